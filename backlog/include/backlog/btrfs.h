@@ -1,0 +1,325 @@
+/*
+ * Backlog for btrfs: who owns an address of a stock btrfs volume, mounted or not.
+ *
+ * The library reads the volume's committed tree blocks, keeps a Backlog index level with them in a
+ * directory of its own, and answers from that index.
+ *
+ * Read this first
+ *
+ *   The volume  Devices are opened read-only, which usually takes root. Answers describe the last
+ *               commit that a refresh saw; btrfs commits about every 30 seconds.
+ *   Threads     A handle serves one thread at a time. Any number of handles, in any processes, may
+ *               share an index: those that must change it take turns.
+ *   Durability  A refresh is atomic. If it fails, is stopped or is killed, the index is as it was.
+ *   Errors      As in backlog.h: a status, and backlog_error_message() with cause and remedy. The
+ *               handle stays usable. Messages, notices and paths hold the file system's own bytes,
+ *               which need not be UTF-8: escape them before they reach a terminal.
+ *   Holders     Each holder of the index is exactly one subvolume, and each subvolume has one.
+ *   Ownership   The library copies the strings that are passed to it. Pointers that it hands out
+ *               are borrowed. Unless a function says less, they and holder ids are valid until the
+ *               handle is refreshed, compacted or closed.
+ *   Growth      Zero a struct whose first field is `size`, and set `size` to its sizeof. Structs
+ *               that the library hands out, one at a time, may also gain fields at their end.
+ *
+ * Addresses are in bytes. A logical address is what btrfs calls `logical` or `bytenr`; a physical
+ * one is an offset into a member device.
+ */
+#ifndef BACKLOG_BTRFS_H
+#define BACKLOG_BTRFS_H
+
+#include <backlog/backlog.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Opening ------------------------------------------------------------------------------- */
+
+typedef struct backlog_btrfs backlog_btrfs;
+
+typedef enum backlog_btrfs_source {
+    BACKLOG_BTRFS_MOUNTED = 1, /* A path in a mounted btrfs, or one of its devices. */
+    BACKLOG_BTRFS_DEVICE = 2,  /* An unmounted device, or an image. */
+    BACKLOG_BTRFS_INDEX = 3,   /* The index directory of a volume, which answers alone. */
+    BACKLOG_BTRFS_FOREIGN = 4  /* Any other Backlog database: open it with backlog_open(). */
+} backlog_btrfs_source;
+
+/* Tells what `path` is. Fails if it is none of these. */
+BACKLOG_API backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_source* source);
+
+enum {
+    /* Answer from the index as it stands. Fails with BACKLOG_NOT_FOUND if there is none. */
+    BACKLOG_BTRFS_NO_REFRESH = 1,
+    /* Have a mounted volume commit before each refresh, so that the latest writes count. */
+    BACKLOG_BTRFS_SYNC = 2,
+    /* If the default index directory lies on the volume itself, use a temporary one in memory. */
+    BACKLOG_BTRFS_SPARE_VOLUME = 4
+};
+
+/* Hears one sentence that the user should see, such as why the index is being rebuilt. */
+typedef void (*backlog_btrfs_notice)(void* context, const char* message);
+
+/* Hears how far `stage` has come, and returns 0 to go on. `total` may grow, and is 0 if unknown. */
+typedef int (*backlog_btrfs_progress)(void* context, const char* stage, uint64_t done,
+                                      uint64_t total);
+
+typedef struct backlog_btrfs_options {
+    uint32_t size;
+    uint32_t flags;
+    /* The index directory. Null means backref-query/<uuid> in the user's cache directory. */
+    const char* database;
+    /* Further members of an unmounted volume, seed devices among them. */
+    const char* const* devices;
+    size_t device_count;
+    /* Each may be null. They are kept with the handle, and called on the thread that uses it. */
+    backlog_btrfs_notice notice;
+    backlog_btrfs_progress progress;
+    void* context;
+} backlog_btrfs_options;
+
+/* Opens `source`, and builds or refreshes its index. `options` may be null. */
+BACKLOG_API backlog_status backlog_btrfs_open(const char* source,
+                                              const backlog_btrfs_options* options,
+                                              backlog_btrfs** volume);
+
+/* Frees the handle, which may be null, and deletes a temporary index. */
+BACKLOG_API void backlog_btrfs_close(backlog_btrfs* volume);
+
+/* Brings the index level with the volume, reading only what changed, and compacts it when due. */
+BACKLOG_API backlog_status backlog_btrfs_refresh(backlog_btrfs* volume);
+
+/*
+ * The index, open for reading. A line is no subvolume id: go through holders. A data reference is
+ * a file extent item. A tree block is flagged BACKLOG_METADATA, with inode 0 and its level as the
+ * offset.
+ */
+BACKLOG_API backlog_index* backlog_btrfs_index(backlog_btrfs* volume);
+
+/* ---- The volume and its index -------------------------------------------------------------- */
+
+#define BACKLOG_BTRFS_UUID_BYTES 16
+
+enum {
+    BACKLOG_BTRFS_LOG_TREE = 1,      /* Writes that were fsynced since the commit are left out. */
+    BACKLOG_BTRFS_CLEANING = 2,      /* Deleted subvolumes still hold space. */
+    BACKLOG_BTRFS_RELOCATING = 4,    /* A balance or a shrink is under way. */
+    BACKLOG_BTRFS_MIXED_COMMITS = 8, /* Each subvolume is whole, but not all are of one commit. */
+    BACKLOG_BTRFS_DEGRADED = 16,     /* A member device is missing or too short. */
+    BACKLOG_BTRFS_TEMPORARY = 32     /* The index goes when the handle closes. */
+};
+
+typedef struct backlog_btrfs_summary {
+    uint32_t size;
+    uint32_t conditions; /* The flags above. */
+    backlog_btrfs_source source;
+    uint32_t subvolumes;
+    uint8_t uuid[BACKLOG_BTRFS_UUID_BYTES];
+    const char* label;
+    const char* database;
+    uint64_t generation; /* The commit that the index describes. */
+    uint32_t node_bytes;
+    uint32_t sector_bytes;
+    uint64_t index_bytes;
+    uint64_t catalog_bytes;
+    uint64_t catalog_blocks; /* Tree blocks that the catalog describes. */
+
+    /* This handle's last refresh. All are 0 if nothing had changed. */
+    uint64_t subvolumes_indexed; /* New or changed. */
+    uint64_t subvolumes_dropped;
+    uint64_t blocks_read; /* Tree blocks of subvolumes. */
+    uint64_t references_added;
+    uint64_t references_removed;
+    uint32_t passes;
+    uint8_t rebuilt; /* The index was built from nothing. */
+    uint8_t compacted;
+} backlog_btrfs_summary;
+
+BACKLOG_API backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume,
+                                                     backlog_btrfs_summary* summary);
+
+/* Compacts the index, and drops from the catalog what no subvolume reaches. */
+BACKLOG_API backlog_status backlog_btrfs_compact(backlog_btrfs* volume);
+
+/* ---- Subvolumes ---------------------------------------------------------------------------- */
+
+enum {
+    BACKLOG_BTRFS_READ_ONLY = 1,
+    BACKLOG_BTRFS_DEFAULT = 2, /* What a mount without `subvol=` shows. */
+    BACKLOG_BTRFS_STALE = 4    /* Too busy to read: the index holds an earlier version. */
+};
+
+/* A uuid that is all zeros is absent. Times are seconds since 1970, and 0 if unknown. */
+typedef struct backlog_btrfs_subvolume {
+    uint64_t id;
+    uint64_t parent_id; /* The subvolume whose directory holds this one. 0 for the top level. */
+    const char* path;   /* From the top level, with no leading slash. Empty for the top level. */
+    uint32_t holder;
+    uint32_t flags;
+    uint64_t generation; /* Of its root block. */
+    uint64_t created_generation;
+    int64_t created_time;
+    int64_t changed_time;
+    int64_t received_time;
+    uint8_t uuid[BACKLOG_BTRFS_UUID_BYTES];
+    uint8_t origin_uuid[BACKLOG_BTRFS_UUID_BYTES]; /* What it is a snapshot of. */
+    uint8_t received_uuid[BACKLOG_BTRFS_UUID_BYTES];
+} backlog_btrfs_subvolume;
+
+/* Holder ids are 0 up to this count. Deleted subvolumes are not among them. */
+BACKLOG_API uint32_t backlog_btrfs_subvolume_count(const backlog_btrfs* volume);
+
+/* An array lookup. Null if there is no such holder. */
+BACKLOG_API const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const backlog_btrfs* volume,
+                                                                      uint32_t holder);
+
+/* Finds a subvolume by its decimal id, a path to it in a mount, or its path from the top level. */
+BACKLOG_API backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
+                                                        const backlog_btrfs_subvolume** subvolume);
+
+/* ---- Owners -------------------------------------------------------------------------------- */
+
+/* The device of a logical range. */
+#define BACKLOG_BTRFS_LOGICAL UINT64_MAX
+
+typedef struct backlog_btrfs_range {
+    uint64_t device; /* A devid, or BACKLOG_BTRFS_LOGICAL. */
+    uint64_t start;
+    uint64_t length;
+} backlog_btrfs_range;
+
+typedef enum backlog_btrfs_kind {
+    BACKLOG_BTRFS_DATA = 1,     /* Part of a file. */
+    BACKLOG_BTRFS_METADATA = 2, /* A subvolume's tree block. */
+    BACKLOG_BTRFS_INTERNAL = 3  /* Something that btrfs keeps for itself. */
+} backlog_btrfs_kind;
+
+/* One reference, with all the subvolumes that hold it. */
+typedef struct backlog_btrfs_owner {
+    backlog_btrfs_kind kind;
+    uint32_t flags; /* BACKLOG_COMPRESSED, BACKLOG_PREALLOCATED or BACKLOG_METADATA. */
+    size_t range;   /* Which of the query's ranges this answers. */
+    /* The logical extent. For parity, the data that it covers. Both 0 for a superblock. */
+    uint64_t extent;
+    uint64_t extent_length;
+    /*
+     * Data: the part of the file that the range stores; the whole reference if it is compressed,
+     * and length 0 if it uses none of the range. Metadata: inode 0, and the block's level as the
+     * offset. Internal: inode and offset 0. For both, `length` is the bytes inside the range.
+     */
+    uint64_t inode;
+    uint64_t offset;
+    uint64_t length;
+    /* Null if internal. Valid until the query ends; equal sets are the same pointer. */
+    const backlog_holder_set* holders;
+    /* Null unless internal: "extent tree", "space cache", "superblock", "parity" and so on. */
+    const char* tree;
+    /* The bytes of the range that this is about, in the range's own terms: logical or physical. */
+    backlog_btrfs_range place;
+} backlog_btrfs_owner;
+
+/*
+ * Takes an owner, valid during the call, and returns 0 to go on. It may call backlog_btrfs_paths()
+ * and the functions on subvolumes and sets, and must not otherwise use the handle.
+ */
+typedef int (*backlog_btrfs_visitor)(void* context, const backlog_btrfs_owner* owner);
+
+/*
+ * Streams the owners of each range, in order of logical address. `flags` may hold
+ * BACKLOG_QUERY_WHOLE_EXTENT. Ranges are answered separately, even where they overlap. A physical
+ * range is answered in pieces that are contiguous logically, so striping may report a reference
+ * more than once, each time with another part. Internal owners other than superblocks and parity
+ * are read from the volume, so an index that answers alone leaves them out.
+ */
+BACKLOG_API backlog_status backlog_btrfs_owners(backlog_btrfs* volume,
+                                                const backlog_btrfs_range* ranges, size_t count,
+                                                uint32_t flags, backlog_btrfs_visitor visitor,
+                                                void* context);
+
+enum {
+    BACKLOG_BTRFS_FREE = 1,
+    BACKLOG_BTRFS_NO_CHUNK = 2,
+    BACKLOG_BTRFS_AWAITING_CLEANUP = 4, /* Held by a deleted subvolume, or by a relocation. */
+    BACKLOG_BTRFS_UNUSED_PART = 8,      /* In an extent of which files use only other parts. */
+    BACKLOG_BTRFS_TOO_NEW = 16,         /* Allocated since the index was refreshed. */
+    BACKLOG_BTRFS_NEEDS_VOLUME = 32     /* Free or internal: the index alone cannot tell. */
+};
+
+/*
+ * Says why a range has no owner: `reasons` gets the flags above that hold for some part of it, and
+ * `message` a phrase such as "it is free space", valid until the next call. Either may be null.
+ */
+BACKLOG_API backlog_status backlog_btrfs_explain(backlog_btrfs* volume, backlog_btrfs_range range,
+                                                 uint32_t* reasons, const char** message);
+
+/* ---- Paths --------------------------------------------------------------------------------- */
+
+/* Subvolumes that agree on where an inode is. */
+typedef struct backlog_btrfs_naming {
+    const backlog_holder_span* spans; /* Their holder ids, ascending. */
+    size_t span_count;
+    uint32_t subvolume_count;
+    /* Within the subvolume, with no leading slash, sorted. None if the inode is unlinked. */
+    const char* const* paths;
+    size_t path_count;
+} backlog_btrfs_naming;
+
+/* Takes a naming, valid during the call, and returns 0 to go on. It must not ask for paths. */
+typedef int (*backlog_btrfs_naming_visitor)(void* context, const backlog_btrfs_naming* naming);
+
+enum {
+    /* Give the path of every hard link, in place of one. */
+    BACKLOG_BTRFS_ALL_NAMES = 1
+};
+
+/*
+ * Splits the holders in `spans` (see backlog_set_spans) into those that agree on the paths of
+ * `inode`, and visits each group, lowest holder first. The cost follows how often the inode and
+ * its directories were renamed, not how many snapshots there are. Needs no access to the volume.
+ */
+BACKLOG_API backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
+                                               const backlog_holder_span* spans, size_t span_count,
+                                               uint32_t flags, backlog_btrfs_naming_visitor visitor,
+                                               void* context);
+
+/* ---- Verification -------------------------------------------------------------------------- */
+
+typedef struct backlog_btrfs_difference {
+    uint64_t subvolume;
+    /* 1 if the trees hold a reference that the index lacks; 0 if only the index has it. */
+    uint32_t missing;
+    uint32_t flags;
+    uint64_t extent;
+    uint64_t extent_length;
+    uint64_t inode;
+    uint64_t offset;
+    uint64_t skip;
+    uint64_t length;
+} backlog_btrfs_difference;
+
+/* Takes a difference, valid during the call, and returns 0 to go on. */
+typedef int (*backlog_btrfs_difference_visitor)(void* context,
+                                                const backlog_btrfs_difference* difference);
+
+typedef struct backlog_btrfs_verdict {
+    uint32_t size;
+    uint32_t subvolumes;         /* Compared with their trees. 0 if the index answers alone. */
+    uint32_t subvolumes_skipped; /* They changed under the walk. A notice names them. */
+    uint64_t blocks_read;
+    uint64_t references; /* Counted once for each subvolume that holds them. */
+    uint64_t differences;
+} backlog_btrfs_verdict;
+
+/*
+ * Checks every checksum of the index and its catalog, and fails with BACKLOG_DAMAGED if one is
+ * wrong. Then walks the volume's trees, with no help from either, and reports each difference from
+ * the index's answers. `visitor` may be null.
+ */
+BACKLOG_API backlog_status backlog_btrfs_verify(backlog_btrfs* volume,
+                                                backlog_btrfs_difference_visitor visitor,
+                                                void* context, backlog_btrfs_verdict* verdict);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

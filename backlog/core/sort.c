@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "sort.h"
+
+#include "bits.h"
+
+/* Each word of `order` is a key in its high half, and a record's index in its low half. */
+#define KEY_BITS 32
+#define INSERTION_SORT_MAX 12
+
+static bool before(const struct bl_record* records, uint64_t a, uint64_t b) {
+    return bl_record_compare(&records[(uint32_t)a], &records[(uint32_t)b], BL_COLUMNS) < 0;
+}
+
+static void insertion_sort(const struct bl_record* records, uint64_t* order, size_t count) {
+    for (size_t next = 1; next < count; next++) {
+        const uint64_t word = order[next];
+        size_t hole = next;
+
+        for (; hole > 0 && before(records, word, order[hole - 1]); hole--) {
+            order[hole] = order[hole - 1];
+        }
+        order[hole] = word;
+    }
+}
+
+/* Merges order[0, middle) with order[middle, end). */
+static void merge(const struct bl_record* records, uint64_t* order, size_t middle, size_t end,
+                  uint64_t* scratch) {
+    size_t right = middle;
+
+    if (!before(records, order[middle], order[middle - 1])) {
+        return;
+    }
+    __builtin_memcpy(scratch, order, middle * sizeof(*order));
+    for (size_t left = 0, out = 0; left < middle; out++) {
+        if (right < end && before(records, order[right], scratch[left])) {
+            order[out] = order[right++];
+        } else {
+            order[out] = scratch[left++];
+        }
+    }
+}
+
+static void merge_sort(const struct bl_record* records, uint64_t* order, size_t count,
+                       uint64_t* scratch) {
+    for (size_t at = 0; at < count; at += INSERTION_SORT_MAX) {
+        insertion_sort(records, order + at, bl_min(INSERTION_SORT_MAX, count - at));
+    }
+    for (size_t width = INSERTION_SORT_MAX; width < count; width *= 2) {
+        for (size_t at = 0; at + width < count; at += 2 * width) {
+            merge(records, order + at, width, bl_min(2 * width, count - at), scratch);
+        }
+    }
+}
+
+static void radix_pass(const uint64_t* in, uint64_t* out, uint32_t count, uint32_t shift,
+                       uint32_t digit_bits, uint64_t* buckets) {
+    const uint32_t mask = (1U << digit_bits) - 1;
+    uint64_t total = 0;
+
+    __builtin_memset(buckets, 0, ((size_t)mask + 1) * sizeof(*buckets));
+    for (uint32_t index = 0; index < count; index++) {
+        buckets[in[index] >> shift & mask]++;
+    }
+    for (uint32_t digit = 0; digit <= mask; digit++) {
+        const uint64_t size = buckets[digit];
+
+        buckets[digit] = total;
+        total += size;
+    }
+    for (uint32_t index = 0; index < count; index++) {
+        out[buckets[in[index] >> shift & mask]++] = in[index];
+    }
+}
+
+static void radix_sort(uint64_t* order, uint32_t count, uint32_t key_bits, uint64_t* scratch) {
+    /* Buckets that far outnumber the records would cost more than the pass that they save. */
+    const uint32_t digit_bits_max = (uint32_t)bl_min(bl_bit_width(count), BL_SORT_DIGIT_BITS);
+    const uint32_t passes = (key_bits + digit_bits_max - 1) / digit_bits_max;
+    const uint32_t digit_bits = (key_bits + passes - 1) / passes;
+    uint64_t* in = order;
+    uint64_t* out = scratch;
+
+    for (uint32_t shift = 0; shift < key_bits; shift += digit_bits) {
+        uint64_t* filled = out;
+
+        radix_pass(in, out, count, KEY_BITS + shift, digit_bits, scratch + count);
+        out = in;
+        in = filled;
+    }
+    if (in != order) {
+        __builtin_memcpy(order, in, count * sizeof(*order));
+    }
+}
+
+/* Returns how many bits of the keys need sorting: none if the starts already ascend. */
+static uint32_t make_keys(const struct bl_record* records, uint32_t count, uint64_t* order) {
+    uint64_t low = records[0].start;
+    uint64_t high = low;
+    uint64_t differing = 0;
+    bool ascending = true;
+    uint32_t width;
+    uint32_t shift;
+
+    for (uint32_t index = 0; index < count; index++) {
+        const uint64_t start = records[index].start;
+
+        order[index] = start;
+        ascending &= start >= high;
+        low = bl_min(low, start);
+        high = bl_max(high, start);
+        differing |= start ^ records[0].start;
+    }
+    width = bl_bit_width(high - low);
+    shift = differing ? bl_trailing_zeros(differing) : 0;
+    if (width - shift > KEY_BITS) {
+        shift = width - KEY_BITS;
+    }
+    for (uint32_t index = 0; index < count; index++) {
+        order[index] = (order[index] - low) >> shift << KEY_BITS | index;
+    }
+    return ascending ? 0 : width - shift;
+}
+
+void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, uint64_t* scratch) {
+    uint32_t key_bits;
+
+    if (count <= INSERTION_SORT_MAX) {
+        for (uint32_t index = 0; index < count; index++) {
+            order[index] = index;
+        }
+        insertion_sort(records, order, count);
+        return;
+    }
+    key_bits = make_keys(records, count, order);
+    if (key_bits) {
+        radix_sort(order, count, key_bits, scratch);
+    }
+    for (uint32_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && (order[end] ^ order[first]) >> KEY_BITS == 0) {
+            end++;
+        }
+        if (end - first > 1) {
+            merge_sort(records, order + first, end - first, scratch);
+        }
+    }
+}

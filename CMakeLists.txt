@@ -9,3 +9,6 @@ option(BACKLOG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Conventions.cmake)
 
 add_subdirectory(backlog)
+if(BACKLOG_TOOLS)
+  add_subdirectory(support)
+endif()

@@ -1,0 +1,158 @@
+"""Runs the project's programs, and makes btrfs volumes to run them on. For tests and benchmarks.
+
+The fixtures `volume`, `seed` and `rng`, and the `root` marker, are in the top-level conftest.py.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Container, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("BACKLOG_BIN", PROJECT / "build/release/bin")).resolve()
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    """Bytes that are not UTF-8 survive in the text as they do in Python's file names."""
+
+    status: int
+    stdout: str
+    stderr: str
+
+
+def execute(*command: object, ok: Container[int] | None = (0,), stdin: str | bytes = b"") -> Result:
+    """Runs any command. Fails with its output unless `ok` has its exit status, or is None."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, input=os.fsencode(stdin), capture_output=True, timeout=1800)
+    result = Result(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+    if ok is not None and result.status not in ok:
+        output = (done.stdout[-2000:] + done.stderr[-4000:]).decode(errors="replace")
+        raise AssertionError(f"{shlex.join(words)!a} exited with {result.status}:\n{output}")
+    return result
+
+
+def shell(*command: object) -> str:
+    """The output of a system command that must succeed."""
+    return execute(*command).stdout
+
+
+def run(
+    program: str, *arguments: object, ok: Container[int] | None = (0,), stdin: str | bytes = b""
+) -> Result:
+    """Runs one of the project's programs."""
+    return execute(BIN / program, *arguments, ok=ok, stdin=stdin)
+
+
+def query(*arguments: object, ok: Container[int] = (0,), stdin: str | bytes = b"") -> list[Row]:
+    """The rows of a backref-query command."""
+    result = run("backref-query", *arguments, "--format", "jsonl", ok=ok, stdin=stdin)
+    return [json.loads(line) for line in result.stdout.split("\n") if line]
+
+
+def refusal(program: str, *arguments: object, stdin: str | bytes = b"") -> str:
+    """The message of a program that must exit with status 2 and print no result."""
+    result = run(program, *arguments, ok=(2,), stdin=stdin)
+    assert result.stdout == "", f"a refusal printed {result.stdout!r}"
+    return result.stderr
+
+
+def sparse_image(path: Path, size: int) -> Path:
+    with open(path, "wb") as image:
+        image.truncate(size)
+    return path
+
+
+@contextmanager
+def loop_device(image: Path) -> Iterator[Path]:
+    device = Path(shell("losetup", "--find", "--show", image).strip())
+    try:
+        yield device
+    finally:
+        shell("losetup", "--detach", device)
+
+
+def subvolume_id(path: Path) -> int:
+    return int(shell("btrfs", "inspect-internal", "rootid", path))
+
+
+@dataclass(frozen=True)
+class Volume:
+    """A btrfs on loop devices. Subvolumes and files are named relative to `top`."""
+
+    top: Path  # The mount point.
+    db: Path  # A free name outside the volume, for --db.
+    images: Sequence[Path]
+    devices: Sequence[Path]
+
+    def mount(self, *options: str) -> None:
+        # Naming the members keeps the kernel from using stale ones on recycled loop devices.
+        every = [*options, *(f"device={device}" for device in self.devices)]
+        shell("mount", "-t", "btrfs", "-o", ",".join(every), self.devices[0], self.top)
+
+    def unmount(self) -> None:
+        """Does nothing if the volume is not mounted."""
+        if os.path.ismount(self.top):
+            shell("umount", self.top)
+
+    def commit(self) -> None:
+        shell("btrfs", "filesystem", "sync", self.top)
+
+    def create_subvolume(self, name: str | Path) -> Path:
+        shell("btrfs", "subvolume", "create", self.top / name)
+        return self.top / name
+
+    def snapshot(self, origin: str | Path, name: str | Path, writable: bool = False) -> Path:
+        flags = [] if writable else ["-r"]
+        shell("btrfs", "subvolume", "snapshot", *flags, self.top / origin, self.top / name)
+        return self.top / name
+
+    def delete_subvolumes(self, *names: str | Path) -> None:
+        """Returns once their space is free."""
+        shell("btrfs", "subvolume", "delete", "--commit-after", *(self.top / n for n in names))
+        self.commit()  # This also wakes the cleaner.
+        shell("btrfs", "subvolume", "sync", self.top)
+        self.commit()
+
+    def write(self, name: str | Path, data: bytes, offset: int = 0) -> Path:
+        """Writes into a file, which is created with its folders if need be, and never cut short."""
+        path = self.top / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as file:
+            file.seek(offset)
+            file.write(data)
+        return path
+
+    def reflink(self, origin: str | Path, name: str | Path) -> Path:
+        shell("cp", "--reflink=always", self.top / origin, self.top / name)
+        return self.top / name
+
+    def query(self, command: str, *arguments: object, ok: Container[int] = (0,)) -> list[Row]:
+        """The rows of a backref-query command on the mounted volume, as last committed."""
+        return query(command, self.top, *arguments, "--db", self.db, ok=ok)
+
+
+@contextmanager
+def scratch_volume(
+    size: int = GIB, device_count: int = 1, mkfs: Sequence[str] = (), mount: Sequence[str] = ()
+) -> Iterator[Volume]:
+    """A new, mounted volume of sparse images of `size` bytes each, all removed afterwards."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="backlog-")))
+        images = [sparse_image(folder / f"{n + 1}.img", size) for n in range(device_count)]
+        devices = [stack.enter_context(loop_device(image)) for image in images]
+        shell("mkfs.btrfs", "--quiet", *mkfs, *devices)
+        volume = Volume(folder / "mnt", folder / "index", images, devices)
+        volume.top.mkdir()
+        volume.mount(*mount)
+        stack.callback(volume.unmount)
+        yield volume

@@ -1,0 +1,29 @@
+// Space by set of holders, from which every figure about holders follows exactly.
+#pragma once
+
+#include "survey.h"
+
+namespace backlog::plan {
+
+inline void add(backlog_amount& sum, const backlog_amount& amount) {
+    sum.data += amount.data;
+    sum.metadata += amount.metadata;
+    sum.raw_data += amount.raw_data;
+    sum.raw_metadata += amount.raw_metadata;
+}
+
+class Histogram {
+public:
+    // Counts an extent, and returns its bin.
+    uint32_t count(const HeldExtent& extent, Survey& survey, const HolderSets& sets);
+
+    // Call once, after the last extent. The result borrows from this object and from the sets.
+    backlog_space finish(size_t holder_count);
+
+private:
+    std::vector<uint32_t> bin_by_set_;
+    std::vector<backlog_bin> bins_;
+    std::vector<backlog_usage> usage_;
+};
+
+}  // namespace backlog::plan

@@ -1,0 +1,58 @@
+// Interns the sets of holders that one plan meets, and does their algebra span by span. Equal sets
+// have equal ids, and unlike the index's sets these outlive a query.
+#pragma once
+
+#include <backlog/plan.h>
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace backlog::plan {
+
+using Spans = std::vector<backlog_holder_span>;
+using SetId = uint32_t;
+
+inline constexpr SetId empty_set = 0;
+
+// Sorts spans, and merges those that touch.
+void normalise(Spans& spans);
+
+// Fails unless `id` is one of `holder_count` holders.
+void require_holder(uint32_t id, size_t holder_count);
+
+// The spans of ids that the host passed, in any order and with repeats.
+Spans spans_of(std::span<const uint32_t> ids, size_t holder_count);
+
+class HolderSets {
+public:
+    HolderSets() { intern({}); }
+
+    // `spans` must be normalised.
+    SetId intern(std::span<const backlog_holder_span> spans);
+
+    SetId unite(SetId left, SetId right);
+    SetId unite(std::span<const SetId> sets);
+    SetId subtract(SetId left, SetId right);
+
+    // The spans stay where they are for as long as this object lives, even if it is moved.
+    [[nodiscard]] std::span<const backlog_holder_span> spans(SetId set) const {
+        return sets_[set].spans;
+    }
+    [[nodiscard]] uint32_t size(SetId set) const { return sets_[set].size; }
+    [[nodiscard]] backlog_holders view(SetId set) const {
+        return {spans(set).data(), static_cast<uint32_t>(spans(set).size()), size(set)};
+    }
+
+private:
+    struct Set {
+        Spans spans;
+        uint32_t size;
+    };
+
+    std::vector<Set> sets_;
+    std::unordered_multimap<size_t, SetId> by_hash_;
+    Spans scratch_;
+};
+
+}  // namespace backlog::plan

@@ -1,0 +1,140 @@
+// What a group of files takes on disk, how much of it is theirs alone, and who holds the rest.
+#include "arguments.h"
+#include "histogram.h"
+#include "ranges.h"
+
+#include <map>
+
+namespace backlog::plan {
+namespace {
+
+struct Sharing : backlog_sharing {
+    HolderSets sets;
+    Histogram histogram;
+    backlog_space by_holder;
+    std::vector<backlog_sharer> rows;
+};
+
+class Tally {
+public:
+    Tally(backlog_index* index, const backlog_scope* scope, std::span<const backlog_file> files,
+          Sharing& sharing)
+        : sharing_(sharing), sets_(sharing.sets), survey_(index, scope, sharing.sets) {
+        std::unordered_map<uint64_t, std::vector<uint32_t>> holders_by_inode;
+        for (const backlog_file& file : files) {
+            holders_by_inode[file.inode].push_back(file.holder);
+        }
+        for (const auto& [inode, holders] : holders_by_inode) {
+            group_[inode] = sets_.intern(spans_of(holders, survey_.holder_count()));
+        }
+    }
+
+    void run() {
+        survey_.run([&](const HeldExtent& extent) {
+            if (!extent.is_metadata()) {
+                count(extent);
+            }
+        });
+        for (const auto& [inode, sizes] : shared_) {
+            list_sharers(inode, sizes);
+        }
+        std::ranges::sort(sharing_.rows, {}, [](const backlog_sharer& row) {
+            return std::tuple(~row.size, row.holders.spans->first, row.inode);
+        });
+        sharing_.sharers = sharing_.rows.data();
+        sharing_.sharer_count = sharing_.rows.size();
+        sharing_.by_holder = sharing_.histogram.finish(survey_.holder_count());
+        sharing_.space = &sharing_.by_holder;
+    }
+
+private:
+    using SizeBySet = std::map<SetId, uint64_t>;
+
+    void count(const HeldExtent& extent) {
+        outside_.clear();
+        reserved_.clear();
+        bool in_group = false;
+        for (Use use : extent.uses) {
+            if (const auto asked = group_.find(use.inode); asked != group_.end()) {
+                const SetId others = sets_.subtract(use.holders, asked->second);
+                const uint32_t copies = sets_.size(use.holders) - sets_.size(others);
+                sharing_.mapped += use.used * copies;
+                in_group = in_group || copies > 0;
+                if (copies > 0 && (use.flags & BACKLOG_PREALLOCATED) != 0) {
+                    reserved_.push_back({use.skip, use.used});
+                }
+                use.holders = others;
+            }
+            if (use.holders != empty_set) {
+                outside_.push_back(use);
+            }
+        }
+        if (!in_group) {
+            return;
+        }
+        const uint64_t length = extent.range.length;
+        const uint64_t raw_length = survey_.raw_length(extent.range);
+        sharing_.size += length;
+        sharing_.raw_size += raw_length;
+        sharing_.exclusive += outside_.empty() ? length : 0;
+        sharing_.raw_exclusive += outside_.empty() ? raw_length : 0;
+        sharing_.compressed += (extent.flags & BACKLOG_COMPRESSED) != 0 ? length : 0;
+        sharing_.preallocated += coalesce(reserved_);
+        sharing_.histogram.count(extent, survey_, sets_);
+        survey_.for_each_inode(
+            outside_, [&](uint64_t inode, SetId holders) { shared_[inode][holders] += length; });
+    }
+
+    // Sweeps over the ends of the spans, and groups the holders that come to the same size.
+    void list_sharers(uint64_t inode, const SizeBySet& sizes) {
+        std::map<uint32_t, uint64_t> changes;
+        for (const auto& [set, size] : sizes) {
+            for (const backlog_holder_span span : sets_.spans(set)) {
+                changes[span.first] += size;
+                changes[span.end] -= size;
+            }
+        }
+        std::map<uint64_t, Spans> by_size;
+        uint64_t size = 0;
+        uint32_t since = 0;
+        for (const auto& [holder, change] : changes) {
+            if (size > 0) {
+                by_size[size].push_back({since, holder});
+            }
+            size += change;
+            since = holder;
+        }
+        for (auto& [held, spans] : by_size) {
+            normalise(spans);
+            sharing_.rows.push_back({inode, sets_.view(sets_.intern(spans)), held});
+        }
+    }
+
+    Sharing& sharing_;
+    HolderSets& sets_;
+    Survey survey_;
+    std::unordered_map<uint64_t, SetId> group_;  // The files asked about, by inode.
+    std::unordered_map<uint64_t, SizeBySet> shared_;
+    std::vector<Use> outside_;
+    std::vector<backlog_range> reserved_;
+};
+
+}  // namespace
+}  // namespace backlog::plan
+
+using namespace backlog::plan;
+
+backlog_status backlog_measure_sharing(backlog_index* index, const backlog_scope* scope,
+                                       const backlog_file* files, size_t count,
+                                       backlog_sharing** sharing) {
+    return backlog::guard([&] {
+        required(sharing, "sharing");
+        auto result = std::make_unique<Sharing>();
+        Tally(index, scope, array(files, count, "files"), *result).run();
+        *sharing = result.release();
+    });
+}
+
+void backlog_sharing_free(backlog_sharing* sharing) {
+    delete static_cast<Sharing*>(sharing);
+}

@@ -1,0 +1,117 @@
+// Gathers a query's answers into extents.
+#include "survey.h"
+
+#include "arguments.h"
+#include "ranges.h"
+
+namespace backlog::plan {
+namespace {
+
+constexpr SetId unseen = UINT32_MAX;
+
+uint64_t start_of(const backlog_redundancy& entry) {
+    return entry.range.start;
+}
+
+std::vector<backlog_redundancy> sorted_table(std::span<const backlog_redundancy> entries) {
+    std::vector<backlog_redundancy> table(entries.begin(), entries.end());
+    std::ranges::sort(table, {}, start_of);
+    uint64_t end = 0;
+    for (const backlog_redundancy& entry : table) {
+        if (entry.range.start < end || entry.data_stripes == 0) {
+            throw Error(BACKLOG_INVALID, "the redundancy of address " +
+                                             std::to_string(entry.range.start) +
+                                             " is given twice, or with no data stripes");
+        }
+        end = end_of(entry.range);
+    }
+    return table;
+}
+
+}  // namespace
+
+Survey::Survey(backlog_index* index, const backlog_scope* scope, HolderSets& sets)
+    : index_(index), sets_(sets), holder_count_(holders(index).size()), ranges_{every_address} {
+    if (scope == nullptr) {
+        return;
+    }
+    sized(scope, "the scope");
+    if (scope->ranges != nullptr) {
+        ranges_.assign(scope->ranges, scope->ranges + scope->range_count);
+        coalesce(ranges_);
+    }
+    const auto ignored = array(scope->ignored, scope->ignored_count, "ignored");
+    ignored_ = sets_.intern(spans_of(ignored, holder_count_));
+    redundancy_ = sorted_table(array(scope->redundancy, scope->redundancy_count, "redundancy"));
+}
+
+void Survey::run(const std::function<void(const HeldExtent&)>& visit) {
+    if (ranges_.empty()) {
+        return;
+    }
+    counted_by_number_.clear();
+    HeldExtent extent{};
+    std::vector<Use> uses;
+    const auto flush = [&] {
+        if (!uses.empty()) {
+            extent.uses = uses;
+            visit(extent);
+            uses.clear();
+        }
+    };
+    query(index_, ranges_, BACKLOG_QUERY_WHOLE_EXTENT, [&](const backlog_answer& answer) {
+        if (answer.range > 0 && answer.start < end_of(ranges_[answer.range - 1])) {
+            return;  // The range before has had this extent.
+        }
+        if (answer.start != extent.range.start || answer.length != extent.range.length) {
+            flush();
+            extent = {.range = {answer.start, answer.length}};
+        }
+        if (const SetId holders = counted(answer.holders); holders != empty_set) {
+            extent.flags |= answer.flags;
+            uses.push_back(
+                {answer.inode, answer.offset, answer.skip, answer.used, holders, answer.flags});
+        }
+    });
+    flush();
+}
+
+SetId Survey::counted(const backlog_holder_set* set) {
+    const uint32_t number = backlog_set_number(set);
+    if (number >= counted_by_number_.size()) {
+        counted_by_number_.resize(number + size_t{1}, unseen);
+    }
+    SetId& known = counted_by_number_[number];
+    if (known == unseen) {
+        known = sets_.subtract(sets_.intern(spans(set)), ignored_);
+    }
+    return known;
+}
+
+SetId Survey::holders_of(std::span<const Use> uses) {
+    if (uses.size() == 1) {
+        return uses.front().holders;
+    }
+    scratch_.clear();
+    for (const Use& use : uses) {
+        if (scratch_.empty() || scratch_.back() != use.holders) {
+            scratch_.push_back(use.holders);
+        }
+    }
+    return sets_.unite(scratch_);
+}
+
+uint64_t Survey::raw_length(backlog_range extent) const {
+    const auto after = std::ranges::upper_bound(redundancy_, extent.start, {}, start_of);
+    if (after == redundancy_.begin() || extent.start >= end_of(after[-1].range)) {
+        return extent.length;
+    }
+    const backlog_redundancy& entry = after[-1];
+    if (entry.data_stripes == 1) {
+        return extent.length * entry.stripes;
+    }
+    return extent.length / entry.data_stripes * entry.stripes +
+           extent.length % entry.data_stripes * entry.stripes / entry.data_stripes;
+}
+
+}  // namespace backlog::plan

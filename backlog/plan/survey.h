@@ -1,0 +1,66 @@
+// One pass over the index, extent by extent. Each extent in scope comes once, in address order,
+// with all of its references that a counted holder has; one that has none is left out.
+#pragma once
+
+#include "holder_sets.h"
+
+#include <functional>
+
+namespace backlog::plan {
+
+// A reference to the extent at hand.
+struct Use {
+    uint64_t inode;
+    uint64_t offset;
+    uint64_t skip;
+    uint64_t used;
+    SetId holders;  // Never empty.
+    uint32_t flags;
+};
+
+struct HeldExtent {
+    backlog_range range;
+    uint32_t flags;
+    std::span<const Use> uses;  // By inode, then offset.
+
+    [[nodiscard]] bool is_metadata() const { return (flags & BACKLOG_METADATA) != 0; }
+};
+
+class Survey {
+public:
+    // Checks `scope`, which may be null. Sets that the survey meets go into `sets`.
+    Survey(backlog_index* index, const backlog_scope* scope, HolderSets& sets);
+
+    void run(const std::function<void(const HeldExtent&)>& visit);
+
+    // The holders of any of these references.
+    SetId holders_of(std::span<const Use> uses);
+
+    // Calls visit(inode, holders) once for each inode among `uses`, which are in order.
+    template <typename Visit>
+    void for_each_inode(std::span<const Use> uses, Visit&& visit) {
+        for (size_t first = 0, end = 0; first < uses.size(); first = end) {
+            while (end < uses.size() && uses[end].inode == uses[first].inode) {
+                ++end;
+            }
+            visit(uses[first].inode, holders_of(uses.subspan(first, end - first)));
+        }
+    }
+
+    [[nodiscard]] uint64_t raw_length(backlog_range extent) const;
+    [[nodiscard]] size_t holder_count() const { return holder_count_; }
+
+private:
+    SetId counted(const backlog_holder_set* set);
+
+    backlog_index* index_;
+    HolderSets& sets_;
+    size_t holder_count_;
+    SetId ignored_ = empty_set;
+    std::vector<backlog_range> ranges_;
+    std::vector<backlog_redundancy> redundancy_;  // By address.
+    std::vector<SetId> counted_by_number_;        // Good for one query.
+    std::vector<SetId> scratch_;
+};
+
+}  // namespace backlog::plan

@@ -329,8 +329,8 @@ typedef enum backlog_verdict {
 typedef struct backlog_outcome {
     backlog_file file;
     uint64_t fragments_before;
-    uint64_t fragments_after;
-    uint64_t repointed; /* How much of the file. */
+    uint64_t fragments_after; /* Fewer if segments happen to adjoin. */
+    uint64_t repointed;       /* How much of the file. */
     backlog_verdict verdict;
     int named;
 } backlog_outcome;

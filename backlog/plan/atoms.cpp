@@ -1,0 +1,97 @@
+// Collects the windows on each extent of the pool, and cuts it at all their ends.
+#include "atoms.h"
+
+#include <algorithm>
+#include <set>
+
+namespace backlog::plan {
+
+struct Atoms::Draft {
+    uint64_t length = 0;
+    uint32_t flags = 0;
+    std::set<std::pair<uint64_t, uint64_t>> windows;  // (skip, end)
+    std::vector<uint64_t> segment_ends;
+};
+
+Atoms::Atoms(std::span<const Shape* const> shapes, const Pool& pool, bool whole_extents,
+             bool moves_compressed) {
+    std::unordered_map<uint64_t, Draft> drafts;
+    for (const auto& [start, length] : pool) {
+        drafts[start].length = length;
+    }
+    for (const Shape* shape : shapes) {
+        for (const backlog_mapping& mapping : shape->mappings) {
+            const auto found = drafts.find(mapping.start);
+            if (found == drafts.end()) {
+                continue;
+            }
+            Draft& draft = found->second;
+            draft.flags |= mapping.flags;
+            if (mapping.length != draft.length) {  // The lists were taken at different times.
+                draft.flags |= BACKLOG_MAPPING_FIXED;
+            }
+            draft.windows.emplace(mapping.skip, mapping.skip + mapping.used);
+            if ((mapping.flags & BACKLOG_MAPPING_ENDS_SEGMENT) != 0) {
+                draft.segment_ends.push_back(mapping.skip + mapping.used);
+            }
+        }
+    }
+    // A copy would turn space that is reserved into space that is written.
+    const uint32_t staying = BACKLOG_MAPPING_FIXED | (whole_extents ? 0 : BACKLOG_PREALLOCATED) |
+                             (moves_compressed ? 0 : BACKLOG_COMPRESSED);
+    for (const auto& [start, length] : pool) {
+        if (Draft& draft = drafts[start]; (draft.flags & staying) == 0) {
+            cut({start, length}, draft, whole_extents);
+        }
+    }
+}
+
+void Atoms::cut(backlog_range extent, Draft& draft, bool whole) {
+    std::map<uint64_t, int64_t> changes;
+    if (whole) {
+        changes = {{0, 1}, {extent.length, -1}};
+    } else {
+        for (const auto& [skip, end] : draft.windows) {
+            ++changes[skip];
+            --changes[end];
+        }
+    }
+    std::ranges::sort(draft.segment_ends);
+    const bool compressed = (draft.flags & BACKLOG_COMPRESSED) != 0;
+    const AtomId first = count();
+    int64_t depth = 0;
+    uint64_t skip = 0;
+    for (const auto& [end, change] : changes) {
+        if (depth > 0) {
+            const uint64_t length = end - skip;
+            uint64_t stored = length;
+            // The extent decodes to at least the end of its last window, so this errs upwards.
+            if (const uint64_t decoded = changes.rbegin()->first;
+                compressed && decoded > extent.length) {
+                const double ratio =
+                    static_cast<double>(extent.length) / static_cast<double>(decoded);
+                stored = static_cast<uint64_t>(ratio * static_cast<double>(length)) + 1;
+            }
+            atoms_.push_back({extent, skip, length, stored, first, compressed,
+                              std::ranges::binary_search(draft.segment_ends, end)});
+        }
+        depth += change;
+        skip = end;
+    }
+    by_start_[extent.start] = {first, count()};
+}
+
+std::span<const Atom> Atoms::atoms_of(const backlog_mapping& mapping) const {
+    const auto found = by_start_.find(mapping.start);
+    if (found == by_start_.end()) {
+        return {};
+    }
+    const auto [first, end] = found->second;
+    const auto all = std::span(atoms_).subspan(first, end - first);
+    const auto from = std::ranges::upper_bound(
+        all, mapping.skip, {}, [](const Atom& atom) { return atom.skip + atom.length; });
+    return {from, std::ranges::lower_bound(from, all.end(), mapping.skip + mapping.used, {},
+                                           &Atom::skip)};
+}
+
+}  // namespace backlog::plan

@@ -1,0 +1,251 @@
+// Builds the graph of successions, sets aside what is contiguous enough, and links the rest.
+#include "chains.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace backlog::plan {
+namespace {
+
+constexpr uint32_t unseen = UINT32_MAX;
+
+class DisjointSets {
+public:
+    explicit DisjointSets(AtomId count) : parent_(count) {
+        std::iota(parent_.begin(), parent_.end(), 0);
+    }
+
+    AtomId find(AtomId atom) {
+        while (parent_[atom] != atom) {
+            atom = parent_[atom] = parent_[parent_[atom]];
+        }
+        return atom;
+    }
+
+    // Returns false if they were together already.
+    bool join(AtomId left, AtomId right) {
+        left = find(left);
+        right = find(right);
+        parent_[right] = left;
+        return left != right;
+    }
+
+private:
+    std::vector<AtomId> parent_;
+};
+
+// Some files read `to` right after `from`.
+struct Link {
+    AtomId from;
+    AtomId to;
+    bool holds;  // On disk, now.
+    size_t named_rank = unnamed;
+    uint64_t live_files = 0;
+    uint64_t files = 0;
+};
+
+class Linker {
+public:
+    Linker(const Atoms& atoms, const backlog_defrag_request& request)
+        : atoms_(atoms),
+          request_(request),
+          recent_(atoms.count(), unseen),
+          broken_before_(atoms.count()),
+          broken_after_(atoms.count()),
+          compressed_(atoms.count()) {
+        result_.owner.resize(atoms.count(), unseen);
+        result_.turn.resize(atoms.count(), unseen);
+        result_.settled.resize(atoms.count());
+    }
+
+    Chains run(std::span<const Shape* const> shapes) {
+        for (uint32_t rank = 0; rank < shapes.size(); ++rank) {
+            read(*shapes[rank], rank);
+        }
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            result_.turn[atom] = result_.turn[atoms_[atom].first];
+        }
+        choose_compression();
+        settle();
+        link();
+        return std::move(result_);
+    }
+
+private:
+    void read(const Shape& shape, uint32_t rank) {
+        const bool matters = shape.named_rank != unnamed ||
+                             (shape.live_files > 0 && request_.policy == BACKLOG_KEEP_SHARING);
+        atoms_.walk(shape, [&](const Step& previous, const Step& step) {
+            const bool broken = matters && previous.length > 0 && !step.continues;
+            if (broken && previous.atom != no_atom) {
+                broken_after_[previous.atom] = true;
+            }
+            if (step.atom == no_atom) {
+                return;
+            }
+            if (broken) {
+                broken_before_[step.atom] = true;
+            }
+            result_.owner[step.atom] = std::min(result_.owner[step.atom], rank);
+            if (uint32_t& turn = result_.turn[atoms_[step.atom].first]; turn == unseen) {
+                turn = turns_++;
+            }
+            if (previous.atom != no_atom && step.skip == 0 &&
+                previous.skip + previous.length == atoms_[previous.atom].length) {
+                Link& link = link_between(previous.atom, step.atom, step.continues);
+                link.named_rank = std::min(link.named_rank, shape.named_rank);
+                link.live_files += shape.live_files;
+                link.files += shape.files.size();
+            }
+        });
+    }
+
+    Link& link_between(AtomId from, AtomId to, bool holds) {
+        // Most snapshots agree with the one before on nearly every link.
+        if (recent_[from] == unseen || links_[recent_[from]].to != to) {
+            const auto [entry, is_new] = link_by_ends_.try_emplace(
+                uint64_t{from} << 32U | to, static_cast<uint32_t>(links_.size()));
+            if (is_new) {
+                links_.push_back({from, to, holds});
+            }
+            recent_[from] = entry->second;
+        }
+        return links_[recent_[from]];
+    }
+
+    [[nodiscard]] DisjointSets by_extent() const {
+        DisjointSets sets(atoms_.count());
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            sets.join(atoms_[atom].first, atom);
+        }
+        return sets;
+    }
+
+    // A small write amid compressed data is often stored plain. It goes back in with that data.
+    void choose_compression() {
+        const auto may_compress = [&](AtomId atom) {
+            return atoms_[atom].compressed ||
+                   atoms_[atom].extent.length < request_.compressed_length_max;
+        };
+        DisjointSets stretches = by_extent();
+        for (const Link& link : links_) {
+            if (may_compress(link.from) && may_compress(link.to)) {
+                stretches.join(link.from, link.to);
+            }
+        }
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            if (atoms_[atom].compressed) {
+                compressed_[stretches.find(atom)] = true;
+            }
+        }
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            compressed_[atom] = compressed_[stretches.find(atom)];
+        }
+    }
+
+    // The most to write for each break that is mended. Compressed extents stay short at best.
+    [[nodiscard]] uint64_t worth(AtomId atom) const {
+        const uint64_t plain = request_.fragment_worth == 0 ? UINT64_MAX : request_.fragment_worth;
+        return compressed_[atom] ? std::min(plain, request_.compressed_length_max / 4) : plain;
+    }
+
+    // Leaves alone the stretches on disk that have too few breaks for their length, so that one
+    // busy part of a large file does not have all of it rewritten.
+    void settle() {
+        const auto is_short = [&](AtomId atom) {
+            return atoms_[atom].extent.length / 2 < worth(atom);
+        };
+        DisjointSets stretches = by_extent();
+        for (const Link& link : links_) {
+            if (link.holds && is_short(link.from) && is_short(link.to)) {
+                stretches.join(link.from, link.to);
+            }
+        }
+        std::vector<uint64_t> lengths(atoms_.count());
+        std::vector<uint64_t> breaks(atoms_.count());
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            const AtomId stretch = stretches.find(atom);
+            lengths[stretch] += atoms_[atom].length;
+            breaks[stretch] += (broken_before_[atom] ? 1 : 0) + (broken_after_[atom] ? 1 : 0);
+        }
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            const AtomId stretch = stretches.find(atom);
+            result_.settled[atom] =
+                breaks[stretch] == 0 || lengths[stretch] / breaks[stretch] > worth(stretch);
+        }
+    }
+
+    void link() {
+        const bool together = request_.policy == BACKLOG_KEEP_SHARING;
+        std::ranges::stable_sort(links_, {}, [&](const Link& link) {
+            return std::tuple(together ? 0 : link.named_rank, ~link.live_files, ~link.files,
+                              !link.holds);
+        });
+        std::vector<AtomId> next(atoms_.count(), no_atom);
+        std::vector<bool> follows(atoms_.count());
+        DisjointSets paths(atoms_.count());
+        DisjointSets clusters = by_extent();
+        for (const Link& link : links_) {
+            if (result_.settled[link.from] || result_.settled[link.to]) {
+                continue;
+            }
+            const bool alike = compressed_[link.from] == compressed_[link.to];
+            const bool chosen = alike && next[link.from] == no_atom && !follows[link.to] &&
+                                !atoms_[link.from].ends_segment && paths.join(link.from, link.to);
+            if (chosen) {
+                next[link.from] = link.to;
+                follows[link.to] = true;
+            }
+            // What a live file keeps apart from its sharers is at least brought near them.
+            if (chosen || link.holds || (together && alike && link.live_files > 0)) {
+                clusters.join(link.from, link.to);
+            }
+        }
+        collect(next, follows, clusters);
+    }
+
+    void collect(std::span<const AtomId> next, const std::vector<bool>& follows,
+                 DisjointSets& clusters) {
+        std::vector<AtomId> heads;
+        for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
+            if (!result_.settled[atom] && !follows[atom]) {
+                heads.push_back(atom);
+            }
+        }
+        std::ranges::stable_sort(heads, {}, [&](AtomId atom) { return result_.turn[atom]; });
+        std::vector<uint32_t> numbers(atoms_.count(), unseen);
+        for (const AtomId head : heads) {
+            uint32_t& number = numbers[clusters.find(head)];
+            if (number == unseen) {
+                number = static_cast<uint32_t>(result_.clusters.size());
+                result_.clusters.emplace_back();
+            }
+            Chain& chain = result_.clusters[number].emplace_back();
+            chain.compressed = compressed_[head];
+            for (AtomId atom = head; atom != no_atom; atom = next[atom]) {
+                chain.atoms.push_back(atom);
+            }
+        }
+    }
+
+    const Atoms& atoms_;
+    const backlog_defrag_request& request_;
+    std::vector<Link> links_;
+    std::unordered_map<uint64_t, uint32_t> link_by_ends_;
+    uint32_t turns_ = 0;
+    // By atom.
+    std::vector<uint32_t> recent_;
+    std::vector<bool> broken_before_;
+    std::vector<bool> broken_after_;
+    std::vector<bool> compressed_;
+    Chains result_;
+};
+
+}  // namespace
+
+Chains choose_chains(std::span<const Shape* const> shapes, const Atoms& atoms,
+                     const backlog_defrag_request& request) {
+    return Linker(atoms, request).run(shapes);
+}
+
+}  // namespace backlog::plan

@@ -1,0 +1,31 @@
+// Chooses which atom follows which. Files that disagree on an atom's successor cannot all be
+// contiguous there, so this covers the graph of successions with paths, heaviest link first.
+//
+// A tie goes to the link that holds on disk. So once the chains are written, the same links are
+// chosen again and gain nothing, which is what keeps a second plan empty.
+#pragma once
+
+#include "atoms.h"
+
+namespace backlog::plan {
+
+struct Chain {
+    std::vector<AtomId> atoms;
+    bool compressed = false;  // To be written so.
+};
+
+struct Chains {
+    // Chains that share an extent or a link. Each cluster moves or stays, whatever the others do.
+    std::vector<std::vector<Chain>> clusters;
+    // By atom: the first shape that uses it, and its extent's place in the order of first use.
+    std::vector<uint32_t> owner;
+    std::vector<uint32_t> turn;
+    // By atom: it lies in a stretch that is too long to be worth rewriting.
+    std::vector<bool> settled;
+};
+
+// `shapes` are in order of priority.
+Chains choose_chains(std::span<const Shape* const> shapes, const Atoms& atoms,
+                     const backlog_defrag_request& request);
+
+}  // namespace backlog::plan

@@ -1,0 +1,278 @@
+// Decides which proposals become the jobs of a defragmentation plan, and reports on each file.
+#include "arguments.h"
+#include "free_space.h"
+#include "layout.h"
+
+#include <set>
+
+namespace backlog::plan {
+namespace {
+
+struct Candidate {
+    Proposal proposal;
+    std::vector<backlog_segment> segments;
+    backlog_job job{};
+    backlog_verdict verdict = BACKLOG_VERDICT_DECLINED;
+};
+
+struct Plan : backlog_defrag_plan {
+    Plan(backlog_index* index, const backlog_defrag_request& request)
+        : backlog_defrag_plan{}, owners(index, request) {}
+
+    Owners owners;  // Repoints borrow its lists of files.
+    std::deque<Candidate> candidates;
+    std::vector<backlog_job> job_list;
+    std::vector<backlog_outcome> outcome_list;
+};
+
+// What a proposal does for the files that the policy cares for. Each policy ranks layouts in one
+// fixed order, and only a step up counts, so plans cannot go round in a circle.
+int64_t gain_of(const Proposal& proposal, backlog_policy policy) {
+    int64_t live = 0;
+    int64_t all = 0;
+    int64_t named = 0;
+    for (const Effect& effect : proposal.effects) {
+        live += effect.fragments_removed * static_cast<int64_t>(effect.shape->live_files);
+        all += effect.fragments_removed * static_cast<int64_t>(effect.shape->files.size());
+        if (effect.shape->named_rank != unnamed && named >= 0) {
+            named += named == 0 ? effect.fragments_removed
+                                : std::max<int64_t>(effect.fragments_removed, 0);
+        }
+    }
+    if (policy != BACKLOG_KEEP_SHARING) {
+        return named;
+    }
+    return live != 0 ? live : all;
+}
+
+// The old extents that a proposal leaves: by start, their length and the last segment they feed.
+std::map<uint64_t, std::pair<uint64_t, size_t>> sources_of(const Proposal& proposal) {
+    std::map<uint64_t, std::pair<uint64_t, size_t>> sources;
+    for (size_t segment = 0; segment < proposal.segments.size(); ++segment) {
+        for (const backlog_piece& piece : proposal.segments[segment].pieces) {
+            sources[piece.extent.start] = {piece.extent.length, segment};
+        }
+    }
+    return sources;
+}
+
+class Planner {
+public:
+    Planner(const backlog_defrag_request& request, Plan& plan)
+        : request_(request), plan_(plan), shapes_(plan.owners.shapes_by_priority()) {
+        if (request.free_space != nullptr) {
+            free_.emplace(std::vector(request.free_space, request.free_space + request.free_count));
+        }
+    }
+
+    void run() {
+        if (request_.policy == BACKLOG_DUPLICATE) {
+            propose_copies();
+        } else {
+            propose(shapes_, plan_.owners.pool());
+        }
+        // One job can pay a cost for another, or leave it the last user of an extent.
+        for (bool progress = true; progress;) {
+            progress = false;
+            for (Candidate& candidate : plan_.candidates) {
+                if (candidate.verdict != BACKLOG_VERDICT_PLANNED) {
+                    candidate.verdict = offer(candidate);
+                    progress = progress || candidate.verdict == BACKLOG_VERDICT_PLANNED;
+                }
+            }
+        }
+        report();
+    }
+
+private:
+    struct Total {
+        int64_t fragments_removed = 0;
+        uint64_t repointed = 0;
+        backlog_verdict verdict = BACKLOG_VERDICT_SETTLED;
+    };
+
+    void propose_copies() {
+        for (const Shape* shape : shapes_) {
+            Pool own;
+            for (const backlog_mapping& mapping : shape->mappings) {
+                own.emplace(mapping.start, mapping.length);
+            }
+            for (const auto& [start, length] : own) {
+                ++users_[start];
+            }
+            if (shape->named_rank != unnamed && shape->fragments > 1) {
+                propose({&shape, 1}, own);
+            }
+        }
+    }
+
+    void propose(std::span<const Shape* const> shapes, const Pool& pool) {
+        Layout layout = lay_out(shapes, pool, request_);
+        for (size_t shape = 0; shape < shapes.size(); ++shape) {
+            totals_[shapes[shape]].verdict = layout.verdicts[shape];
+        }
+        for (Proposal& proposal : layout.proposals) {
+            const int64_t gain = gain_of(proposal, request_.policy);
+            if (gain <= 0) {
+                continue;
+            }
+            Candidate& candidate = plan_.candidates.emplace_back(Candidate{std::move(proposal)});
+            for (const Segment& segment : candidate.proposal.segments) {
+                candidate.segments.push_back({0, segment.length, segment.stored,
+                                              segment.compressed ? uint32_t{BACKLOG_COMPRESSED} : 0,
+                                              segment.pieces.data(), segment.pieces.size(),
+                                              segment.repoints.data(), segment.repoints.size()});
+                candidate.job.written += segment.stored;
+            }
+            candidate.job.segments = candidate.segments.data();
+            candidate.job.segment_count = candidate.segments.size();
+            candidate.job.duplicates = request_.policy == BACKLOG_DUPLICATE ? 1 : 0;
+            candidate.job.gain = static_cast<uint64_t>(gain);
+        }
+    }
+
+    void count_space(Candidate& candidate) {
+        backlog_job& job = candidate.job;
+        std::vector<uint64_t> freed_after(job.segment_count);
+        for (const auto& [start, source] : sources_of(candidate.proposal)) {
+            if (job.duplicates == 0 || users_.at(start) == 1) {
+                freed_after[source.second] += source.first;
+            }
+        }
+        job.freed = job.peak = 0;
+        uint64_t written = 0;
+        for (size_t segment = 0; segment < job.segment_count; ++segment) {
+            written += job.segments[segment].stored;
+            job.peak = std::max(job.peak, written - std::min(written, job.freed));
+            job.freed += freed_after[segment];
+        }
+    }
+
+    // Takes room for a job: in one piece if there is one, and otherwise segment by segment.
+    static bool place(Candidate& candidate, FreeSpace& free) {
+        std::optional<uint64_t> next = free.take(candidate.job.written);
+        for (backlog_segment& segment : candidate.segments) {
+            const std::optional<uint64_t> target = next ? next : free.take(segment.stored);
+            if (!target) {
+                return false;
+            }
+            segment.target = *target;
+            if (next) {
+                *next += segment.stored;
+            }
+        }
+        return true;
+    }
+
+    backlog_verdict offer(Candidate& candidate) {
+        const backlog_job& job = candidate.job;
+        if (request_.fragment_worth != 0 && job.written / job.gain > request_.fragment_worth) {
+            return BACKLOG_VERDICT_NOT_WORTH;
+        }
+        count_space(candidate);
+        const uint64_t written = plan_.written + job.written;
+        const uint64_t freed = plan_.freed + job.freed;
+        if (job.duplicates != 0 && written > freed && written - freed > request_.budget) {
+            return BACKLOG_VERDICT_OVER_BUDGET;
+        }
+        if (free_ && free_->longest() < job.written) {
+            if (FreeSpace trial = *free_; !place(candidate, trial)) {
+                return BACKLOG_VERDICT_NO_ROOM;
+            }
+        }
+        int accepted = request_.judge == nullptr ? 1 : 0;
+        if (request_.judge != nullptr) {
+            go_on(request_.judge(request_.context, &job, &accepted));
+        }
+        if (accepted == 0) {
+            return BACKLOG_VERDICT_DECLINED;
+        }
+        accept(candidate);
+        return BACKLOG_VERDICT_PLANNED;
+    }
+
+    void accept(Candidate& candidate) {
+        const backlog_job& job = candidate.job;
+        if (free_) {
+            place(candidate, *free_);
+        }
+        if (job.duplicates != 0) {
+            for (const auto& [start, source] : sources_of(candidate.proposal)) {
+                --users_.at(start);
+            }
+        }
+        const uint64_t highest = plan_.written + job.peak;
+        plan_.peak = std::max(plan_.peak, highest - std::min(highest, plan_.freed));
+        plan_.written += job.written;
+        plan_.freed += job.freed;
+        plan_.job_list.push_back(job);
+    }
+
+    void report() {
+        for (const Candidate& candidate : plan_.candidates) {
+            for (const Effect& effect : candidate.proposal.effects) {
+                Total& total = totals_[effect.shape];
+                if (candidate.verdict == BACKLOG_VERDICT_PLANNED) {
+                    total.fragments_removed += effect.fragments_removed;
+                    total.repointed += effect.repointed;
+                } else if (effect.fragments_removed > 0) {
+                    total.verdict = candidate.verdict;
+                }
+            }
+        }
+        std::set<std::pair<uint32_t, uint64_t>> named;
+        for (const backlog_file file : plan_.owners.named()) {
+            named.emplace(file.holder, file.inode);
+            report(file, plan_.owners.shape_of(file), true);
+        }
+        for (const Shape* shape : shapes_) {
+            for (const backlog_file file : shape->files) {
+                if (totals_[shape].repointed > 0 && !named.contains({file.holder, file.inode})) {
+                    report(file, *shape, false);
+                }
+            }
+        }
+        plan_.jobs = plan_.job_list.data();
+        plan_.job_count = plan_.job_list.size();
+        plan_.outcomes = plan_.outcome_list.data();
+        plan_.outcome_count = plan_.outcome_list.size();
+    }
+
+    void report(backlog_file file, const Shape& shape, bool is_named) {
+        const Total& total = totals_[&shape];
+        plan_.outcome_list.push_back(
+            {file, shape.fragments, shape.fragments - total.fragments_removed, total.repointed,
+             total.repointed > 0 ? BACKLOG_VERDICT_PLANNED : total.verdict, is_named ? 1 : 0});
+    }
+
+    const backlog_defrag_request& request_;
+    Plan& plan_;
+    std::vector<const Shape*> shapes_;
+    std::optional<FreeSpace> free_;
+    std::unordered_map<uint64_t, size_t> users_;  // Shapes that are still on each old extent.
+    std::unordered_map<const Shape*, Total> totals_;
+};
+
+}  // namespace
+}  // namespace backlog::plan
+
+using namespace backlog::plan;
+
+backlog_status backlog_plan_defrag(backlog_index* index, const backlog_defrag_request* request,
+                                   backlog_defrag_plan** plan) {
+    return backlog::guard([&] {
+        required(plan, "plan");
+        if (sized(request, "the request").list == nullptr || request->policy > BACKLOG_DUPLICATE ||
+            (request->flags & ~uint32_t{BACKLOG_DEFRAG_MOVES_EXTENTS}) != 0) {
+            throw backlog::Error(BACKLOG_INVALID,
+                                 "the request has no `list`, or an unknown policy or flag");
+        }
+        auto result = std::make_unique<Plan>(index, *request);
+        Planner(*request, *result).run();
+        *plan = result.release();
+    });
+}
+
+void backlog_defrag_plan_free(backlog_defrag_plan* plan) {
+    delete static_cast<Plan*>(plan);
+}

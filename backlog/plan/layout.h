@@ -1,0 +1,37 @@
+// Turns each cluster of chains into a proposal: its segments, and what they do to every file.
+#pragma once
+
+#include "chains.h"
+
+namespace backlog::plan {
+
+struct Segment {
+    uint64_t length = 0;
+    uint64_t stored = 0;
+    bool compressed = false;
+    std::vector<backlog_piece> pieces;
+    std::vector<backlog_repoint> repoints;  // These borrow the shapes' files.
+};
+
+struct Effect {
+    const Shape* shape;
+    int64_t fragments_removed = 0;
+    uint64_t repointed = 0;
+};
+
+struct Proposal {
+    std::vector<Segment> segments;
+    std::vector<Effect> effects;  // In the order of the shapes.
+};
+
+struct Layout {
+    std::vector<Proposal> proposals;
+    // By shape: why it stays as it is, if no proposal would help it.
+    std::vector<backlog_verdict> verdicts;
+};
+
+// Lays out the extents of `pool` for `shapes`, which are in order of priority.
+Layout lay_out(std::span<const Shape* const> shapes, const Pool& pool,
+               const backlog_defrag_request& request);
+
+}  // namespace backlog::plan

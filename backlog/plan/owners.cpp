@@ -1,0 +1,216 @@
+// Grows the pool from the named files. It depends on who shares which data, not on where the data
+// lies, so carrying out a plan never brings more into the next one's reach.
+#include "owners.h"
+
+#include "arguments.h"
+#include "ranges.h"
+#include "survey.h"
+
+#include <set>
+#include <string_view>
+
+namespace backlog::plan {
+namespace {
+
+// A live file is laid out with the named ones if it shares at least this fraction of its data.
+constexpr uint64_t relative_fraction = 4;
+
+std::string_view bytes_of(std::span<const backlog_mapping> mappings) {
+    return {reinterpret_cast<const char*>(mappings.data()), mappings.size_bytes()};
+}
+
+void require_sound(backlog_file file, std::span<const backlog_mapping> mappings) {
+    uint64_t end = 0;
+    for (const backlog_mapping& mapping : mappings) {
+        const uint64_t room =
+            (mapping.flags & BACKLOG_COMPRESSED) != 0 ? UINT64_MAX : mapping.length;
+        if (mapping.offset < end || mapping.used == 0 || mapping.length == 0 ||
+            mapping.skip > room || mapping.used > room - mapping.skip ||
+            mapping.used > UINT64_MAX - mapping.offset ||
+            mapping.length > UINT64_MAX - mapping.start) {
+            throw Error(BACKLOG_INVALID,
+                        "the mapping of inode " + std::to_string(file.inode) + " at offset " +
+                            std::to_string(mapping.offset) +
+                            " is empty, out of order, or reaches past the end of its extent");
+        }
+        end = mapping.offset + mapping.used;
+    }
+}
+
+std::vector<bool> live_holders(backlog_index* index, const backlog_defrag_request& request) {
+    std::vector<bool> is_live;
+    for (const backlog_holder& holder : holders(index)) {
+        is_live.push_back(request.live == nullptr && holder.version.number == BACKLOG_HEAD);
+    }
+    for (const uint32_t holder : array(request.live, request.live_count, "live")) {
+        require_holder(holder, is_live.size());
+        is_live[holder] = true;
+    }
+    return is_live;
+}
+
+// How much of `window` lies in `ranges`, which are coalesced.
+uint64_t overlap(std::span<const backlog_range> ranges, backlog_range window) {
+    uint64_t length = 0;
+    auto range = std::ranges::upper_bound(ranges, window.start, {}, end_of);
+    for (; range != ranges.end() && range->start < end_of(window); ++range) {
+        length += std::min(end_of(*range), end_of(window)) - std::max(range->start, window.start);
+    }
+    return length;
+}
+
+}  // namespace
+
+bool continues(const backlog_mapping& previous, const backlog_mapping& next) {
+    if (((previous.flags | next.flags) & BACKLOG_COMPRESSED) != 0 && previous.start != next.start) {
+        return false;
+    }
+    return previous.start + previous.skip + previous.used == next.start + next.skip;
+}
+
+Owners::Owners(backlog_index* index, const backlog_defrag_request& request)
+    : index_(index), request_(request), is_live_(live_holders(index, request)) {
+    std::vector<size_t> fresh;
+    for (const backlog_file file : array(request.files, request.file_count, "files")) {
+        require_holder(file.holder, is_live_.size());
+        if (!shape_by_file_.contains(key_of(file))) {
+            const size_t shape = meet(file, true);
+            shapes_[shape].named_rank = std::min(shapes_[shape].named_rank, named_.size());
+            named_.push_back(file);
+            if (shapes_[shape].fragments > 1) {
+                fresh.push_back(shape);
+            }
+        }
+    }
+    // A named file that is contiguous joins in once it turns out to share with one that is not.
+    std::vector<size_t> seeds;
+    while (!fresh.empty()) {
+        seeds.insert(seeds.end(), fresh.begin(), fresh.end());
+        fresh = add_to_pool(fresh);
+        if (fresh.empty() && request.policy == BACKLOG_KEEP_SHARING) {
+            fresh = add_to_pool(close_relatives(seeds));
+        }
+    }
+}
+
+size_t Owners::meet(backlog_file file, bool is_named) {
+    const auto [entry, is_new] = shape_by_file_.try_emplace(key_of(file));
+    if (is_new) {
+        const backlog_mapping* first = nullptr;
+        size_t count = 0;
+        go_on(request_.list(request_.context, file, &first, &count));
+        const auto mappings = array(first, count, "an extent list");
+        require_sound(file, mappings);
+        const bool alone = is_named && request_.policy == BACKLOG_DUPLICATE &&
+                           (request_.flags & BACKLOG_DEFRAG_MOVES_EXTENTS) != 0;
+        entry->second = find_shape(mappings, alone);
+        shapes_[entry->second].files.push_back(file);
+        shapes_[entry->second].live_files += is_live_[file.holder] ? 1 : 0;
+    }
+    return entry->second;
+}
+
+size_t Owners::find_shape(std::span<const backlog_mapping> mappings, bool alone) {
+    if (!alone) {
+        const size_t hash = std::hash<std::string_view>{}(bytes_of(mappings));
+        for (auto [entry, end] = shape_by_hash_.equal_range(hash); entry != end; ++entry) {
+            if (bytes_of(shapes_[entry->second].mappings) == bytes_of(mappings)) {
+                return entry->second;
+            }
+        }
+        shape_by_hash_.emplace(hash, shapes_.size());
+    }
+    Shape& shape = shapes_.emplace_back();
+    in_pool_.push_back(false);
+    shape.mappings.assign(mappings.begin(), mappings.end());
+    for (size_t next = 0; next < mappings.size(); ++next) {
+        shape.fragments += next > 0 && continues(mappings[next - 1], mappings[next]) ? 0 : 1;
+    }
+    return shapes_.size() - 1;
+}
+
+// Adds the extents of `shapes` and meets their owners. Returns the named ones that are not yet in.
+std::vector<size_t> Owners::add_to_pool(std::span<const size_t> shapes) {
+    std::vector<backlog_range> added;
+    for (const size_t shape : shapes) {
+        in_pool_[shape] = true;
+        for (const backlog_mapping& mapping : shapes_[shape].mappings) {
+            if (pool_.emplace(mapping.start, mapping.length).second) {
+                added.push_back({mapping.start, mapping.length});
+            }
+        }
+    }
+    if (added.empty()) {
+        return {};
+    }
+    const backlog_scope scope{.size = sizeof scope,
+                              .ranges = added.data(),
+                              .range_count = added.size(),
+                              .ignored = request_.ignored,
+                              .ignored_count = request_.ignored_count};
+    HolderSets sets;
+    std::map<uint64_t, SetId> holders_by_inode;
+    Survey(index_, &scope, sets).run([&](const HeldExtent& extent) {
+        for (const Use& use : extent.is_metadata() ? std::span<const Use>() : extent.uses) {
+            SetId& holders = holders_by_inode[use.inode];
+            holders = sets.unite(holders, use.holders);
+        }
+    });
+
+    std::set<size_t> named;
+    for (const auto& [inode, holders] : holders_by_inode) {
+        for (const backlog_holder_span span : sets.spans(holders)) {
+            for (uint32_t holder = span.first; holder < span.end; ++holder) {
+                const size_t shape = meet({.inode = inode, .holder = holder}, false);
+                if (!in_pool_[shape] && shapes_[shape].named_rank != unnamed) {
+                    named.insert(shape);
+                }
+            }
+        }
+    }
+    return {named.begin(), named.end()};
+}
+
+std::vector<size_t> Owners::close_relatives(std::span<const size_t> seeds) const {
+    std::unordered_map<uint64_t, std::vector<backlog_range>> windows;
+    for (const size_t seed : seeds) {
+        for (const backlog_mapping& mapping : shapes_[seed].mappings) {
+            windows[mapping.start].push_back({mapping.skip, mapping.used});
+        }
+    }
+    for (auto& [start, ranges] : windows) {
+        coalesce(ranges);
+    }
+    std::vector<size_t> relatives;
+    for (size_t shape = 0; shape < shapes_.size(); ++shape) {
+        if (in_pool_[shape] || shapes_[shape].live_files == 0) {
+            continue;
+        }
+        uint64_t size = 0;
+        uint64_t shared = 0;
+        for (const backlog_mapping& mapping : shapes_[shape].mappings) {
+            size += mapping.used;
+            if (const auto found = windows.find(mapping.start); found != windows.end()) {
+                shared += overlap(found->second, {mapping.skip, mapping.used});
+            }
+        }
+        if (shared > 0 && shared >= size / relative_fraction) {
+            relatives.push_back(shape);
+        }
+    }
+    return relatives;
+}
+
+std::vector<const Shape*> Owners::shapes_by_priority() const {
+    std::vector<const Shape*> sorted;
+    sorted.reserve(shapes_.size());
+    for (const Shape& shape : shapes_) {
+        sorted.push_back(&shape);
+    }
+    std::ranges::stable_sort(sorted, {}, [](const Shape* shape) {
+        return std::tuple(shape->named_rank, shape->live_files == 0, ~shape->files.back().holder);
+    });
+    return sorted;
+}
+
+}  // namespace backlog::plan

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace backlog::support {
@@ -129,6 +130,9 @@ bool is_control(char32_t value) {
 }
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+        return std::string(text);
+    }
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {
@@ -146,6 +150,23 @@ std::string printable(std::string_view text) {
         text.remove_prefix(bytes.size());
     }
     return result;
+}
+
+std::string json_string(std::string_view text) {
+    std::string result = "\"";
+    while (!text.empty()) {
+        const auto [value, bytes] = first_code_point(text);
+        if (bytes == 0) {
+            result += "\ufffd";
+        } else if (is_control(value) || value == '<') {
+            result += fmt::format("\\u{:04x}", static_cast<uint32_t>(value));
+        } else {
+            result += value == '"' || value == '\\' ? "\\" : "";
+            result += text.substr(0, bytes);
+        }
+        text.remove_prefix(bytes == 0 ? 1 : bytes);
+    }
+    return result + '"';
 }
 
 std::string in_quotes(std::string_view text) {

@@ -36,6 +36,10 @@ bool is_control(char32_t value);
 // The text made safe for a terminal: control characters and invalid bytes become \n, \t or \xNN.
 std::string printable(std::string_view text);
 
+// A JSON string with its quotes, safe on a terminal and inside an HTML script element. Each
+// invalid byte becomes U+FFFD.
+std::string json_string(std::string_view text);
+
 // For messages: printable, in single quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 

@@ -5,11 +5,13 @@ The fixtures `volume`, `seed` and `rng`, and the `root` marker, are in the top-l
 
 import json
 import os
+import pty
 import shlex
 import subprocess
 import tempfile
+import termios
 from collections.abc import Container, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,6 +66,20 @@ def refusal(program: str, *arguments: object, stdin: str | bytes = b"") -> str:
     result = run(program, *arguments, ok=(2,), stdin=stdin)
     assert result.stdout == "", f"a refusal printed {result.stdout!r}"
     return result.stderr
+
+
+def on_terminal(program: str, *arguments: object, columns: int = 80) -> str:
+    """All that a program sends to a terminal of this width, with its lines ending in LF."""
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, columns))
+    command = [str(word) for word in (BIN / program, *arguments)]
+    shown = b""
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal), open(screen, "rb", 0) as file:
+        os.close(terminal)
+        with suppress(OSError):  # Linux reports the end of a terminal's output as EIO.
+            while block := file.read(1 << 16):
+                shown += block
+    return os.fsdecode(shown).replace("\r\n", "\n")
 
 
 def sparse_image(path: Path, size: int) -> Path:

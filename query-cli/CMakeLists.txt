@@ -1,0 +1,23 @@
+# backref-query: arguments in, rows out. A command is a file in commands/ and a line in its list.
+find_package(CLI11 REQUIRED)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+
+add_executable(backref-query
+  ${commands}
+  command.cpp
+  command_line.cpp
+  help.cpp
+  main.cpp
+  output/folding.cpp
+  output/machine_formats.cpp
+  output/owner_rows.cpp
+  output/rows.cpp
+  output/streams.cpp
+  output/table.cpp
+  range_list.cpp
+  signals.cpp
+  source.cpp
+  summaries.cpp)
+target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI11::CLI11)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,0 +1,78 @@
+// The list of commands, the options that they share, and access to parsed arguments.
+#include "query-cli/command.h"
+
+#include <fmt/core.h>
+#include <backlog/backlog.hpp>
+
+#include <array>
+#include <cassert>
+
+#include "support/numbers.h"
+
+namespace backlog::cli {
+
+#define COMMAND(name) Command name##_command();
+#include "query-cli/commands/list.def"
+#undef COMMAND
+
+std::span<const Command> commands() {
+    static const std::vector<Command> all{
+#define COMMAND(name) name##_command(),
+#include "query-cli/commands/list.def"
+#undef COMMAND
+    };
+    return all;
+}
+
+std::span<const Option> common_options() {
+    static constexpr std::array all{
+        Option{"--format", "table|json|jsonl|csv",
+               "table (the default) is for people. The others give plain integers, and one row "
+               "for each owner."},
+        Option{"--db", "DIR",
+               "Where the index of a btrfs SOURCE lives. The default is backref-query/UUID in "
+               "your cache directory."},
+        Option{"--device", "PATH", "A further member of an unmounted volume. May be repeated.",
+               true},
+        Option{"--feed", "trees", "How the index learns of changes: by comparing trees."},
+        Option{"--no-refresh", "", "Answer from the index as it stands."},
+        Option{"--sync", "", "Commit the mounted volume first, so that the latest writes count."},
+    };
+    return all;
+}
+
+void refuse(const std::string& message) {
+    throw Error(BACKLOG_INVALID, message);
+}
+
+const std::vector<std::string>& Arguments::values(std::string_view option) const {
+    const auto found = options.find(option);
+    assert(found != options.end() && "the command does not declare this option");
+    return found->second;
+}
+
+std::optional<std::string> Arguments::value(std::string_view option) const {
+    return has(option) ? std::optional(values(option).back()) : std::nullopt;
+}
+
+std::optional<uint64_t> Arguments::number(std::string_view option) const {
+    try {
+        return has(option) ? std::optional(support::parse_number(values(option).back()))
+                           : std::nullopt;
+    } catch (const Error& error) {
+        refuse(fmt::format("{}: {}", option, error.what()));
+    }
+}
+
+Format Arguments::format() const {
+    const std::string name = value("--format").value_or("table");
+    if (name == "json") {
+        return Format::json;
+    }
+    if (name == "jsonl") {
+        return Format::jsonl;
+    }
+    return name == "csv" ? Format::csv : Format::table;
+}
+
+}  // namespace backlog::cli

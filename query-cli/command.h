@@ -1,0 +1,68 @@
+// What a command declares about itself, and the arguments that it is run with.
+//
+// The parser, the help and the checks on the arguments all follow from the declaration.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query-cli/output/rows.h"
+
+namespace backlog::cli {
+
+enum class Exit { done = 0, negative = 1, error = 2 };
+
+struct Option {
+    std::string_view name;   // With its dashes.
+    std::string_view value;  // Empty for a flag. "a|b|c" allows only those words.
+    std::string_view help;
+    bool repeats = false;
+};
+
+struct Example {
+    std::string_view purpose;
+    std::string_view arguments;  // What follows the command's name.
+};
+
+struct Arguments {
+    std::string source;
+    std::vector<std::string> operands;  // What follows SOURCE.
+    // Has an entry for each declared option. A flag that is given has one value.
+    std::map<std::string, std::vector<std::string>, std::less<>> options;
+
+    [[nodiscard]] const std::vector<std::string>& values(std::string_view option) const;
+    [[nodiscard]] bool has(std::string_view option) const { return !values(option).empty(); }
+    [[nodiscard]] std::optional<std::string> value(std::string_view option) const;
+    // Takes suffixes and hex, and names the option if the number is malformed.
+    [[nodiscard]] std::optional<uint64_t> number(std::string_view option) const;
+    [[nodiscard]] Format format() const;
+};
+
+struct Command {
+    std::string_view name;
+    // As the usage line shows them: empty, "SIZE", "PATH..." or "[RANGE...]". Brackets around all
+    // of it allow none, and dots allow many.
+    std::string_view operands;
+    std::string_view summary;      // One line, with no full stop.
+    std::string_view description;  // Paragraphs, which the help wraps.
+    std::vector<Option> options;
+    std::vector<Example> examples;
+    // Reports an error by throwing backlog::Error.
+    Exit (*run)(const Arguments& arguments);
+};
+
+// In the order of commands/list.def.
+std::span<const Command> commands();
+
+// Every command takes these.
+std::span<const Option> common_options();
+
+// Throws the error for arguments that make no sense together.
+[[noreturn]] void refuse(const std::string& message);
+
+}  // namespace backlog::cli

@@ -1,0 +1,22 @@
+// Turns the words of a command line into a command and its arguments.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "query-cli/command.h"
+
+namespace backlog::cli {
+
+struct Invocation {
+    enum class Action { run, help, version };
+
+    Action action = Action::run;
+    const Command* command = nullptr;  // May be null, unless the action is to run it.
+    Arguments arguments;
+};
+
+// `words` leaves out the program's name. Options may stand anywhere, and `--` ends them.
+Invocation parse_command_line(std::vector<std::string> words);
+
+}  // namespace backlog::cli

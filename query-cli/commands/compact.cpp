@@ -1,0 +1,46 @@
+// `compact`: runs all of the index's maintenance now.
+#include "query-cli/command.h"
+#include "query-cli/summaries.h"
+
+namespace backlog::cli {
+namespace {
+
+Exit run(const Arguments& arguments) {
+    Source source(arguments, {.open_flags = BACKLOG_OPEN_WRITE | BACKLOG_OPEN_WAIT});
+    const uint64_t bytes_before = Summary(source).total_bytes();
+    if (source.is_btrfs()) {
+        check(backlog_btrfs_compact(source.volume()));
+    } else {
+        auto report = [&](uint64_t done, uint64_t total) {
+            source.report("compacting", done, total);
+        };
+        Callback callback(report);
+        callback.finish(backlog_compact(source.index(), BACKLOG_COMPACT_ALL,
+                                        decltype(callback)::call, &callback));
+    }
+    Summary summary(source);
+    summary.add_volume()
+        .add_records()
+        .add_sizes()
+        .add({{{"bytes_before", Type::size}, bytes_before},
+              {{"bytes_after", Type::size}, summary.total_bytes()}})
+        .print(arguments.format());
+    return Exit::done;
+}
+
+}  // namespace
+
+Command compact_command() {
+    return {
+        .name = "compact",
+        .summary = "Merge the index's runs, and purge what no snapshot needs",
+        .description =
+            "Answers do not change. The index of a btrfs volume compacts itself when "
+            "that is due; this makes it as small as it can be now. It waits for any "
+            "other writer of the index, and never touches the volume.",
+        .examples = {{"Shrink an index after deleting many snapshots", "/home"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

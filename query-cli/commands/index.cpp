@@ -1,0 +1,36 @@
+// `index`: builds or refreshes the index, and says what that took.
+#include "query-cli/command.h"
+#include "query-cli/summaries.h"
+
+namespace backlog::cli {
+namespace {
+
+Exit run(const Arguments& arguments) {
+    const Source source(arguments);
+    Summary summary(source);
+    if (source.is_btrfs()) {
+        summary.add_volume().add_refresh();
+    } else {
+        summary.add_records();
+    }
+    summary.add_sizes().print(arguments.format());
+    return Exit::done;
+}
+
+}  // namespace
+
+Command index_command() {
+    return {
+        .name = "index",
+        .summary = "Build or refresh the index of a btrfs volume",
+        .description =
+            "Every command does this first, so it is never required. Run it from a "
+            "timer to keep later answers quick. A refresh reads only what changed.",
+        .examples = {{"Index the volume that holds /home", "/home"},
+                     {"Index an unmounted volume of two devices, into a directory of your choice",
+                      "/dev/sdb --device /dev/sdc --db /var/tmp/pool-index"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,201 @@
+// `owners`: every owner of some ranges of addresses, and why a range has none.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "query-cli/command.h"
+#include "query-cli/output/owner_rows.h"
+#include "query-cli/output/streams.h"
+#include "query-cli/range_list.h"
+#include "query-cli/source.h"
+#include "support/text.h"
+
+namespace backlog::cli {
+namespace {
+
+using Ranges = std::vector<backlog_btrfs_range>;
+using Answered = std::vector<bool>;  // For each range, whether it has an owner.
+
+bool is_physical(const backlog_btrfs_range& range) {
+    return range.device != BACKLOG_BTRFS_LOGICAL;
+}
+
+Ranges ranges_from_file(const std::string& path) {
+    support::LineReader reader(path);
+    RangeList list = read_ranges(reader);
+    if (list.logged_devices.size() > 1) {
+        std::string names;
+        for (const std::string& device : list.logged_devices) {
+            names += fmt::format("{}{}", names.empty() ? "" : ", ", device);
+        }
+        notice(fmt::format(
+            "{} has messages about several devices ({}), and all their addresses are looked up in "
+            "SOURCE; if some belong to another volume, filter the log first",
+            reader.name(), names));
+    }
+    return std::move(list.ranges);
+}
+
+Ranges gather_ranges(const Arguments& arguments) {
+    const std::optional<std::string> file = arguments.value("--from-file");
+    Ranges ranges = file ? ranges_from_file(*file) : Ranges();
+    for (const std::string& operand : arguments.operands) {
+        ranges.push_back(parse_placed_range(operand));
+    }
+    for (const std::string& text : arguments.values("--physical")) {
+        if (!is_physical(ranges.emplace_back(parse_placed_range(text)))) {
+            refuse(
+                fmt::format("--physical takes DEVID:RANGE, and {} names no device; 'btrfs "
+                            "filesystem show' lists each devid",
+                            support::in_quotes(text)));
+        }
+    }
+    if (ranges.empty()) {
+        refuse("no address is given; add a RANGE, --from-file FILE or --physical DEVID:RANGE");
+    }
+    return ranges;
+}
+
+uint32_t query_flags(const Arguments& arguments) {
+    return arguments.has("--whole-extent") ? BACKLOG_QUERY_WHOLE_EXTENT : 0;
+}
+
+Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges) {
+    OwnerRows rows(source.volume(), {.format = arguments.format(),
+                                     .all_names = arguments.has("--all-names"),
+                                     .expand = arguments.has("--expand"),
+                                     .physical = std::ranges::any_of(ranges, is_physical)});
+    Answered answered(ranges.size());
+    auto visit = [&](const backlog_btrfs_owner* owner) {
+        answered[owner->range] = true;
+        rows.write(*owner);
+    };
+    Callback callback(visit);
+    callback.finish(backlog_btrfs_owners(source.volume(), ranges.data(), ranges.size(),
+                                         query_flags(arguments), decltype(callback)::call,
+                                         &callback));
+    rows.finish();
+    return answered;
+}
+
+void write_each_holder(RowWriter& rows, const backlog_answer& answer,
+                       std::span<const backlog_holder> every_holder, Value head) {
+    for (const backlog_holder_span& span : spans(answer.holders)) {
+        for (const auto& [line, version] :
+             every_holder.subspan(span.first, span.end - span.first)) {
+            rows.row({answer.start, answer.length, line.id,
+                      version.number == BACKLOG_HEAD ? head : version.number, answer.inode,
+                      answer.part_offset, answer.part_length});
+        }
+    }
+}
+
+// The host chooses the unit of addresses, so even a table shows no sizes here.
+Answered list_on_database(const Source& source, const Arguments& arguments, const Ranges& ranges) {
+    std::vector<backlog_range> logical;
+    for (const backlog_btrfs_range& range : ranges) {
+        if (is_physical(range)) {
+            refuse(
+                fmt::format("{} is a physical range, but {} is not the index of a btrfs volume "
+                            "and knows no devices",
+                            describe(range), arguments.source));
+        }
+        logical.push_back({range.start, range.length});
+    }
+    const bool table = arguments.format() == Format::table;
+    const bool fold = table && !arguments.has("--expand");
+    const std::vector<Column> folded{{"extent"}, {"extent_length"}, {"inode"},
+                                     {"offset"}, {"length"},        {"line@version", Type::text}};
+    const std::vector<Column> expanded{{"extent"}, {"extent_length"}, {"line"},  {"version"},
+                                       {"inode"},  {"offset"},        {"length"}};
+    const auto rows = open_rows(arguments.format(), fold ? folded : expanded);
+    const std::span<const backlog_holder> every_holder = holders(source.index());
+    Answered answered(ranges.size());
+    query(source.index(), logical, query_flags(arguments), [&](const backlog_answer& answer) {
+        answered[answer.range] = true;
+        if (fold) {
+            rows->row({answer.start, answer.length, answer.inode, answer.part_offset,
+                       answer.part_length, describe_holders(every_holder, spans(answer.holders))});
+        } else {
+            write_each_holder(*rows, answer, every_holder, table ? "head" : nullptr);
+        }
+    });
+    rows->finish();
+    return answered;
+}
+
+std::string why_unowned(const Source& source, const backlog_btrfs_range& range) {
+    if (source.is_btrfs()) {
+        const char* message = nullptr;
+        check(backlog_btrfs_explain(source.volume(), range, nullptr, &message));
+        return message;
+    }
+    bool in_extent = false;
+    const backlog_range logical{range.start, range.length};
+    query(source.index(), {&logical, 1}, BACKLOG_QUERY_WHOLE_EXTENT,
+          [&](const backlog_answer&) { in_extent = true; });
+    return in_extent ? "it is an unused part of an extent; --whole-extent lists its holders"
+                     : "it is free: no head or snapshot refers to it";
+}
+
+// Returns whether any range has an owner.
+bool explain_unowned(const Source& source, const Ranges& ranges, const Answered& answered) {
+    constexpr size_t explained_max = 20;
+    size_t unowned = 0;
+    for (size_t at = 0; at < ranges.size(); ++at) {
+        if (!answered[at] && ++unowned <= explained_max) {
+            notice(fmt::format("{} has no owner: {}", describe(ranges[at]),
+                               why_unowned(source, ranges[at])));
+        }
+    }
+    if (unowned > explained_max) {
+        notice(fmt::format("{} of the {} ranges have no owner", unowned, ranges.size()));
+    }
+    return unowned < ranges.size();
+}
+
+Exit run(const Arguments& arguments) {
+    const Ranges ranges = gather_ranges(arguments);
+    const Source source(arguments);
+    const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
+                                                : list_on_database(source, arguments, ranges);
+    return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
+}
+
+}  // namespace
+
+Command owners_command() {
+    return {
+        .name = "owners",
+        .operands = "[RANGE...]",
+        .summary = "List every file and snapshot that holds an address",
+        .description =
+            "A RANGE is ADDRESS, ADDRESS+LENGTH or FIRST..END, with END excluded. On btrfs these "
+            "are logical addresses, as in the kernel's messages. OFFSET and LENGTH are the part "
+            "of the file that is stored in the range, or all that a compressed extent stores.\n\n"
+            "A range with no owner is explained on standard error. The exit status is 1 if no "
+            "range has one.",
+        .options =
+            {
+                {"--from-file", "FILE",
+                 "Read a range a line, or the kernel's log as it is. - is standard input."},
+                {"--physical", "DEVID:RANGE",
+                 "Ask about offsets into one member device. May be repeated.", true},
+                {"--whole-extent", "",
+                 "Also list owners that hold the extent, but use none of the range."},
+                {"--all-names", "", "Give a row to each hard link of a file."},
+                {"--expand", "", "In a table, give a row to each snapshot."},
+            },
+        .examples =
+            {
+                {"Find the files at an address from a scrub error", "/home 13631488"},
+                {"Do so for every error in a saved kernel log", "/home --from-file dmesg.txt"},
+                {"See what lies in the last GiB of a 100 GiB device",
+                 "/dev/sdb --physical 1:99G..100G"},
+                {"Export every owner of everything", "/home 0+15E --format csv"},
+            },
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,84 @@
+// `verify`: checks the index's checksums, and on btrfs its answers against the trees.
+#include <fmt/core.h>
+
+#include "query-cli/command.h"
+#include "query-cli/source.h"
+
+namespace backlog::cli {
+namespace {
+
+void check_checksums(Source& source) {
+    auto report = [&](uint64_t done, uint64_t total) { source.report("verifying", done, total); };
+    Callback callback(report);
+    callback.finish(backlog_check(source.index(), decltype(callback)::call, &callback));
+}
+
+backlog_btrfs_verdict compare_with_trees(const Source& source, RowWriter& rows) {
+    auto visit = [&](const backlog_btrfs_difference* found) {
+        rows.row({found->missing != 0 ? "missing" : "extra",
+                  (found->flags & BACKLOG_METADATA) != 0 ? "metadata" : "data", found->extent,
+                  found->extent_length, found->subvolume, found->inode, found->offset, found->skip,
+                  found->length});
+    };
+    Callback callback(visit);
+    backlog_btrfs_verdict verdict{.size = sizeof verdict};
+    callback.finish(
+        backlog_btrfs_verify(source.volume(), decltype(callback)::call, &callback, &verdict));
+    return verdict;
+}
+
+std::string describe(const backlog_btrfs_verdict& verdict) {
+    if (verdict.subvolumes == 0) {
+        return "Every checksum is good. No trees were compared.";
+    }
+    const std::string compared = fmt::format("{} in {}", counted(verdict.references, "reference"),
+                                             counted(verdict.subvolumes, "subvolume"));
+    if (verdict.differences == 0) {
+        return fmt::format("Every checksum is good, and the trees agree on all {}.", compared);
+    }
+    return fmt::format(
+        "Every checksum is good, but the trees show {} among {}. Delete the index "
+        "directory, and the next command rebuilds it.",
+        counted(verdict.differences, "difference"), compared);
+}
+
+Exit run(const Arguments& arguments) {
+    Source source(arguments);
+    const auto rows = open_rows(arguments.format(), {{"difference", Type::text},
+                                                     {"kind", Type::text},
+                                                     {"extent"},
+                                                     {"extent_length", Type::size},
+                                                     {"subvolume"},
+                                                     {"inode"},
+                                                     {"offset"},
+                                                     {"skip"},
+                                                     {"length", Type::size}});
+    backlog_btrfs_verdict verdict{};
+    if (source.is_btrfs()) {
+        verdict = compare_with_trees(source, *rows);
+    } else {
+        check_checksums(source);
+    }
+    rows->finish();
+    remark(arguments.format(), describe(verdict));
+    return verdict.differences == 0 ? Exit::done : Exit::negative;
+}
+
+}  // namespace
+
+Command verify_command() {
+    return {
+        .name = "verify",
+        .summary = "Check the index against its checksums and the volume",
+        .description =
+            "Reads all of the index. On btrfs it then walks the volume's trees with no "
+            "help from the index, and prints a row for each reference that the index "
+            "is missing or has extra. The exit status is 1 if there is any, and 2 if a "
+            "file of the index is damaged.",
+        .examples = {{"Check the index of the volume that holds /home", "/home"},
+                     {"Check only the checksums of a database", "trace.db"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,43 @@
+// backref-query: runs one command, and turns its outcome into an exit status.
+#include <fmt/core.h>
+#include <backlog/backlog.hpp>
+
+#include "query-cli/command_line.h"
+#include "query-cli/help.h"
+#include "query-cli/output/streams.h"
+#include "query-cli/signals.h"
+
+namespace backlog::cli {
+namespace {
+
+Exit perform(const Invocation& invocation) {
+    switch (invocation.action) {
+    case Invocation::Action::run:
+        return invocation.command->run(invocation.arguments);
+    case Invocation::Action::help:
+        invocation.command != nullptr ? print_help(*invocation.command) : print_overview();
+        break;
+    case Invocation::Action::version:
+        print_line(fmt::format("backref-query {}", backlog_release()));
+        break;
+    }
+    return Exit::done;
+}
+
+}  // namespace
+}  // namespace backlog::cli
+
+int main(int argc, char** argv) {
+    using namespace backlog::cli;
+    Exit outcome = Exit::error;
+    const backlog_status status = backlog::guard([&] {
+        outcome = perform(parse_command_line({argv + 1, argv + argc}));
+        standard_output().flush();
+    });
+    die_if_interrupted();
+    if (status != BACKLOG_OK) {
+        print_error(backlog_error_message());
+        return static_cast<int>(Exit::error);
+    }
+    return static_cast<int>(outcome);
+}

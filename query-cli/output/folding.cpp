@@ -1,0 +1,107 @@
+// Folds sets of holders.
+#include "query-cli/output/folding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace backlog::cli {
+namespace {
+
+constexpr size_t listed_max = 3;
+
+// As much of a set as a description needs.
+struct Sketch {
+    std::vector<uint32_t> first;  // Up to `listed_max` ids.
+    uint32_t last = 0;
+    size_t count = 0;
+
+    // Takes the next members, which are id_at(0) to id_at(size - 1).
+    template <typename IdAt>
+    void extend(size_t size, IdAt id_at) {
+        for (size_t at = 0; at < size && first.size() < listed_max; ++at) {
+            first.push_back(id_at(at));
+        }
+        last = size != 0 ? id_at(size - 1) : last;
+        count += size;
+    }
+};
+
+// The members of `spans` that are among the ascending `ids`.
+Sketch sketch_among(const std::vector<uint32_t>& ids, Spans spans) {
+    Sketch sketch;
+    auto begin = ids.begin();
+    for (const backlog_holder_span& span : spans) {
+        begin = std::lower_bound(begin, ids.end(), span.first);
+        const auto end = std::lower_bound(begin, ids.end(), span.end);
+        sketch.extend(end - begin, [&](size_t at) { return begin[static_cast<ptrdiff_t>(at)]; });
+    }
+    return sketch;
+}
+
+void append_item(std::string& list, std::string_view item) {
+    list += list.empty() ? "" : ", ";
+    list += item;
+}
+
+}  // namespace
+
+std::string_view subvolume_name(const backlog_btrfs_subvolume& subvolume) {
+    return subvolume.path[0] != '\0' ? subvolume.path : "(top level)";
+}
+
+SubvolumeFolder::SubvolumeFolder(const backlog_btrfs* volume) : volume_(volume) {
+    for (uint32_t holder = 0; holder < backlog_btrfs_subvolume_count(volume); ++holder) {
+        const uint32_t flags = backlog_btrfs_subvolume_of(volume, holder)->flags;
+        ((flags & BACKLOG_BTRFS_READ_ONLY) != 0 ? read_only_ : writable_).push_back(holder);
+    }
+}
+
+std::string SubvolumeFolder::describe(Spans spans) const {
+    const auto name = [&](uint32_t holder) {
+        return subvolume_name(*backlog_btrfs_subvolume_of(volume_, holder));
+    };
+    std::string text;
+    const Sketch writable = sketch_among(writable_, spans);
+    for (const uint32_t holder : writable.first) {
+        append_item(text, name(holder));
+    }
+    if (writable.count > listed_max) {
+        append_item(text, fmt::format("{} more writable", writable.count - listed_max));
+    }
+    const Sketch snapshots = sketch_among(read_only_, spans);
+    if (snapshots.count > 2) {
+        append_item(text, fmt::format("{} snapshots ({} ... {})", snapshots.count,
+                                      name(snapshots.first.front()), name(snapshots.last)));
+        return text;
+    }
+    for (const uint32_t holder : snapshots.first) {
+        append_item(text, name(holder));
+    }
+    return text;
+}
+
+std::string describe_holders(std::span<const backlog_holder> holders, Spans spans) {
+    const auto name = [&](uint32_t id) {
+        const auto [line, version] = holders[id];
+        return version.number == BACKLOG_HEAD ? fmt::format("{}@head", line.id)
+                                              : fmt::format("{}@{}", line.id, version.number);
+    };
+    Sketch sketch;
+    for (const backlog_holder_span& span : spans) {
+        sketch.extend(span.end - span.first,
+                      [&](size_t at) { return span.first + static_cast<uint32_t>(at); });
+    }
+    std::string text;
+    for (const uint32_t id : sketch.first) {
+        append_item(text, name(id));
+    }
+    if (sketch.count == listed_max + 1) {
+        append_item(text, name(sketch.last));
+    } else if (sketch.count > listed_max) {
+        text += fmt::format(" ... {} ({} in all)", name(sketch.last), sketch.count);
+    }
+    return text;
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,182 @@
+// Aligned tables for people.
+//
+// Nothing is ever cut short: columns that a terminal has no room for go under their row, each on a
+// labelled line. Rows are laid out a batch at a time, so memory is bounded and columns only widen.
+// There is no colour, and no other escape sequence.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cassert>
+#include <clocale>
+#include <cwchar>
+
+#include "query-cli/output/formats.h"
+#include "query-cli/output/streams.h"
+#include "support/numbers.h"
+#include "support/progress.h"
+#include "support/text.h"
+
+namespace backlog::cli {
+namespace {
+
+constexpr size_t batch_rows = 4096;
+constexpr size_t gap_columns = 2;
+// One long name should not push every other row's next column off the screen.
+constexpr size_t padded_columns_max = 60;
+
+// How many terminal columns printable text takes.
+size_t display_columns(std::string_view text) {
+    if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) {
+        return text.size();
+    }
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    const locale_t previous = uselocale(utf8);
+    size_t columns = 0;
+    while (!text.empty()) {
+        const support::CodePoint point = support::first_code_point(text);
+        const int width = wcwidth(static_cast<wchar_t>(point.value));
+        columns += width < 0 ? 1 : static_cast<size_t>(width);
+        text.remove_prefix(point.bytes);
+    }
+    uselocale(previous);
+    return columns;
+}
+
+std::string show(const Value& value, Type type) {
+    switch (value.kind) {
+    case Value::Kind::absent:
+    case Value::Kind::null:
+        return "-";
+    case Value::Kind::flag:
+        return value.number != 0 ? "yes" : "no";
+    case Value::Kind::text:
+        return support::printable(value.text);
+    case Value::Kind::number:
+    case Value::Kind::negative:
+        break;
+    }
+    const std::string digits =
+        type == Type::size ? support::human_size(value.number) : std::to_string(value.number);
+    return value.kind == Value::Kind::negative ? "-" + digits : digits;
+}
+
+std::string label(const Column& column) {
+    std::string text(column.field);
+    std::ranges::replace(text, '_', ' ');
+    return text;
+}
+
+class TableWriter final : public RowWriter {
+public:
+    explicit TableWriter(std::vector<Column> columns)
+        : columns_(std::move(columns)), widths_(columns_.size()) {}
+
+    void write(std::span<const Value> values) override {
+        assert(values.size() == columns_.size());
+        if (!started_ && cells_.empty()) {
+            add_headings();
+        }
+        for (size_t at = 0; at < values.size(); ++at) {
+            add_cell(at, show(values[at], columns_[at].type));
+        }
+        if (cells_.size() >= batch_rows * columns_.size()) {
+            print_batch();
+        }
+    }
+
+    void finish() override { print_batch(); }
+
+private:
+    struct Cell {
+        std::string text;
+        size_t columns;
+    };
+
+    void add_headings() {
+        for (size_t at = 0; at < columns_.size(); ++at) {
+            std::string heading = label(columns_[at]);
+            for (char& letter : heading) {
+                letter = static_cast<char>(std::toupper(letter));
+            }
+            add_cell(at, std::move(heading));
+        }
+    }
+
+    void add_cell(size_t column, std::string text) {
+        const size_t columns = display_columns(text);
+        widths_[column] = std::max(widths_[column], std::min(columns, padded_columns_max));
+        cells_.push_back({std::move(text), columns});
+    }
+
+    // How many columns go side by side: at least one.
+    [[nodiscard]] size_t count_fitting() const {
+        const size_t room = support::terminal_columns(STDOUT_FILENO);
+        size_t count = 1;
+        for (size_t used = widths_[0]; count < widths_.size(); ++count) {
+            used += gap_columns + widths_[count];
+            if (room != 0 && used > room) {
+                break;
+            }
+        }
+        return count;
+    }
+
+    void print_batch() {
+        for (size_t first = 0; first < cells_.size(); first += columns_.size()) {
+            const std::span row(cells_.data() + first, columns_.size());
+            if (!started_) {
+                start_paragraph();
+                fitting_ = count_fitting();
+            }
+            print_side_by_side(row.first(fitting_));
+            for (size_t at = fitting_; started_ && at < row.size(); ++at) {
+                output_.append("    " + label(columns_[at]) + ": " + row[at].text + "\n");
+            }
+            started_ = true;
+            output_.end_row();
+        }
+        cells_.clear();
+    }
+
+    void print_side_by_side(std::span<const Cell> row) {
+        size_t owed = 0;  // Spaces, held back so that no line ends in them.
+        for (size_t at = 0; at < row.size(); ++at) {
+            const size_t padding = widths_[at] - std::min(widths_[at], row[at].columns);
+            const bool right = columns_[at].type == Type::number || columns_[at].type == Type::size;
+            output_.append(' ', owed + (right ? padding : 0));
+            output_.append(row[at].text);
+            owed = gap_columns + (right ? 0 : padding);
+        }
+        output_.append('\n');
+    }
+
+    Output& output_ = standard_output();
+    std::vector<Column> columns_;
+    std::vector<size_t> widths_;
+    std::vector<Cell> cells_;  // The batch, row by row. The first begins with the headings.
+    size_t fitting_ = 0;
+    bool started_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> open_table(std::vector<Column> columns) {
+    return std::make_unique<TableWriter>(std::move(columns));
+}
+
+void print_labelled(const std::vector<Field>& fields) {
+    size_t width = 0;
+    for (const Field& field : fields) {
+        width = std::max(width, field.column.field.size());
+    }
+    start_paragraph();
+    for (const Field& field : fields) {
+        if (field.value.kind != Value::Kind::absent) {
+            std::string line = label(field.column);
+            line.resize(width + gap_columns, ' ');
+            print_line(support::trim(line + show(field.value, field.column.type)));
+        }
+    }
+}
+
+}  // namespace backlog::cli

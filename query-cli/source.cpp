@@ -1,0 +1,87 @@
+// Opens sources, and connects the libraries' notices and progress to standard error.
+#include "query-cli/source.h"
+
+#include <fmt/core.h>
+
+#include "query-cli/output/streams.h"
+
+namespace backlog::cli {
+
+Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.source) {
+    if (arguments.has("--sync") && arguments.has("--no-refresh")) {
+        refuse("--sync has no effect with --no-refresh; leave one of them out");
+    }
+    backlog_btrfs_source kind{};
+    check(backlog_btrfs_probe(path_.c_str(), &kind));
+    if (kind != BACKLOG_BTRFS_FOREIGN) {
+        open_btrfs(arguments, needs.btrfs_flags);
+        return;
+    }
+    for (const char* option : {"--db", "--device", "--sync"}) {
+        if (arguments.has(option)) {
+            notice(
+                fmt::format("{} is ignored: {} is a database, and answers alone", option, path_));
+        }
+    }
+    foreign_ = open(path_, {.flags = needs.open_flags});
+}
+
+void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
+    if (arguments.has("--no-refresh")) {
+        flags |= BACKLOG_BTRFS_NO_REFRESH;
+    }
+    if (arguments.has("--sync")) {
+        flags |= BACKLOG_BTRFS_SYNC;
+    }
+    std::vector<const char*> devices;
+    for (const std::string& device : arguments.values("--device")) {
+        devices.push_back(device.c_str());
+    }
+    const std::optional<std::string> database = arguments.value("--db");
+    const backlog_btrfs_options options{
+        .size = sizeof options,
+        .flags = flags,
+        .database = database ? database->c_str() : nullptr,
+        .devices = devices.data(),
+        .device_count = devices.size(),
+        .notice = [](void*, const char* message) { guard([&] { notice(message); }); },
+        .progress = [](void* self, const char* stage, uint64_t done, uint64_t total) -> int {
+            return guard([&] { static_cast<Source*>(self)->report(stage, done, total); });
+        },
+        .context = this,
+    };
+    backlog_btrfs* volume = nullptr;
+    check(backlog_btrfs_open(path_.c_str(), &options, &volume));
+    volume_.reset(volume);
+}
+
+backlog_btrfs* Source::volume() const {
+    if (!is_btrfs()) {
+        refuse(
+            fmt::format("{} is a Backlog database, but not the index of a btrfs volume, which "
+                        "this needs; name a mount point, a device or an image",
+                        path_));
+    }
+    return volume_.get();
+}
+
+backlog_btrfs_summary Source::summary() const {
+    backlog_btrfs_summary result{.size = sizeof result};
+    check(backlog_btrfs_get_summary(volume(), &result));
+    return result;
+}
+
+backlog_index* Source::index() const {
+    return is_btrfs() ? backlog_btrfs_index(volume_.get()) : foreign_.get();
+}
+
+void Source::report(std::string_view stage, uint64_t done, uint64_t total) {
+    stop_if_interrupted();
+    if (!progress_ || stage != stage_) {
+        stage_ = stage;
+        progress_.emplace(stage_);
+    }
+    progress_->update(done, total);
+}
+
+}  // namespace backlog::cli

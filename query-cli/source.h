@@ -1,0 +1,52 @@
+// Opens a command's SOURCE: a btrfs volume with its index, or any other Backlog database.
+#pragma once
+
+#include <backlog/btrfs.h>
+#include <backlog/backlog.hpp>
+
+#include <optional>
+#include <string>
+
+#include "query-cli/command.h"
+#include "query-cli/signals.h"
+#include "support/progress.h"
+
+namespace backlog::cli {
+
+struct SourceNeeds {
+    uint32_t btrfs_flags = 0;  // Beyond those that the common options set.
+    uint32_t open_flags = 0;   // For a database that is not of btrfs.
+};
+
+class Source {
+public:
+    // Builds or refreshes the index of a btrfs volume, showing progress and notices.
+    explicit Source(const Arguments& arguments, SourceNeeds needs = {});
+
+    [[nodiscard]] bool is_btrfs() const { return volume_ != nullptr; }
+
+    // Throws, naming the source, unless it is btrfs.
+    [[nodiscard]] backlog_btrfs* volume() const;
+    [[nodiscard]] backlog_btrfs_summary summary() const;
+
+    [[nodiscard]] backlog_index* index() const;
+
+    // Shows progress on a terminal, and throws after Ctrl-C.
+    void report(std::string_view stage, uint64_t done, uint64_t total);
+
+private:
+    struct CloseVolume {
+        void operator()(backlog_btrfs* volume) const { backlog_btrfs_close(volume); }
+    };
+
+    void open_btrfs(const Arguments& arguments, uint32_t flags);
+
+    DeferredSignals signals_;  // First, so that it outlasts the handles.
+    std::string path_;
+    std::string stage_;
+    std::optional<support::Progress> progress_;
+    std::unique_ptr<backlog_btrfs, CloseVolume> volume_;
+    IndexHandle foreign_;
+};
+
+}  // namespace backlog::cli

@@ -1,0 +1,202 @@
+"""`owners`: its rows in every format, lists of ranges, kernel logs, and awkward names."""
+
+import csv
+import io
+import json
+import os
+
+import pytest
+from harness import KIB, MIB, query, refusal, run
+
+PROGRAM = "backref-query"
+REPORT = 13631488  # Where documents/report.pdf begins in the sample volume.
+
+
+def pick(rows, *fields):
+    return sorted((tuple(row[field] for field in fields) for row in rows), key=repr)
+
+
+def test_rows_on_a_database(database):
+    common = {"extent": 100, "extent_length": 10, "inode": 7, "offset": 3, "length": 2}
+    assert query("owners", database, "103+2") == [
+        {**common, "line": 0, "version": 1},
+        {**common, "line": 1, "version": None},
+    ]
+
+
+def test_every_format_gives_the_same_rows(database):
+    def output(name):
+        return run(PROGRAM, "owners", database, "0..1k", "--format", name).stdout
+
+    rows = query("owners", database, "0..1k")
+    assert len(rows) == 3
+    assert json.loads(output("json")) == rows
+    as_text = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
+    assert list(csv.DictReader(io.StringIO(output("csv")))) == as_text
+    assert output("table") == (
+        "EXTENT  EXTENT LENGTH  INODE  OFFSET  LENGTH  LINE@VERSION\n"
+        "   100             10      7       0      10  0@1, 1@head\n"
+        "   200              4      8      16       4  0@head\n"
+    )
+
+
+def test_a_table_folds_snapshots_unless_told_to_expand(replay):
+    database = replay("add 0 5 1 1 0\n" + "cp\nsnapshot 0\n" * 40)
+    folded = run(PROGRAM, "owners", database, 5).stdout.splitlines()
+    assert len(folded) == 2 and folded[1].endswith("0@1, 0@2, 0@3 ... 0@head (41 in all)")
+    assert len(run(PROGRAM, "owners", database, 5, "--expand").stdout.splitlines()) == 42
+
+
+@pytest.mark.parametrize(("name", "printed"), [("table", ""), ("jsonl", ""), ("json", "[]\n")])
+def test_no_owner_exits_1_and_says_why(database, name, printed):
+    result = run(PROGRAM, "owners", database, 110, "--format", name, ok=(1,))
+    assert result.stdout == printed
+    assert "110 has no owner: it is free" in result.stderr
+
+
+def test_unowned_ranges_among_others_are_named(database):
+    result = run(PROGRAM, "owners", database, 100, *range(300, 330))
+    assert "300 has no owner" in result.stderr
+    assert "30 of the 31 ranges have no owner" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "no address is given"),
+        (["12x"], "'12x' is not a number"),
+        (["-5"], "'-5' is not a number"),
+        (["9..3"], "empty range"),
+        (["16E"], "too large"),
+        (["--physical", "4096"], "DEVID:RANGE"),
+        (["--physical", "/dev/sda:4096"], "DEVID:RANGE"),
+        (["--physical", "1:4096"], "knows no devices"),
+        (["--from-file", "absent.txt"], "cannot read absent.txt"),
+        (["--from-file", "/dev/null"], "has no range"),
+        (["--from-file", "/dev/zero"], "line 1: the line is longer than 65536 bytes"),
+    ],
+)
+def test_bad_ranges(database, arguments, cause):
+    assert cause in refusal(PROGRAM, "owners", database, *arguments)
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        b"100\n200+2\n",
+        b"\xef\xbb\xbf# from a scrub\r\n\r\n  0X64  # the first\r\n200 .. 202",
+        "100\r\n200+2\r\n".encode("utf-16"),
+    ],
+)
+def test_untidy_lists_read_as_clean_ones(database, listing):
+    wanted = query("owners", database, 100, "200+2")
+    assert query("owners", database, "--from-file", "-", stdin=listing) == wanted
+
+
+def test_a_bad_line_is_named_by_its_number(database):
+    message = refusal(PROGRAM, "owners", database, "--from-file", "-", stdin="100\n\n2oo\n")
+    assert "standard input, line 3: '2oo' is not a number" in message
+
+
+def test_too_many_ranges_are_refused(database):
+    message = refusal(PROGRAM, "owners", database, "--from-file", "-", stdin="1\n" * 4_000_001)
+    assert "line 4000001: one call takes at most 4000000 ranges" in message
+
+
+LOG = """\
+-- Boot 0f3c --
+[    5.120] Buffer I/O error on dev sdc, logical block 200, async page read
+[    5.125] sd 0:0:0:0: [sdc] tag#3 FAILED Result: hostbyte=DID_OK
+             and its second line
+[   12.000] BTRFS warning (device sda2): checksum error at logical 101 on dev /dev/sda2, \
+physical 200, root 5, inode 7, offset 0, length 4096, links 1 (path: logical 200)
+[Tue Mar  4 10:00:00 2025] BTRFS error (device sda2 state EA): unable to fixup (regular) error \
+at logical 101 on dev /dev/sda2 physical 200
+Mar 04 10:00:01 host kernel: BTRFS error (device sda2): bdev /dev/sda2 errs: wr 0, rd 1
+Mar 04 10:00:01 host kernel: BTRFS error (device sda2): parent transid verify failed on logical \
+102 mirror 1 wanted 9 found 8
+BTRFS critical (device sda2): corrupt leaf: root=5 block=103 slot=1, bad key order
+BTRFS warning (device sda2): tree block 104 mirror 1 has bad fsid
+checksum error at logical 105, mirror 1
+"""
+
+
+def test_a_kernel_log_gives_each_logical_address_once(database):
+    rows = query("owners", database, "--from-file", "-", stdin=LOG)
+    assert rows == query("owners", database, 101, 102, 103, 104, 105)
+
+
+def test_a_log_of_several_volumes_gets_a_notice(database):
+    log = LOG + "BTRFS error (device sdb): fixed up error at logical 200 on mirror 1\n"
+    result = run(PROGRAM, "owners", database, "--from-file", "-", stdin=log)
+    assert "several devices (sda2, sdb)" in result.stderr
+
+
+def test_snapshots_a_clone_and_a_reflink_in_the_sample(sample_image):
+    rows = query("owners", sample_image, f"{REPORT + 4 * KIB}+4K")
+    snapshots = ["snapshots/tuesday", "snapshots/wednesday"]
+    assert pick(rows, "path", "subvolume_path") == sorted(
+        [("documents/report.pdf", name) for name in ["home", "snapshots/monday", *snapshots]]
+        + [("documents/report-copy.pdf", name) for name in ["home", "experiment", *snapshots]]
+    )
+    fields = ("kind", "address", "extent", "extent_length", "offset", "length")
+    assert set(pick(rows, *fields)) == {("data", REPORT + 4 * KIB, REPORT, MIB, 4 * KIB, 4 * KIB)}
+
+
+def test_whole_extent_adds_the_clone_that_overwrote_the_range(sample_image):
+    rows = query("owners", sample_image, REPORT, "--whole-extent")
+    unused = [row for row in rows if row["length"] == 0]
+    assert pick(unused, "path", "subvolume_path") == [("documents/report.pdf", "experiment")]
+
+
+def test_the_table_folds_snapshots_that_agree(sample_image):
+    lines = run(PROGRAM, "owners", sample_image, REPORT).stdout.splitlines()
+    assert len(lines) == 3
+    assert lines[1].endswith("home, 3 snapshots (snapshots/monday ... snapshots/wednesday)")
+
+
+def test_tree_blocks_and_what_btrfs_keeps_for_itself(sample_image):
+    rows = query("owners", sample_image, "0+1E")
+    assert {row["kind"] for row in rows} == {"data", "metadata", "internal"}
+    assert all(("tree" in row) == ("subvolume" not in row) for row in rows)
+    assert "" in {row["subvolume_path"] for row in rows if row["kind"] == "metadata"}
+    [superblock] = query("owners", sample_image, "--physical", "1:64K")
+    assert (superblock["devid"], superblock["tree"]) == (1, "superblock")
+    assert "chunk" in run(PROGRAM, "owners", sample_image, "1P", ok=(1,)).stderr
+
+
+NAMES = [b"\x1b[31m", b"new\nline", b"\xff\xfe", b'=1+1,"q"', b" @sum", b"\xc2\x9b", "é漢".encode()]
+
+
+def exact_name(row, field):
+    return bytes.fromhex(row[f"{field}_hex"]) if row.get(f"{field}_hex") else row[field].encode()
+
+
+def test_awkward_names_are_exact_and_harmless_in_every_format(volume):
+    subvolume = volume.create_subvolume(os.fsdecode(b"-\xfe\x07"))
+    for name in NAMES:
+        volume.write(subvolume / os.fsdecode(name), bytes(8 * KIB))
+    volume.commit()
+    output = {
+        name: run(PROGRAM, "owners", volume.top, "0+1E", "--db", volume.db, "--format", name).stdout
+        for name in ("table", "json", "csv")
+    }
+    assert all(text.replace("\n", "").isprintable() for text in output.values())
+    assert "new\\nline" in output["table"]
+    cells = list(csv.DictReader(io.StringIO(output["csv"])))
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for r in cells for cell in r.values())
+    for rows in (json.loads(output["json"]), cells):
+        data = [row for row in rows if row["kind"] == "data"]
+        assert sorted(exact_name(row, "path") for row in data) == sorted(NAMES)
+        assert {exact_name(row, "subvolume_path") for row in data} == {b"-\xfe\x07"}
+
+
+def test_hard_links_and_an_unlinked_file(volume):
+    os.link(volume.write("one", bytes(8 * KIB)), volume.top / "two")
+    with open(volume.write("gone", bytes(8 * KIB)), "rb"):
+        volume.commit()
+        (volume.top / "gone").unlink()
+        rows = volume.query("owners", "0+1E", "--all-names", "--sync")
+    assert {row["path"] for row in rows if row["kind"] == "data"} == {"one", "two", None}
+    rows = volume.query("owners", "0+1E", "--no-refresh")
+    assert len([row for row in rows if row["kind"] == "data"]) == 2

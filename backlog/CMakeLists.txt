@@ -1,3 +1,38 @@
-add_library(backlog INTERFACE)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_package(roaring REQUIRED)
+
+add_library(backlog
+  core/format.c
+  core/group.c
+  core/run_reader.c
+  core/run_writer.c
+  core/sort.c
+  core/write_store.c
+  store/check.cpp
+  store/compaction.cpp
+  store/database.cpp
+  store/deletion_vector.cpp
+  store/files.cpp
+  store/holder_order.cpp
+  store/join.cpp
+  store/lines.cpp
+  store/log.cpp
+  store/manifest.cpp
+  store/merge.cpp
+  store/moves.cpp
+  store/page_appender.cpp
+  store/page_cache.cpp
+  store/posix_io.cpp
+  store/rewrite.cpp
+  store/run.cpp
+  store/run_reader.cpp
+  store/run_set.cpp
+  store/store.cpp
+  query/holder_sets.cpp
+  query/query.cpp
+  api/backlog.cpp
+  api/errors.cpp)
 add_library(Backlog::backlog ALIAS backlog)
-target_include_directories(backlog INTERFACE include)
+target_include_directories(backlog PUBLIC include PRIVATE .)
+target_compile_definitions(backlog PRIVATE BACKLOG_RELEASE="${PROJECT_VERSION}")
+target_link_libraries(backlog PRIVATE PkgConfig::xxhash roaring::roaring Threads::Threads)

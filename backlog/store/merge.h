@@ -1,0 +1,76 @@
+// Streams the records that overlap a range, from any number of runs, grouped by reference.
+//
+// A heap of single records would spend most of its time on mispredicted branches. This merge takes
+// whole groups, always from the table that is furthest behind, into a window; radix-sorts the
+// window; and releases what lies before every table's position. The rest is carried over. The
+// window grows with the carry, so the cost of a record does not depend on the number of runs.
+#pragma once
+
+#include <vector>
+
+#include "store/deletion_vector.h"
+#include "store/reference_records.h"
+#include "store/run_reader.h"
+
+namespace backlog {
+
+// Reusable: a small merge allocates nothing.
+class Merge {
+public:
+    // `deletions` and the readers must not change until drain() returns.
+    void begin(Addresses range, const DeletionVector& deletions);
+    void add_run(const RunReader& reader);
+    void add_records(std::span<const bl_record> records);
+
+    // Calls visit(ReferenceRecords) for each reference, in order, until it returns false.
+    template <typename Visit>
+    void drain(Visit&& visit) {
+        while (fill_window()) {
+            const bl_record* records = window_.data();
+            const uint64_t* order = order_.data();
+            for (size_t first = 0, end = 1, released = released_; first < released; first = end++) {
+                __builtin_prefetch(bl_sorted(records, order, std::min(first + 8, released - 1)));
+                const bl_record* reference = bl_sorted(records, order, first);
+                while (end < released &&
+                       bl_record_compare(reference, bl_sorted(records, order, end), BL_LINE) == 0) {
+                    end++;
+                }
+                if (!visit(ReferenceRecords(records, order + first, end - first))) {
+                    return;
+                }
+            }
+        }
+    }
+
+private:
+    struct Table {
+        // No record still to come sorts before this one.
+        bl_record position;
+        const RunReader* reader;
+        bl_cursor cursor;
+    };
+
+    bool fill_window();
+    void carry_over();
+    bool take_group(Table& table);
+    void reserve(size_t more_records);
+
+    Addresses range_;
+    const DeletionVector* deletions_ = nullptr;
+    // The first `table_count_` are in use.
+    std::vector<Table> tables_;
+    size_t table_count_ = 0;
+    // A heap of the unfinished tables, furthest behind on top.
+    std::vector<Table*> waiting_;
+    bool started_ = false;
+
+    // The first `window_count_` are in use, and by `order_` the first `released_` are complete.
+    std::vector<bl_record> window_;
+    size_t window_count_ = 0;
+    size_t released_ = 0;
+    std::vector<uint64_t> order_;
+    std::vector<uint64_t> sort_scratch_;
+    std::vector<bl_record> carry_;
+};
+
+}  // namespace backlog

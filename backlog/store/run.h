@@ -1,0 +1,35 @@
+// A run as the manifest knows it: where its pages are, and what they hold.
+#pragma once
+
+#include <string>
+
+#include "store/codec.h"
+#include "store/types.h"
+
+namespace backlog {
+
+struct Run {
+    Serial serial = Serial::none;
+    // A run that compaction wrote is a file of its own, with the run's serial. Any other is in a
+    // log.
+    Serial file = Serial::none;
+    uint64_t first_page = 0;
+    // Lines::drops() when it was last purged.
+    uint64_t purged_at_drops = 0;
+    bl_run_summary summary{};
+
+    [[nodiscard]] std::string file_name() const;
+    [[nodiscard]] uint64_t records() const;
+    // From its lowest start to the highest address of any extent.
+    [[nodiscard]] Addresses bounds() const;
+
+    void encode(Encoder& out) const;
+    static Run decode(Decoder& in);
+};
+
+std::string log_name(Serial serial);
+
+// Whether a run file or a log could have this name.
+bool is_run_or_log_name(const std::string& name);
+
+}  // namespace backlog

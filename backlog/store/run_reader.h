@@ -1,0 +1,55 @@
+// Supplies one run's pages to the core, from its file through a cache. No page is used unverified.
+#pragma once
+
+#include <exception>
+
+#include "store/files.h"
+#include "store/page_cache.h"
+#include "store/run.h"
+
+namespace backlog {
+
+class RunReader {
+public:
+    // The cache must outlive the reader.
+    RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache);
+    RunReader(const RunReader&) = delete;
+    RunReader& operator=(const RunReader&) = delete;
+    ~RunReader();
+
+    [[nodiscard]] const Run& run() const { return run_; }
+    [[nodiscard]] Addresses bounds() const { return bounds_; }
+    [[nodiscard]] const bl_run* core() const { return &core_; }
+    [[nodiscard]] const std::shared_ptr<File>& file() const { return file_; }
+
+    // Valid until the cache's next miss. Reads ahead, up to `last_wanted`, on a miss.
+    const uint8_t* page(uint64_t number, uint64_t last_wanted) {
+        if (slots_.empty() || slots_[number] == 0) {
+            load(number, last_wanted);
+        }
+        return cache_.page(slots_[number]);
+    }
+
+    // Passes on a result of the core, or throws what went wrong.
+    [[nodiscard]] size_t checked(int core_result) const {
+        if (core_result < 0) {
+            fail_core(core_result);
+        }
+        return static_cast<size_t>(core_result);
+    }
+
+private:
+    static const uint8_t* source(void* context, uint64_t number, uint64_t last_wanted) noexcept;
+    void load(uint64_t number, uint64_t last_wanted);
+    [[noreturn]] void fail_core(int core_result) const;
+
+    Addresses bounds_;
+    bl_run core_;
+    PageCache& cache_;
+    std::vector<PageCache::Slot> slots_;
+    Run run_;
+    std::shared_ptr<File> file_;
+    std::exception_ptr source_error_;
+};
+
+}  // namespace backlog

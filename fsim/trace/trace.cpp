@@ -1,0 +1,136 @@
+#include "fsim/trace/trace.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+#include <utility>
+
+#include "fsim/trace/block_player.h"
+#include "fsim/trace/decompress.h"
+#include "fsim/trace/nfs_player.h"
+#include "support/progress.h"
+#include "support/text.h"
+
+namespace fsim {
+namespace {
+
+namespace support = backlog::support;
+
+// A file of another kind is refused without being read to its end.
+constexpr uint64_t lines_before_first_record_max = 10'000;
+
+std::string name_of(const std::string& path) {
+    return path == "-" ? "standard input" : support::printable(path);
+}
+
+}  // namespace
+
+Trace::Trace(support::ByteSource source, const std::string& path, const TraceSettings& settings)
+    : settings_(settings),
+      reader_(decompress(std::move(source), name_of(path),
+                         [this] { faults_.note(Fault::cut_stream, reader_.line_number() + 1); }),
+              path),
+      faults_(reader_.name(), settings.strict) {
+    std::string first_line;
+    for (uint64_t lines = 0; lines < lines_before_first_record_max; ++lines) {
+        const std::optional<std::string_view> text = next_line();
+        if (!text) {
+            break;
+        }
+        if (recognise(*text)) {
+            first_record_ = *text;
+            return;
+        }
+        if (first_line.empty() && !BlockLayout::is_blank(*text)) {
+            first_line =
+                fmt::format(" (line {} is {})", reader_.line_number(), support::in_quotes(*text));
+        }
+    }
+    throw backlog::Error(
+        BACKLOG_INVALID,
+        fmt::format("{}: found no record{}; a trace is nfsdump text, or CSV with CloudPhysics "
+                    "columns (version,time,op,size,lbn) or MSR Cambridge ones "
+                    "(Timestamp,Hostname,DiskNumber,Type,Offset,Size,ResponseTime), whose "
+                    "numbers are plain digits",
+                    reader_.name(), first_line));
+}
+
+TraceResult Trace::play(TraceTarget& target) {
+    Stage stage(target, faults_);
+    std::unique_ptr<Player> player;
+    std::string format = "nfsdump";
+    if (layout_) {
+        player = std::make_unique<BlockPlayer>(stage, *layout_, settings_.ticks_per_second);
+        format = layout_->is_cloud_physics() ? "cloudphysics" : "msr";
+    } else {
+        player = std::make_unique<NfsPlayer>(stage, settings_.prefill);
+    }
+    support::Progress progress("Lines replayed");
+    for (std::optional<std::string_view> text = first_record_; text; text = next_line()) {
+        if (!text->starts_with('#')) {
+            player->take_line(*text, reader_.line_number());
+        }
+        faults_.settle_before(player->first_waiting_line().value_or(reader_.line_number() + 1));
+        progress.update(reader_.line_number(), 0);
+    }
+    player->finish();
+    faults_.settle_before(UINT64_MAX);
+    return {format, stage.counts, faults_.counts()};
+}
+
+// Skips blank lines. Tabs stay, since they may be separators.
+std::optional<std::string_view> Trace::next_line() {
+    while (true) {
+        std::optional<std::string_view> text;
+        try {
+            text = reader_.next();
+        } catch (const support::LineTooLong&) {
+            faults_.note(Fault::malformed_line, reader_.line_number());
+            continue;
+        }
+        if (!text) {
+            return std::nullopt;
+        }
+        // A tracer that was stopped leaves NULs where its last lines were, and goes on after them.
+        if (const size_t nul = text->rfind('\0'); nul != std::string_view::npos) {
+            faults_.note(Fault::nul_bytes, reader_.line_number());
+            text->remove_prefix(nul + 1);
+        }
+        if (!support::trim(*text).empty()) {
+            return text;
+        }
+    }
+}
+
+// Returns whether the line is a record, and notes it as a fault if it is no header either.
+bool Trace::recognise(std::string_view text) {
+    if (BlockLayout::is_blank(text)) {
+        return false;
+    }
+    try {
+        if (std::optional<BlockLayout> layout = BlockLayout::from_header(text)) {
+            layout_ = std::move(layout);
+            faults_.forget(Fault::malformed_line);
+            faults_.forget(Fault::cut_line);
+            return false;
+        }
+    } catch (const backlog::Error& error) {
+        reader_.fail(error.what());
+    }
+    if (text.starts_with('#')) {
+        return false;
+    }
+    if (!layout_) {
+        layout_ = BlockLayout::from_row(text);
+    }
+    const auto is_record = [&](const auto& parsed) {
+        const Fault* fault = std::get_if<Fault>(&parsed);
+        if (fault != nullptr) {
+            faults_.note(*fault, reader_.line_number());
+        }
+        return fault == nullptr;
+    };
+    return layout_ ? is_record(layout_->parse(text)) : is_record(parse_nfs_record(text));
+}
+
+}  // namespace fsim

@@ -30,6 +30,18 @@ add_library(backlog
   store/store.cpp
   query/holder_sets.cpp
   query/query.cpp
+  plan/atoms.cpp
+  plan/chains.cpp
+  plan/defrag.cpp
+  plan/evacuation.cpp
+  plan/files.cpp
+  plan/histogram.cpp
+  plan/holder_sets.cpp
+  plan/layout.cpp
+  plan/owners.cpp
+  plan/sharing.cpp
+  plan/space.cpp
+  plan/survey.cpp
   api/backlog.cpp
   api/errors.cpp)
 add_library(Backlog::backlog ALIAS backlog)

@@ -1,5 +1,5 @@
 // Collects the windows on each extent of the pool, and cuts it at all their ends.
-#include "atoms.h"
+#include "plan/atoms.h"
 
 #include <algorithm>
 #include <set>

@@ -3,7 +3,7 @@
 // Parts that no file uses belong to no atom, and an extent that cannot move has none.
 #pragma once
 
-#include "owners.h"
+#include "plan/owners.h"
 
 namespace backlog::plan {
 

@@ -1,5 +1,5 @@
 // Builds the graph of successions, sets aside what is contiguous enough, and links the rest.
-#include "chains.h"
+#include "plan/chains.h"
 
 #include <algorithm>
 #include <numeric>

@@ -5,7 +5,7 @@
 // chosen again and gain nothing, which is what keeps a second plan empty.
 #pragma once
 
-#include "atoms.h"
+#include "plan/atoms.h"
 
 namespace backlog::plan {
 

@@ -1,7 +1,7 @@
 // Decides which proposals become the jobs of a defragmentation plan, and reports on each file.
-#include "arguments.h"
-#include "free_space.h"
-#include "layout.h"
+#include "plan/arguments.h"
+#include "plan/free_space.h"
+#include "plan/layout.h"
 
 #include <set>
 

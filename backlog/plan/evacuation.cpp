@@ -1,7 +1,7 @@
 // Plans the emptying of an address range: where each extent goes, and which references follow it.
-#include "arguments.h"
-#include "free_space.h"
-#include "survey.h"
+#include "plan/arguments.h"
+#include "plan/free_space.h"
+#include "plan/survey.h"
 
 namespace backlog::plan {
 namespace {

@@ -1,7 +1,7 @@
 // Space by inode across all holders, and the parts of it that are pinned but unreadable.
-#include "arguments.h"
-#include "ranges.h"
-#include "survey.h"
+#include "plan/arguments.h"
+#include "plan/ranges.h"
+#include "plan/survey.h"
 
 #include <map>
 

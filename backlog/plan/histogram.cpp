@@ -1,5 +1,5 @@
 // Fills the histogram, and sums it by holder in one sweep over the ends of its spans.
-#include "histogram.h"
+#include "plan/histogram.h"
 
 namespace backlog::plan {
 namespace {

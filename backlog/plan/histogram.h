@@ -1,7 +1,7 @@
 // Space by set of holders, from which every figure about holders follows exactly.
 #pragma once
 
-#include "survey.h"
+#include "plan/survey.h"
 
 namespace backlog::plan {
 

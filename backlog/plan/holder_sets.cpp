@@ -1,5 +1,5 @@
 // Set algebra on spans. Its cost follows the spans, never the holders in them.
-#include "holder_sets.h"
+#include "plan/holder_sets.h"
 
 #include <backlog/backlog.hpp>
 

@@ -2,7 +2,7 @@
 //
 // A segment holds the chains of one owner. So what only old snapshots keep lies apart from live
 // data, and is freed when they go.
-#include "layout.h"
+#include "plan/layout.h"
 
 #include <algorithm>
 

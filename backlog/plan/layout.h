@@ -1,7 +1,7 @@
 // Turns each cluster of chains into a proposal: its segments, and what they do to every file.
 #pragma once
 
-#include "chains.h"
+#include "plan/chains.h"
 
 namespace backlog::plan {
 

@@ -1,10 +1,10 @@
 // Grows the pool from the named files. It depends on who shares which data, not on where the data
 // lies, so carrying out a plan never brings more into the next one's reach.
-#include "owners.h"
+#include "plan/owners.h"
 
-#include "arguments.h"
-#include "ranges.h"
-#include "survey.h"
+#include "plan/arguments.h"
+#include "plan/ranges.h"
+#include "plan/survey.h"
 
 #include <set>
 #include <string_view>

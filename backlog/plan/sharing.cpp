@@ -1,7 +1,7 @@
 // What a group of files takes on disk, how much of it is theirs alone, and who holds the rest.
-#include "arguments.h"
-#include "histogram.h"
-#include "ranges.h"
+#include "plan/arguments.h"
+#include "plan/histogram.h"
+#include "plan/ranges.h"
 
 #include <map>
 

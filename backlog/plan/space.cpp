@@ -1,7 +1,7 @@
 // Space by holder: measures the histogram, and tells from it what dropping holders frees. A bin is
 // freed by the last of its holders to go.
-#include "arguments.h"
-#include "histogram.h"
+#include "plan/arguments.h"
+#include "plan/histogram.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,8 +1,8 @@
 // Gathers a query's answers into extents.
-#include "survey.h"
+#include "plan/survey.h"
 
-#include "arguments.h"
-#include "ranges.h"
+#include "plan/arguments.h"
+#include "plan/ranges.h"
 
 namespace backlog::plan {
 namespace {

@@ -2,7 +2,7 @@
 // with all of its references that a counted holder has; one that has none is left out.
 #pragma once
 
-#include "holder_sets.h"
+#include "plan/holder_sets.h"
 
 #include <functional>
 

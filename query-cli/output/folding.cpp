@@ -2,6 +2,7 @@
 #include "query-cli/output/folding.h"
 
 #include <fmt/core.h>
+#include <backlog/btrfs.hpp>
 
 #include <algorithm>
 
@@ -51,9 +52,8 @@ std::string_view subvolume_name(const backlog_btrfs_subvolume& subvolume) {
 }
 
 SubvolumeFolder::SubvolumeFolder(const backlog_btrfs* volume) : volume_(volume) {
-    for (uint32_t holder = 0; holder < backlog_btrfs_subvolume_count(volume); ++holder) {
-        const uint32_t flags = backlog_btrfs_subvolume_of(volume, holder)->flags;
-        ((flags & BACKLOG_BTRFS_READ_ONLY) != 0 ? read_only_ : writable_).push_back(holder);
+    for (const backlog_btrfs_subvolume* subvolume : subvolumes(volume)) {
+        (is_read_only(*subvolume) ? read_only_ : writable_).push_back(subvolume->holder);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "query-cli/output/owner_rows.h"
 
 #include <fmt/core.h>
-#include <backlog/backlog.hpp>
+#include <backlog/btrfs.hpp>
 
 namespace backlog::cli {
 namespace {
@@ -64,19 +64,8 @@ void OwnerRows::write(const backlog_btrfs_owner& owner, std::span<const Value> f
         write_holders(owner, holders, nullptr);
         return;
     }
-    auto visit = [&](const backlog_btrfs_naming* naming) {
-        const Spans agreeing(naming->spans, naming->span_count);
-        if (naming->path_count == 0) {
-            write_holders(owner, agreeing, nullptr);
-        }
-        for (const char* path : std::span(naming->paths, naming->path_count)) {
-            write_holders(owner, agreeing, path);
-        }
-    };
-    Callback callback(visit);
-    callback.finish(backlog_btrfs_paths(volume_, owner.inode, holders.data(), holders.size(),
-                                        style_.all_names ? BACKLOG_BTRFS_ALL_NAMES : 0,
-                                        decltype(callback)::call, &callback));
+    for_each_path(volume_, owner.inode, holders, style_.all_names ? BACKLOG_BTRFS_ALL_NAMES : 0,
+                  [&](Spans agreeing, const char* path) { write_holders(owner, agreeing, path); });
 }
 
 void OwnerRows::write_holders(const backlog_btrfs_owner& owner, Spans spans, const char* path) {

@@ -19,11 +19,11 @@ using Planned = std::unique_ptr<Result, FreePlan>;
 
 // Calls a planning function with all but its last argument, and owns what it returns there:
 // planned<backlog_files>(backlog_measure_files, index, &scope).
-template <typename Result, typename Function, typename... Arguments>
-Planned<Result> planned(Function function, Arguments... arguments) {
+template <typename Result, typename Free = FreePlan, typename Function, typename... Arguments>
+std::unique_ptr<Result, Free> planned(Function function, Arguments... arguments) {
     Result* result = nullptr;
     check(function(arguments..., &result));
-    return Planned<Result>(result);
+    return std::unique_ptr<Result, Free>(result);
 }
 
 inline std::span<const backlog_holder_span> spans(const backlog_holders& holders) {

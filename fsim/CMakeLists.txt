@@ -1,8 +1,4 @@
 # fsim. It reaches the index only through the public headers, which proves them sufficient.
-get_target_property(library_type backlog TYPE)
-if(library_type STREQUAL INTERFACE_LIBRARY)
-  return()  # Headers alone cannot be linked.
-endif()
 find_package(CLI11 REQUIRED)
 find_package(LibLZMA REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -43,3 +39,5 @@ add_executable(fsim command_line.cpp main.cpp report.cpp)
 target_link_libraries(fsim PRIVATE fsim_parts CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These two are slow to optimise, and run once.
 set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+backlog_test(fsim_test SOURCES tests/model_test.cpp LIBRARIES fsim_parts GTest::gmock)

@@ -150,9 +150,8 @@ TEST_F(Simulated, AnOverwriteSplitsAnExtentIntoWindows) {
                    [&](const backlog_answer& a) {
                        answers.push_back({a.start, a.length, a.offset, a.skip, a.used});
                    });
-    EXPECT_THAT(answers,
-                ElementsAre(ElementsAre(0, 100, 0, 0, 40), ElementsAre(0, 100, 50, 50, 50),
-                            ElementsAre(100, 10, 40, 0, 10)));
+    EXPECT_THAT(answers, ElementsAre(ElementsAre(0, 100, 0, 0, 40), ElementsAre(0, 100, 50, 50, 50),
+                                     ElementsAre(100, 10, 40, 0, 10)));
     EXPECT_EQ(files.space().blocks_in_use(), 110U);
 }
 
@@ -199,9 +198,8 @@ protected:
 };
 
 TEST_F(Tampered, TheVerifierReportsADroppedReference) {
-    const Verdict verdict = verdict_after([](Recorder& index) {
-        index.remove({.start = 3, .length = 1, .inode = 1, .offset = 3});
-    });
+    const Verdict verdict = verdict_after(
+        [](Recorder& index) { index.remove({.start = 3, .length = 1, .inode = 1, .offset = 3}); });
     EXPECT_EQ(verdict.references, 20U);
     EXPECT_EQ(verdict.dropped, 1U);
     EXPECT_EQ(verdict.invented, 0U);
@@ -281,9 +279,9 @@ TEST_P(Aged, StaysTrueThroughJobsAndMaintenance) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Layouts, Aged,
-                         testing::Combine(testing::Bool(),
-                                          testing::Values(BACKLOG_KEEP_SHARING,
-                                                          BACKLOG_FAVOUR_NAMED, BACKLOG_DUPLICATE)));
+                         testing::Combine(testing::Bool(), testing::Values(BACKLOG_KEEP_SHARING,
+                                                                           BACKLOG_FAVOUR_NAMED,
+                                                                           BACKLOG_DUPLICATE)));
 
 }  // namespace
 }  // namespace fsim

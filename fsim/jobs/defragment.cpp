@@ -113,17 +113,17 @@ void move_extents(Mover& mover, const std::vector<backlog_move>& moves) {
     mover.move(moves);
 }
 
-uint64_t write_copy(FileSystem& file_system, const backlog_segment& segment) {
-    uint64_t blocks = 0;
-    for (const backlog_repoint& repoint : std::span(segment.repoints, segment.repoint_count)) {
-        file_system.write_to(
-            main_line,
-            {static_cast<uint32_t>(repoint.files[0].inode), static_cast<uint32_t>(repoint.offset)},
-            {static_cast<Block>(segment.target + repoint.at),
-             static_cast<uint32_t>(repoint.length)});
-        blocks += repoint.length;
-    }
-    return blocks;
+void write_copy(FileSystem& file_system, const backlog_segment& segment) {
+    const auto target = static_cast<Block>(segment.target);
+    file_system.reserve({target, static_cast<uint32_t>(segment.length)}, [&] {
+        for (const backlog_repoint& repoint : std::span(segment.repoints, segment.repoint_count)) {
+            const Place place{static_cast<uint32_t>(repoint.files[0].inode),
+                              static_cast<uint32_t>(repoint.offset)};
+            file_system.share(
+                main_line, place,
+                {static_cast<Block>(target + repoint.at), static_cast<uint32_t>(repoint.length)});
+        }
+    });
 }
 
 }  // namespace
@@ -152,7 +152,8 @@ DefragmentResult defragment(FileSystem& file_system, Recorder& recorder,
     }
     move_extents(mover, moves);
     for (const backlog_segment* segment : copies) {
-        result.blocks_copied += write_copy(file_system, *segment);
+        write_copy(file_system, *segment);
+        result.blocks_copied += segment->length;
     }
     mover.commit();
     result.fragments_after = count_fragments(head, inodes);

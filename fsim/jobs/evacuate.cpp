@@ -10,6 +10,8 @@ namespace fsim {
 
 EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double share) {
     Space& space = file_system.space();
+    space.close_checkpoint();
+    space.trim();
     EvacuateResult result{.volume_bytes_before = space.size() * block_bytes};
     const auto length = static_cast<uint64_t>(std::ceil(space.size() * share));
     const backlog_range end{space.size() - length, length};

@@ -36,7 +36,8 @@ struct EvacuateResult {
     JobCost cost;
 };
 
-// Moves everything out of the last `share` of the volume, and cuts that part off.
+// Moves everything out of the last `share` of the volume, and cuts that part off. The volume is
+// first cut at its last block in use, so that the job is never one with nothing to do.
 EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double share);
 
 }  // namespace fsim

@@ -47,16 +47,25 @@ void FileSystem::write(backlog_line line, Place place, uint32_t blocks) {
     blocks_written_ += blocks;
 }
 
-void FileSystem::write_to(backlog_line line, Place place, Extent target) {
-    const Head head = open_head(line);
-    punch(head, place, place.offset + target.length);
-    for (Block start = target.start; start < target.end();) {
-        const uint32_t length = std::min(extent_length_max(), target.end() - start);
-        space_.claim({start, length});
-        link(head, {place, start, 0, static_cast<uint16_t>(length)});
-        start += length;
-        place.offset += length;
+void FileSystem::reserve(Extent blocks, const std::function<void()>& use) {
+    std::vector<Block> starts;
+    for (Block start = blocks.start; start < blocks.end(); start += space_.length_of(start)) {
+        space_.claim({start, std::min(extent_length_max(), blocks.end() - start)});
+        space_.hold(start);
+        starts.push_back(start);
     }
+    use();
+    for (const Block start : starts) {
+        space_.release(start);
+    }
+}
+
+void FileSystem::share(backlog_line line, Place place, Extent blocks) {
+    const Head head = open_head(line);
+    const uint32_t end_offset = place.offset + blocks.length;
+    punch(head, place, end_offset);
+    link_stored(head, place, end_offset, blocks.start);
+    assert(place.offset == end_offset);
 }
 
 void FileSystem::truncate(backlog_line line, uint32_t inode, uint32_t blocks) {
@@ -144,24 +153,29 @@ void FileSystem::write_fresh(Head head, Place& next, uint32_t end_offset) {
     }
 }
 
-// Shares consecutive stored blocks. Stops early if there is nothing to share.
+// Stops early if there is nothing to share.
 void FileSystem::write_duplicates(Head head, Place& next, uint32_t end_offset) {
     while (next.offset < end_offset) {
         const std::optional<uint64_t> original = pick_original(head.tree);
         if (!original) {
             return;
         }
-        for (uint64_t block = *original; next.offset < end_offset;) {
-            const std::optional<Extent> extent = space_.extent_at(block);
-            if (!extent) {
-                break;
-            }
-            const auto used = static_cast<uint16_t>(
-                std::min<uint64_t>(extent->end() - block, end_offset - next.offset));
-            link(head, {next, extent->start, static_cast<uint16_t>(block - extent->start), used});
-            next.offset += used;
-            block += used;
+        link_stored(head, next, end_offset, *original);
+    }
+}
+
+// Points the file at consecutive blocks from `block` on. Stops early at a free one.
+void FileSystem::link_stored(Head head, Place& next, uint32_t end_offset, uint64_t block) {
+    while (next.offset < end_offset) {
+        const std::optional<Extent> extent = space_.extent_at(block);
+        if (!extent) {
+            return;
         }
+        const auto used = static_cast<uint16_t>(
+            std::min<uint64_t>(extent->end() - block, end_offset - next.offset));
+        link(head, {next, extent->start, static_cast<uint16_t>(block - extent->start), used});
+        next.offset += used;
+        block += used;
     }
 }
 

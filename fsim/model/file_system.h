@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -40,7 +41,7 @@ struct LayoutSettings {
     double duplicate_rate = 0.42;
     // How duplicates are spread. At 0 each stored block is as likely an original as any other. At
     // 1 its odds follow the references that it has, so that popular blocks grow more so.
-    double duplicate_skew = 0.8;
+    double duplicate_skew = 0.45;
     // Duplicates come in runs of this many blocks.
     uint32_t duplicate_blocks = 1;
 };
@@ -54,10 +55,13 @@ public:
     // A file exists by having blocks, so creating one only picks a number that no line has used.
     uint32_t create_file();
     void write(backlog_line line, Place place, uint32_t blocks);
-    // Writes to these free blocks, and shares nothing.
-    void write_to(backlog_line line, Place place, Extent target);
     // Truncating to 0 deletes the file.
     void truncate(backlog_line line, uint32_t inode, uint32_t blocks);
+
+    // Allocates these free blocks, calls `use`, and frees the extents that it did not share().
+    void reserve(Extent blocks, const std::function<void()>& use);
+    // Points a part of a file at allocated blocks, which it does not point to yet.
+    void share(backlog_line line, Place place, Extent blocks);
 
     backlog_version close_checkpoint();
 
@@ -95,6 +99,7 @@ private:
     void punch(Head head, Place from, uint32_t end_offset);
     void write_fresh(Head head, Place& next, uint32_t end_offset);
     void write_duplicates(Head head, Place& next, uint32_t end_offset);
+    void link_stored(Head head, Place& next, uint32_t end_offset, uint64_t block);
     std::optional<uint64_t> pick_original(const Tree& tree);
     [[nodiscard]] backlog_reference reference_to(backlog_line line, const Pointer& pointer) const;
 

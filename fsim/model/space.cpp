@@ -83,6 +83,12 @@ void Space::resize(uint64_t blocks) {
     cells_.resize(blocks);
 }
 
+void Space::trim() {
+    while (!cells_.empty() && cells_.back().length == 0) {
+        cells_.pop_back();
+    }
+}
+
 void Space::claim(Extent extent) {
     assert(extent.end() <= size());
     for (uint32_t skip = 0; skip < extent.length; ++skip) {

@@ -58,6 +58,9 @@ public:
     // Blocks that are cut off must be free.
     void resize(uint64_t blocks);
 
+    // Cuts off the free blocks at the end.
+    void trim();
+
 private:
     struct Cell {
         uint32_t pointers = 0;  // Kept in an extent's first cell.

@@ -6,6 +6,7 @@ project=$(dirname "$here")
 # Holds linux/ (the patched source), pristine/ (the files from before), and a folder for each build.
 cache=$(realpath -m "${BACKLOG_KERNEL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/backlog-kernel}")
 tarball=/usr/src/linux-source-6.12.tar.xz
+patched_paths=(fs/btrfs include/uapi/linux/btrfs{,_tree}.h Documentation/filesystems/btrfs.rst)
 
 fail() {
     echo "${0##*/}: $*" >&2
@@ -15,8 +16,7 @@ fail() {
 # copy_patched_paths FROM TO copies all that the series may change from one tree to another.
 copy_patched_paths() {
     mkdir -p "$2"
-    tar -C "$1" -c fs/btrfs include/uapi/linux/btrfs{,_tree}.h Documentation/filesystems/btrfs.rst |
-        tar -C "$2" -x
+    tar -C "$1" -c "${patched_paths[@]}" | tar -C "$2" -x
 }
 
 # copy_core TREE

@@ -1,12 +1,59 @@
 // Empties the end of the volume.
 #include <backlog/backlog.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 
 #include "fsim/jobs/jobs.h"
 
 namespace fsim {
+namespace {
+
+using Plan = std::unique_ptr<backlog_evacuation, void (*)(backlog_evacuation*)>;
+
+// The run of `holes` that holds `blocks` in the shortest stretch of the volume, or all of them.
+std::span<const backlog_range> closest_holes(std::span<const backlog_range> holes,
+                                             uint64_t blocks) {
+    std::span<const backlog_range> best = holes;
+    uint64_t best_stretch = UINT64_MAX;
+    uint64_t room = 0;
+    for (size_t first = 0, last = 0; last < holes.size(); ++last) {
+        room += holes[last].length;
+        for (; first < last && room - holes[first].length >= blocks; ++first) {
+            room -= holes[first].length;
+        }
+        const uint64_t stretch = holes[last].start + holes[last].length - holes[first].start;
+        if (room >= blocks && stretch < best_stretch) {
+            best = holes.subspan(first, last - first + 1);
+            best_stretch = stretch;
+        }
+    }
+    return best;
+}
+
+// The index confirms that each target is free, so targets that lie together cost fewer of its
+// pages. The planner is offered few holes first, and more only if the extents do not fit them.
+Plan make_plan(Mover& mover, backlog_range end) {
+    std::vector<backlog_range> holes = mover.free_space();
+    std::erase_if(holes, [&](backlog_range hole) { return hole.start >= end.start; });
+    if (!holes.empty()) {
+        holes.back().length = std::min(holes.back().length, end.start - holes.back().start);
+    }
+    for (uint64_t blocks = end.length;; blocks *= 2) {
+        const std::span<const backlog_range> offer = closest_holes(holes, blocks);
+        backlog_evacuation* made = nullptr;
+        mover.with_index([&](backlog_index* index) {
+            backlog::check(backlog_plan_evacuation(index, end, offer.data(), offer.size(), &made));
+        });
+        Plan plan(made, backlog_evacuation_free);
+        if (plan->unplaced == 0 || offer.size() == holes.size()) {
+            return plan;
+        }
+    }
+}
+
+}  // namespace
 
 EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double share) {
     Space& space = file_system.space();
@@ -17,14 +64,7 @@ EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double shar
     const backlog_range end{space.size() - length, length};
     if (length > 0) {
         Mover mover(file_system, recorder, result.cost);
-        const std::vector<backlog_range> free_space = mover.free_space();
-        backlog_evacuation* plan = nullptr;
-        mover.with_index([&](backlog_index* index) {
-            backlog::check(
-                backlog_plan_evacuation(index, end, free_space.data(), free_space.size(), &plan));
-        });
-        const std::unique_ptr<backlog_evacuation, void (*)(backlog_evacuation*)> owner(
-            plan, backlog_evacuation_free);
+        const Plan plan = make_plan(mover, end);
         result.blocks_without_room = plan->unplaced;
         if (plan->unplaced == 0) {
             for (const auto& reference : std::span(plan->references, plan->reference_count)) {

@@ -1,0 +1,60 @@
+find_package(fmt REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+find_package(RocksDB REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(gcrypt REQUIRED IMPORTED_TARGET libgcrypt)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_library(backlog_btrfs
+  support/system.cpp
+  disk/checksum.cpp
+  disk/chunk_map.cpp
+  disk/device.cpp
+  disk/disk.cpp
+  disk/extent_tree.cpp
+  disk/members.cpp
+  disk/mount.cpp
+  disk/parity.cpp
+  disk/roots.cpp
+  disk/superblock.cpp
+  disk/tree_block.cpp
+  disk/tree_reader.cpp
+  catalog/catalog.cpp
+  catalog/draft.cpp
+  catalog/history.cpp
+  catalog/segment.cpp
+  catalog/state.cpp
+  catalog/summary.cpp
+  catalog/table.cpp
+  catalog/tree.cpp
+  indexer/capture.cpp
+  indexer/diff.cpp
+  indexer/directory.cpp
+  indexer/keeper.cpp
+  indexer/kinship.cpp
+  indexer/lineage.cpp
+  indexer/location.cpp
+  indexer/placement.cpp
+  indexer/scan.cpp
+  indexer/update.cpp
+  indexer/view.cpp
+  query/owners.cpp
+  query/paths.cpp
+  query/pieces.cpp
+  query/source.cpp
+  query/verify.cpp
+  query/volume.cpp
+  api/btrfs.cpp)
+add_library(Backlog::btrfs ALIAS backlog_btrfs)
+target_include_directories(backlog_btrfs PRIVATE ..)
+target_link_libraries(backlog_btrfs
+  PUBLIC Backlog::backlog
+  PRIVATE fmt::fmt tsl::robin_map PkgConfig::isal PkgConfig::gcrypt PkgConfig::xxhash
+          Threads::Threads)
+
+# Binding the shared RocksDB's symbols takes longer than a whole query, so programs link it in.
+if(BUILD_SHARED_LIBS OR NOT TARGET RocksDB::rocksdb)
+  target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb-shared)
+else()
+  target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb)
+endif()

@@ -1,0 +1,170 @@
+// The entry points of backlog/btrfs.h. They check arguments, and let no exception out.
+#include "btrfs/api/handle.h"
+#include "btrfs/query/owners.h"
+#include "btrfs/query/source.h"
+
+using namespace backlog;
+using namespace backlog::btrfs;
+
+namespace {
+
+VolumeOptions read_options(const backlog_btrfs_options* given) {
+    backlog_btrfs_options options{};
+    if (given != nullptr) {
+        require(given->size >= offsetof(backlog_btrfs_options, database),
+                "set `size` to the struct's sizeof");
+        std::memcpy(&options, given, std::min<size_t>(given->size, sizeof options));
+    }
+    constexpr uint32_t known_flags =
+        BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC | BACKLOG_BTRFS_SPARE_VOLUME;
+    require((options.flags & ~known_flags) == 0, "an option flag is unknown");
+    require(options.database == nullptr || options.database[0] != '\0',
+            "the name of the index directory is empty");
+    require(options.devices != nullptr || options.device_count == 0, "the device list is null");
+    VolumeOptions result{.flags = options.flags,
+                         .database = options.database != nullptr ? options.database : "",
+                         .reporter = {options.notice, options.progress, options.context}};
+    for (const char* device : std::span(options.devices, options.device_count)) {
+        require(device != nullptr, "a device's path is null");
+        result.devices.emplace_back(device);
+    }
+    return result;
+}
+
+bool are_holders(SpanView spans, size_t holder_count) {
+    uint32_t next = 0;
+    return std::ranges::all_of(spans, [&](const backlog_holder_span& span) {
+        return span.first >= std::exchange(next, span.end) && span.first < span.end &&
+               span.end <= holder_count;
+    });
+}
+
+// Joins spans that touch, which a caller's own may do.
+Spans normalise(SpanView spans) {
+    Spans joined;
+    for (const backlog_holder_span& span : spans) {
+        if (!joined.empty() && joined.back().end == span.first) {
+            joined.back().end = span.end;
+        } else {
+            joined.push_back(span);
+        }
+    }
+    return joined;
+}
+
+}  // namespace
+
+backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_source* source) {
+    return guard([&] {
+        require(path != nullptr && source != nullptr, "an argument is null");
+        *source = identify(path).kind;
+    });
+}
+
+backlog_status backlog_btrfs_open(const char* source, const backlog_btrfs_options* options,
+                                  backlog_btrfs** volume) {
+    return guard([&] {
+        require(source != nullptr && volume != nullptr, "an argument is null");
+        *volume = nullptr;
+        auto opened = std::make_unique<backlog_btrfs>(source, read_options(options));
+        opened->watch([&] { opened->start(); });
+        *volume = opened.release();
+    });
+}
+
+void backlog_btrfs_close(backlog_btrfs* volume) {
+    delete volume;
+}
+
+backlog_status backlog_btrfs_refresh(backlog_btrfs* volume) {
+    return serve(volume, [&] { volume->refresh(); });
+}
+
+backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {
+    return volume->view().index.get();
+}
+
+backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume, backlog_btrfs_summary* summary) {
+    return serve(volume, [&] { fill(summary, volume->summary()); });
+}
+
+backlog_status backlog_btrfs_compact(backlog_btrfs* volume) {
+    return serve(volume, [&] { volume->compact(); });
+}
+
+uint32_t backlog_btrfs_subvolume_count(const backlog_btrfs* volume) {
+    return static_cast<uint32_t>(volume->subvolumes().size());
+}
+
+const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const backlog_btrfs* volume,
+                                                          uint32_t holder) {
+    return holder < volume->subvolumes().size() ? &volume->subvolumes()[holder] : nullptr;
+}
+
+backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
+                                            const backlog_btrfs_subvolume** subvolume) {
+    return serve(volume, [&] {
+        require(name != nullptr && subvolume != nullptr, "an argument is null");
+        *subvolume = &volume->find_subvolume(name);
+    });
+}
+
+backlog_status backlog_btrfs_owners(backlog_btrfs* volume, const backlog_btrfs_range* ranges,
+                                    size_t count, uint32_t flags, backlog_btrfs_visitor visitor,
+                                    void* context) {
+    return serve(volume, [&] {
+        require((ranges != nullptr || count == 0) && visitor != nullptr, "an argument is null");
+        require((flags & ~uint32_t{BACKLOG_QUERY_WHOLE_EXTENT}) == 0, "a query flag is unknown");
+        find_owners(volume->view(), volume->disk(), {ranges, count}, flags != 0,
+                    [&](const backlog_btrfs_owner& owner) { obey(visitor(context, &owner)); });
+    });
+}
+
+backlog_status backlog_btrfs_explain(backlog_btrfs* volume, backlog_btrfs_range range,
+                                     uint32_t* reasons, const char** message) {
+    return serve(volume, [&] {
+        const uint32_t found = find_owners(volume->view(), volume->disk(), {&range, 1}, false,
+                                           [](const backlog_btrfs_owner& /*owner*/) {});
+        volume->explanation = describe_reasons(volume->view(), range, found);
+        if (reasons != nullptr) {
+            *reasons = found;
+        }
+        if (message != nullptr) {
+            *message = volume->explanation.c_str();
+        }
+    });
+}
+
+backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
+                                   const backlog_holder_span* spans, size_t span_count,
+                                   uint32_t flags, backlog_btrfs_naming_visitor visitor,
+                                   void* context) {
+    return serve(volume, [&] {
+        require((spans != nullptr || span_count == 0) && visitor != nullptr, "an argument is null");
+        require((flags & ~uint32_t{BACKLOG_BTRFS_ALL_NAMES}) == 0, "a path flag is unknown");
+        require(are_holders({spans, span_count}, volume->subvolumes().size()),
+                "the spans must ascend, and hold only ids of holders");
+        std::vector<const char*> paths;
+        for (const Naming& naming :
+             volume->paths().find(inode, normalise({spans, span_count}), flags != 0)) {
+            paths.clear();
+            for (const std::string& path : naming.paths) {
+                paths.push_back(path.c_str());
+            }
+            const backlog_btrfs_naming out{naming.holders.data(), naming.holders.size(),
+                                           count_holders(naming.holders), paths.data(),
+                                           paths.size()};
+            obey(visitor(context, &out));
+        }
+    });
+}
+
+backlog_status backlog_btrfs_verify(backlog_btrfs* volume, backlog_btrfs_difference_visitor visitor,
+                                    void* context, backlog_btrfs_verdict* verdict) {
+    return serve(volume, [&] {
+        fill(verdict, {});
+        fill(verdict, volume->verify([&](const backlog_btrfs_difference& difference) {
+            obey(visitor != nullptr ? visitor(context, &difference) : 0);
+        }));
+    });
+}

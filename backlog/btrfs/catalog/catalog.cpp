@@ -1,0 +1,100 @@
+// Looks things up across the catalog's segments.
+#include "btrfs/catalog/catalog.h"
+
+#include "btrfs/support/system.h"
+
+#include <fmt/core.h>
+
+namespace backlog::btrfs {
+namespace {
+
+constexpr size_t cached_children_max = (2 << 20) / sizeof(Child);
+
+}  // namespace
+
+Catalog::Catalog(std::string directory, std::span<const SegmentInfo> segments)
+    : directory_(std::move(directory)) {
+    for (const SegmentInfo& info : segments) {
+        segments_.push_back(std::make_unique<Segment>(directory_, info));
+    }
+}
+
+std::optional<Summary> Catalog::find(const Pointer& pointer) {
+    for (size_t i = segments_.size(); i-- > 0;) {
+        if (const std::optional<Bytes> packed = segments_[i]->summary(pointer)) {
+            return Summary(*packed);
+        }
+    }
+    return std::nullopt;
+}
+
+Summary Catalog::summary(const Subtree& block) {
+    std::optional<Summary> found = find(block.pointer);
+    if (!found) {
+        throw Error(BACKLOG_DAMAGED,
+                    fmt::format("{} lacks tree block {} of generation {}", directory_,
+                                block.pointer.address, block.pointer.generation));
+    }
+    if (found->level() != block.level) {
+        fail_invalid(fmt::format("tree block {} is used at two levels", block.pointer.address));
+    }
+    return std::move(*found);
+}
+
+Children Catalog::children(const Subtree& node) {
+    if (const auto hit = recent_.find(node.pointer); hit != recent_.end()) {
+        return hit->second;
+    }
+    const auto aged = older_.find(node.pointer);
+    Children children =
+        aged != older_.end()
+            ? aged->second
+            : std::make_shared<std::vector<Child>>(summary(node).children(node.pointer.generation));
+    if (recent_children_ > cached_children_max) {
+        older_ = std::exchange(recent_, {});
+        recent_children_ = 0;
+    }
+    recent_children_ += children->size();
+    recent_.emplace(node.pointer, children);
+    return children;
+}
+
+bool Catalog::is_whole(const Pointer& pointer) {
+    return std::ranges::any_of(segments_,
+                               [&](const auto& segment) { return segment->is_whole(pointer); });
+}
+
+void Catalog::renames(uint64_t inode, std::vector<uint32_t>& steps) {
+    for (const auto& segment : segments_) {
+        for (const Pair& pair : segment->renames(inode)) {
+            steps.push_back(static_cast<uint32_t>(pair.second));
+        }
+    }
+}
+
+std::string Catalog::record(Space space) {
+    for (size_t i = segments_.size(); i-- > 0;) {
+        if (const std::optional<Bytes> found = segments_[i]->record(space)) {
+            return std::string(*found);
+        }
+    }
+    throw Error(BACKLOG_DAMAGED, directory_ + " lacks the description of its volume");
+}
+
+void check_catalog(const Catalog& catalog) {
+    for (const auto& segment : catalog.segments_) {
+        segment->check();
+    }
+}
+
+std::vector<std::string> stray_segments(const std::string& directory,
+                                        std::span<const SegmentInfo> listed) {
+    std::vector<std::string> names = list_directory(directory);
+    std::erase_if(names, [&](const std::string& name) {
+        return !SegmentInfo::is_file_name(name) ||
+               std::ranges::find(listed, name, &SegmentInfo::file_name) != listed.end();
+    });
+    return names;
+}
+
+}  // namespace backlog::btrfs

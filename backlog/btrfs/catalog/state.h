@@ -1,0 +1,51 @@
+// What an index remembers of its volume, beside references and summaries. docs/btrfs.md gives the
+// bytes.
+#pragma once
+
+#include "btrfs/catalog/segment.h"
+#include "btrfs/disk/roots.h"
+
+namespace backlog::btrfs {
+
+inline constexpr uint64_t format_version = 1;
+
+// The host state of the index's commit. Committing it is what makes a catalog current.
+struct Anchor {
+    Uuid uuid{};
+    uint64_t generation = 0;
+    Pointer root_tree;
+    uint32_t conditions = 0;  // BACKLOG_BTRFS_LOG_TREE and so on.
+    std::vector<Witness> witnesses;
+    uint64_t swept_summaries = 0;  // How many the catalog had after its last sweep.
+    std::vector<SegmentInfo> segments;
+
+    [[nodiscard]] std::string encode() const;
+    // Throws, naming `directory`, if the bytes are another host's or of a newer format.
+    static Anchor decode(Bytes bytes, const std::string& directory);
+};
+
+struct IndexedSubvolume {
+    SubvolumeRoot root;
+    backlog_holder holder{};
+    uint32_t step = 0;   // See NameHistory.
+    bool stale = false;  // The volume has a newer version, which could not be read.
+    std::string path;
+};
+
+// A record of the catalog.
+struct Inventory {
+    std::string label;
+    uint32_t node_bytes = 0;
+    uint32_t sector_bytes = 0;
+    uint64_t default_id = 0;
+    uint64_t next_line = 0;
+    std::vector<uint32_t> step_parents;
+    std::vector<IndexedSubvolume> subvolumes;  // By id.
+
+    [[nodiscard]] const IndexedSubvolume* find(uint64_t id) const;
+
+    [[nodiscard]] std::string encode() const;
+    static Inventory decode(Bytes bytes);
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,261 @@
+// Packs and unpacks summaries. Each number is stored as its difference from what the entry before
+// predicts, in wrapping arithmetic, so any value survives and the usual ones take a byte.
+#include "btrfs/catalog/summary.h"
+
+#include <fmt/core.h>
+
+namespace backlog::btrfs {
+namespace {
+
+// An extent's tag holds its flags, and these.
+constexpr uint8_t tag_flags = BACKLOG_COMPRESSED | BACKLOG_PREALLOCATED;
+constexpr uint8_t tag_window = 4;  // It uses less than the whole extent.
+constexpr uint8_t tag_gap = 8;     // It does not follow on from the file's previous extent.
+constexpr uint8_t tag_bytes = 16;  // Numbers count bytes, not pages.
+constexpr unsigned page_shift = 12;
+
+constexpr size_t head_bytes = 9;
+constexpr size_t size_bytes = 3;  // Of a section's length.
+
+uint64_t next_offset(const FileExtent& before, uint64_t inode) {
+    return before.inode == inode ? before.offset + before.used : 0;
+}
+
+class LeafPacker {
+public:
+    LeafPacker(char* extents, char* names, char* entries)
+        : extents_end(extents), names_end(names), entries_end(entries) {}
+
+    void take(const Key& key, Bytes item) {
+        switch (key.type) {
+        case BTRFS_EXTENT_DATA_KEY:
+            take_extent(key, item);
+            break;
+        case BTRFS_INODE_REF_KEY:
+            for (size_t at = 0; at < item.size();) {
+                const size_t length = le16toh(load<btrfs_inode_ref>(item, at).name_len);
+                at += sizeof(btrfs_inode_ref) + length;
+                put({key.objectid, key.offset, load_name(item, at - length, length)});
+            }
+            break;
+        case BTRFS_INODE_EXTREF_KEY:
+            for (size_t at = 0; at < item.size();) {
+                const auto raw = load<btrfs_inode_extref>(item, at);
+                const size_t length = le16toh(raw.name_len);
+                at += sizeof raw + length;
+                put({key.objectid, le64toh(raw.parent_objectid),
+                     load_name(item, at - length, length)});
+            }
+            break;
+        case BTRFS_DIR_INDEX_KEY:
+            if (const auto raw = load<btrfs_dir_item>(item);
+                raw.location.type == BTRFS_INODE_ITEM_KEY) {
+                put(Entry{key.objectid, le64toh(raw.location.objectid), raw.type == BTRFS_FT_DIR});
+            }
+            break;
+        default:
+            break;
+        }
+    }
+
+    char* extents_end;
+    char* names_end;
+    char* entries_end;
+
+private:
+    void take_extent(const Key& key, Bytes item) {
+        const auto type = load<uint8_t>(item, offsetof(btrfs_file_extent_item, type));
+        if (type == BTRFS_FILE_EXTENT_INLINE) {
+            return;
+        }
+        const auto raw = load<btrfs_file_extent_item>(item);
+        const FileExtent extent{
+            .inode = key.objectid,
+            .offset = key.offset,
+            .start = le64toh(raw.disk_bytenr),
+            .length = le64toh(raw.disk_num_bytes),
+            .skip = le64toh(raw.offset),
+            .used = le64toh(raw.num_bytes),
+            .flags = (raw.compression != 0 ? uint32_t{BACKLOG_COMPRESSED} : 0) |
+                     (type == BTRFS_FILE_EXTENT_PREALLOC ? uint32_t{BACKLOG_PREALLOCATED} : 0),
+        };
+        if (extent.start == 0 || extent.used == 0) {
+            return;
+        }
+        const uint64_t window_end = raw.compression != 0 ? UINT64_MAX : extent.length;
+        if (type > BTRFS_FILE_EXTENT_PREALLOC || extent.length == 0 ||
+            extent.length > UINT64_MAX - extent.start || extent.used > UINT64_MAX - extent.offset ||
+            extent.skip > window_end || extent.used > window_end - extent.skip) {
+            fail_invalid(fmt::format("the extent at offset {} of inode {} is impossible",
+                                     key.offset, key.objectid));
+        }
+        put(extent);
+    }
+
+    void put(const FileExtent& extent) {
+        const uint64_t gap = extent.offset - next_offset(extent_, extent.inode);
+        const uint64_t all = gap | extent.start | extent.length | extent.skip | extent.used;
+        const unsigned shift = all % (1U << page_shift) == 0 ? page_shift : 0;
+        const bool window = extent.skip != 0 || extent.used != extent.length;
+        char* out = extents_end;
+        *out++ = static_cast<char>(extent.flags | (window ? tag_window : 0) |
+                                   (gap != 0 ? tag_gap : 0) | (shift == 0 ? tag_bytes : 0));
+        out = put_varint(out, extent.inode - extent_.inode);
+        out = put_varint(out, zigzag((extent.start >> shift) - (extent_.start >> shift)));
+        out = put_varint(out, extent.length >> shift);
+        if (gap != 0) {
+            out = put_varint(out, gap >> shift);
+        }
+        if (window) {
+            out = put_varint(put_varint(out, extent.skip >> shift), extent.used >> shift);
+        }
+        extents_end = out;
+        extent_ = extent;
+    }
+
+    void put(const Name& name) {
+        char* out = put_varint(names_end, name.inode - name_.inode);
+        out = put_varint(out, zigzag(name.parent - name_.parent));
+        out = put_varint(out, name.text.size());
+        names_end = std::ranges::copy(name.text, out).out;
+        name_ = name;
+    }
+
+    void put(const Entry& entry) {
+        const bool same = entry.directory == entry_.directory;
+        char* out = entries_end;
+        *out++ = static_cast<char>((entry.is_directory ? 1 : 0) | (same ? 0 : 2));
+        if (!same) {
+            out = put_varint(out, entry.directory - entry_.directory);
+        }
+        entries_end = put_varint(out, zigzag(entry.inode - entry_.inode));
+        entry_ = entry;
+    }
+
+    FileExtent extent_;
+    Name name_;
+    Entry entry_;
+};
+
+char* pack_node(const TreeBlock& block, char* out) {
+    Child before;
+    out = put_varint(out, block.count());
+    for (uint32_t slot = 0; slot < block.count(); ++slot) {
+        const Child child{block.key(slot), block.child(slot).pointer};
+        out = put_varint(out, child.key.objectid - before.key.objectid);
+        *out++ = static_cast<char>(child.key.type);
+        out = put_varint(out, child.key.offset);
+        out = put_varint(out, zigzag(child.pointer.address / sector_bytes_min -
+                                     before.pointer.address / sector_bytes_min));
+        out = put_varint(out, block.pointer().generation - child.pointer.generation);
+        before = child;
+    }
+    return out;
+}
+
+void put_size(char* out, size_t size) {
+    const uint32_t little = htole32(static_cast<uint32_t>(size));
+    std::memcpy(out, &little, size_bytes);
+}
+
+size_t read_size(ByteReader& in) {
+    uint32_t little = 0;
+    std::memcpy(&little, in.raw(size_bytes).data(), size_bytes);
+    return le32toh(little);
+}
+
+}  // namespace
+
+Bytes Summariser::summarise(const TreeBlock& block) {
+    char* const first = memory_.get();
+    first[0] = static_cast<char>(block.level());
+    std::memcpy(first + 1, block.bytes().data(), head_bytes - 1);
+    if (block.level() > 0) {
+        return {first, pack_node(block, first + head_bytes)};
+    }
+    char* const extents = first + head_bytes + 2 * size_bytes;
+    char* const names = first + section_bytes;
+    char* const entries = names + section_bytes;
+    LeafPacker packer(extents, names, entries);
+    try {
+        for (uint32_t slot = 0, count = block.count(); slot < count; ++slot) {
+            packer.take(to_key(block.entry<RawItem>(slot).key), block.item(slot));
+        }
+    } catch (const DiskError& error) {
+        throw DiskError(error.status(),
+                        fmt::format("in tree block {}, {}", block.pointer().address, error.what()));
+    }
+    put_size(first + head_bytes, packer.extents_end - extents);
+    put_size(first + head_bytes + size_bytes, packer.names_end - names);
+    char* const joined = std::copy(names, packer.names_end, packer.extents_end);
+    return {first, std::copy(entries, packer.entries_end, joined)};
+}
+
+Summary::Summary(Bytes packed) {
+    ByteReader in(packed);
+    level_ = in.byte();
+    fingerprint_ = in.fixed();
+    const Bytes body = in.rest();
+    body_.assign(body.begin(), body.end());
+}
+
+Bytes Summary::section(int number) const {
+    ByteReader in(body());
+    const size_t extents_bytes = read_size(in);
+    const size_t names_bytes = read_size(in);
+    const std::array<Bytes, 3> sections{in.raw(extents_bytes), in.raw(names_bytes), in.rest()};
+    return sections[number];
+}
+
+std::vector<Child> Summary::children(uint64_t generation) const {
+    ByteReader in(body());
+    std::vector<Child> children(in.count());
+    Child next;
+    for (Child& child : children) {
+        next.key = {next.key.objectid + in.varint(), in.byte(), in.varint()};
+        next.pointer.address += unzigzag(in.varint()) * sector_bytes_min;
+        next.pointer.generation = generation - in.varint();
+        child = next;
+    }
+    return children;
+}
+
+void Summary::extents(std::vector<FileExtent>& out) const {
+    FileExtent before;
+    for (ByteReader in(section(0)); !in.done();) {
+        const uint8_t tag = in.byte();
+        const unsigned shift = (tag & tag_bytes) != 0 ? 0 : page_shift;
+        FileExtent extent{.inode = before.inode + in.varint(), .flags = uint32_t{tag} & tag_flags};
+        extent.start = ((before.start >> shift) + unzigzag(in.varint())) << shift;
+        extent.length = extent.used = in.varint() << shift;
+        extent.offset = next_offset(before, extent.inode);
+        if ((tag & tag_gap) != 0) {
+            extent.offset += in.varint() << shift;
+        }
+        if ((tag & tag_window) != 0) {
+            extent.skip = in.varint() << shift;
+            extent.used = in.varint() << shift;
+        }
+        out.push_back(before = extent);
+    }
+}
+
+void Summary::names(std::vector<Name>& out) const {
+    Name name;
+    for (ByteReader in(section(1)); !in.done();) {
+        name = {name.inode + in.varint(), name.parent + unzigzag(in.varint()), in.text()};
+        out.push_back(name);
+    }
+}
+
+void Summary::entries(std::vector<Entry>& out) const {
+    Entry entry;
+    for (ByteReader in(section(2)); !in.done();) {
+        const uint8_t tag = in.byte();
+        entry = {entry.directory + ((tag & 2) != 0 ? in.varint() : 0),
+                 entry.inode + unzigzag(in.varint()), (tag & 1) != 0};
+        out.push_back(entry);
+    }
+}
+
+}  // namespace backlog::btrfs

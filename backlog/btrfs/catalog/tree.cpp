@@ -1,0 +1,121 @@
+// Searches a tree in the catalog. Only trees that were diffed get here, so their keys are in order.
+#include "btrfs/catalog/tree.h"
+
+namespace backlog::btrfs {
+namespace {
+
+template <typename Better>
+Subtree descend(Catalog& catalog, Subtree at, Better better) {
+    while (at.level > 0) {
+        const Children children = catalog.children(at);
+        const auto generation = [](const Child& child) { return child.pointer.generation; };
+        at = {std::ranges::min(*children, better, generation).pointer,
+              static_cast<uint8_t>(at.level - 1)};
+    }
+    return at;
+}
+
+}  // namespace
+
+void Tree::for_each_leaf(const Key& first, const Key& last,
+                         const std::function<void(const Summary&)>& visit) const {
+    if (root_.level == 0) {
+        visit(catalog_.summary(root_));
+        return;
+    }
+    const Children children = catalog_.children(root_);
+    auto child = std::ranges::upper_bound(*children, first, {}, &Child::key);
+    for (child -= child != children->begin() ? 1 : 0;
+         child != children->end() && child->key <= last; ++child) {
+        Tree(catalog_, {child->pointer, static_cast<uint8_t>(root_.level - 1)})
+            .for_each_leaf(first, last, visit);
+    }
+}
+
+std::vector<FileExtent> Tree::extents(uint64_t inode) const {
+    std::vector<FileExtent> found;
+    for_each_leaf({inode, BTRFS_EXTENT_DATA_KEY, 0}, {inode, BTRFS_EXTENT_DATA_KEY, UINT64_MAX},
+                  [&](const Summary& leaf) { leaf.extents(found); });
+    std::erase_if(found, [&](const FileExtent& extent) { return extent.inode != inode; });
+    return found;
+}
+
+std::vector<Link> Tree::links(uint64_t inode) const {
+    std::vector<Link> found;
+    for_each_leaf({inode, BTRFS_INODE_REF_KEY, 0}, {inode, BTRFS_INODE_EXTREF_KEY, UINT64_MAX},
+                  [&](const Summary& leaf) {
+                      std::vector<Name> names;
+                      leaf.names(names);
+                      for (const Name& name : names) {
+                          if (name.inode == inode) {
+                              found.push_back({name.parent, std::string(name.text)});
+                          }
+                      }
+                  });
+    return found;
+}
+
+std::vector<Entry> Tree::entries(uint64_t directory) const {
+    std::vector<Entry> found;
+    for_each_leaf({directory, BTRFS_DIR_INDEX_KEY, 0}, {directory, BTRFS_DIR_INDEX_KEY, UINT64_MAX},
+                  [&](const Summary& leaf) { leaf.entries(found); });
+    std::erase_if(found, [&](const Entry& entry) { return entry.directory != directory; });
+    return found;
+}
+
+std::optional<std::string> Tree::path(uint64_t inode) const {
+    std::vector<std::string> names;
+    while (inode != top_directory) {
+        std::vector<Link> found = links(inode);
+        if (found.empty() || names.size() == directory_depth_max) {
+            return std::nullopt;
+        }
+        names.push_back(std::move(found[0].name));
+        inode = found[0].parent;
+    }
+    std::string joined;
+    for (; !names.empty(); names.pop_back()) {
+        joined = join_path(joined, names.back());
+    }
+    return joined;
+}
+
+std::optional<Entry> Tree::resolve(Bytes path) const {
+    Entry at{top_directory, top_directory, true};
+    while (!path.empty()) {
+        const Bytes name = path.substr(0, path.find('/'));
+        path.remove_prefix(std::min(path.size(), name.size() + 1));
+        if (name.empty()) {
+            continue;
+        }
+        const std::vector<Entry> inside = entries(at.inode);
+        const auto found = std::ranges::find_if(inside, [&](const Entry& entry) {
+            return std::ranges::any_of(links(entry.inode), [&](const Link& link) {
+                return link.parent == at.inode && link.name == name;
+            });
+        });
+        if (found == inside.end()) {
+            return std::nullopt;
+        }
+        at = *found;
+    }
+    return at;
+}
+
+Subtree Tree::newest_leaf() const {
+    return descend(catalog_, root_, std::ranges::greater());
+}
+
+Subtree Tree::oldest_leaf() const {
+    return descend(catalog_, root_, std::ranges::less());
+}
+
+std::string join_path(Bytes directory, Bytes name) {
+    std::string path(directory);
+    path.append(directory.empty() ? "" : "/").append(name);
+    // Only a damaged volume has such a name, and it would cut a C string short.
+    std::replace(path.end() - static_cast<ptrdiff_t>(name.size()), path.end(), '\0', '?');
+    return path;
+}
+
+}  // namespace backlog::btrfs

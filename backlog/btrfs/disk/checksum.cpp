@@ -1,0 +1,48 @@
+// The four checksums of btrfs, from libraries that choose the processor's instructions at run time.
+#include "btrfs/disk/checksum.h"
+
+#include <gcrypt.h>
+#include <isa-l/crc.h>
+#include <xxhash.h>
+#include <cassert>
+
+namespace backlog::btrfs {
+namespace {
+
+constexpr std::array<size_t, 4> checksum_bytes{4, 8, 32, 32};
+
+void digest(int algorithm, Bytes content, Checksum& result) {
+    [[maybe_unused]] static const char* const started = gcry_check_version(nullptr);
+    gcry_md_hash_buffer(algorithm, result.data(), content.data(), content.size());
+}
+
+}  // namespace
+
+bool is_known_checksum(uint16_t type) {
+    return type < checksum_bytes.size();
+}
+
+Checksum compute_checksum(uint16_t type, Bytes block) {
+    assert(is_known_checksum(type));
+    const Bytes content = block.substr(BTRFS_CSUM_SIZE);
+    Checksum result{};
+    if (type == BTRFS_CSUM_TYPE_CRC32) {
+        auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(content.data()));
+        const uint32_t crc = htole32(~crc32_iscsi(first, static_cast<int>(content.size()), ~0U));
+        std::memcpy(result.data(), &crc, sizeof crc);
+    } else if (type == BTRFS_CSUM_TYPE_XXHASH) {
+        const uint64_t hash = htole64(XXH64(content.data(), content.size(), 0));
+        std::memcpy(result.data(), &hash, sizeof hash);
+    } else {
+        digest(type == BTRFS_CSUM_TYPE_SHA256 ? GCRY_MD_SHA256 : GCRY_MD_BLAKE2B_256, content,
+               result);
+    }
+    return result;
+}
+
+bool checksum_matches(uint16_t type, Bytes block) {
+    const Checksum wanted = compute_checksum(type, block);
+    return std::memcmp(wanted.data(), block.data(), checksum_bytes[type]) == 0;
+}
+
+}  // namespace backlog::btrfs

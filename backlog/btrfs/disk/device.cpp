@@ -1,0 +1,113 @@
+// Opens a device, and finds its superblock.
+#include "btrfs/disk/device.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace backlog::btrfs {
+namespace {
+
+constexpr size_t direct_alignment = 4096;
+
+// A mounted volume may be rewriting the superblock under a read.
+constexpr int superblock_tries = 3;
+
+// Reformatting leaves the backups behind, so they count only if the first copy is btrfs's own, or
+// is blank or unreadable, as on a failing disk or its rescued image.
+bool may_use_backup(int error, Bytes first) {
+    return error == EIO || (error == 0 && (has_superblock_magic(first) ||
+                                           first.find_first_not_of('\0') == Bytes::npos));
+}
+
+[[noreturn]] void fail_not_btrfs(const std::string& path) {
+    throw DiskError(BACKLOG_INVALID,
+                    path +
+                        " is not btrfs; name a path in a mounted btrfs, a btrfs device or "
+                        "image (the partition, not the whole disk), or an index directory");
+}
+
+}  // namespace
+
+ReadBuffer::ReadBuffer(size_t bytes) : bytes_(bytes) {
+    const size_t rounded = (bytes + direct_alignment - 1) / direct_alignment * direct_alignment;
+    memory_.reset(static_cast<char*>(std::aligned_alloc(direct_alignment, rounded)));
+    if (!memory_) {
+        throw std::bad_alloc();
+    }
+}
+
+Device::Device(std::string path) : path_(std::move(path)) {
+    struct stat status {};
+    if (::stat(path_.c_str(), &status) != 0) {
+        fail_system("open", path_);
+    }
+    direct_ = S_ISBLK(status.st_mode);
+    if (!direct_ && !S_ISREG(status.st_mode)) {
+        fail_not_btrfs(path_);
+    }
+    descriptor_ = Descriptor::open(path_, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
+    reload_superblock();
+}
+
+bool Device::looks_like_image(const std::string& path) {
+    const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+    const ReadBuffer buffer(superblock_bytes);
+    const int error = file.read_at(superblock_offsets[0], buffer.data(), buffer.size());
+    if (error == 0 && has_superblock_magic(buffer.view())) {
+        return true;
+    }
+    return may_use_backup(error, buffer.view()) &&
+           file.read_at(superblock_offsets[1], buffer.data(), buffer.size()) == 0 &&
+           has_superblock_magic(buffer.view());
+}
+
+uint64_t Device::size_bytes() const {
+    const off_t end = ::lseek(descriptor_.get(), 0, SEEK_END);
+    if (end < 0) {
+        fail_system("measure", path_);
+    }
+    return end;
+}
+
+void Device::reload_superblock() {
+    const ReadBuffer buffer(superblock_bytes);
+    int error = 0;
+    const auto take = [&](uint64_t position) {
+        error = read(position, buffer.data(), buffer.size());
+        auto parsed = error == 0 ? parse_superblock(buffer.view(), position) : std::nullopt;
+        if (parsed) {
+            superblock_ = std::move(*parsed);
+            backup_ = position != superblock_offsets[0];
+        }
+        return parsed.has_value();
+    };
+    for (int tries = 0; tries < superblock_tries && error == 0; ++tries) {
+        if (take(superblock_offsets[0])) {
+            return;
+        }
+    }
+    const int first_error = error;
+    const bool had_magic = error == 0 && has_superblock_magic(buffer.view());
+    if (may_use_backup(error, buffer.view()) &&
+        (take(superblock_offsets[1]) || take(superblock_offsets[2]))) {
+        return;
+    }
+    if (had_magic) {
+        throw DiskError(BACKLOG_DAMAGED,
+                        fmt::format("every superblock of {} is damaged; name another member of the "
+                                    "volume, or see `btrfs rescue`",
+                                    path_));
+    }
+    if (first_error != 0 && first_error != ENODATA) {
+        fail_system("read the superblock of", path_, first_error);
+    }
+    // A zoned volume keeps its superblocks elsewhere, starting at 0.
+    if (read(0, buffer.data(), buffer.size()) == 0 && has_superblock_magic(buffer.view())) {
+        static_cast<void>(parse_superblock(buffer.view(), superblock_offsets[0]));
+    }
+    fail_not_btrfs(path_);
+}
+
+}  // namespace backlog::btrfs

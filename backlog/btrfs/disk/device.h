@@ -1,0 +1,62 @@
+// One member device or image, opened read-only.
+//
+// Block devices are read with O_DIRECT: btrfs writes past their page cache, which would go on
+// showing old tree blocks. Images go through the page cache, as a loop device's writes do.
+#pragma once
+
+#include "btrfs/disk/superblock.h"
+#include "btrfs/support/system.h"
+
+#include <cstdlib>
+#include <memory>
+
+namespace backlog::btrfs {
+
+// Memory that suits O_DIRECT.
+class ReadBuffer {
+public:
+    explicit ReadBuffer(size_t bytes);
+
+    [[nodiscard]] char* data() const { return memory_.get(); }
+    [[nodiscard]] size_t size() const { return bytes_; }
+    [[nodiscard]] Bytes view() const { return {data(), bytes_}; }
+
+private:
+    struct Free {
+        void operator()(char* memory) const { std::free(memory); }
+    };
+    std::unique_ptr<char, Free> memory_;
+    size_t bytes_;
+};
+
+class Device {
+public:
+    // Throws unless `path` is a block device or regular file with a usable btrfs superblock.
+    explicit Device(std::string path);
+
+    // Whether a regular file carries, or has lost only the first of, btrfs's superblocks.
+    [[nodiscard]] static bool looks_like_image(const std::string& path);
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] bool is_direct() const { return direct_; }
+    [[nodiscard]] uint64_t size_bytes() const;
+
+    // As of the last reload.
+    [[nodiscard]] const Superblock& superblock() const { return superblock_; }
+    [[nodiscard]] bool uses_backup_superblock() const { return backup_; }
+    void reload_superblock();
+
+    // As Descriptor::read_at(). Safe in several threads.
+    [[nodiscard]] int read(uint64_t offset, char* buffer, size_t length) const {
+        return descriptor_.read_at(offset, buffer, length);
+    }
+
+private:
+    std::string path_;
+    Descriptor descriptor_;
+    bool direct_ = false;
+    bool backup_ = false;
+    Superblock superblock_;
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,120 @@
+// Gathers a volume's devices, and makes sure that each is what it is taken for.
+#include "btrfs/disk/members.h"
+
+#include <fmt/core.h>
+#include <tuple>
+
+namespace backlog::btrfs {
+
+Members::Members(Mount mount) : mount_(std::move(mount)) {
+    open_mounted();
+}
+
+Members::Members(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+        Device device(path);
+        const Superblock& super = device.superblock();
+        const Device* twin = find(super.device_id);
+        if (!devices_.empty() && super.uuid != devices_[0].superblock().uuid &&
+            (twin != nullptr || !super.is_seed() ||
+             super.generation > devices_[0].superblock().generation)) {
+            throw DiskError(BACKLOG_INVALID,
+                            fmt::format("{} belongs to another file system than {}; name only "
+                                        "members of one volume, and a seed device after them",
+                                        path, paths[0]));
+        }
+        if (twin == nullptr) {
+            devices_.push_back(std::move(device));
+        } else if (real_path(twin->path()) != real_path(path)) {
+            throw DiskError(BACKLOG_INVALID,
+                            fmt::format("{} and {} are both device {} of the volume; name only one",
+                                        twin->path(), path, super.device_id));
+        }
+    }
+}
+
+// The path that the kernel remembers may be gone, or be another disk by now, as in a container.
+void Members::open_mounted() {
+    std::vector<Device> found;
+    std::exception_ptr first_failure;
+    const auto adopt = [&](const std::string& path, const Uuid& uuid) {
+        try {
+            Device device(path);
+            if (device.superblock().device_uuid == uuid) {
+                found.push_back(std::move(device));
+                return true;
+            }
+        } catch (const Error& error) {
+            if (error.status() == BACKLOG_PERMISSION || error.status() == BACKLOG_UNSUPPORTED) {
+                throw;
+            }
+            first_failure = first_failure ? first_failure : std::current_exception();
+        }
+        return false;
+    };
+    const std::vector<std::string> nodes = mount_->device_nodes();
+    for (const Mount::DeviceInfo& info : mount_->devices()) {
+        // A copy of a disk has the same UUIDs, so the kernel's present name for it goes first.
+        const bool current = std::ranges::find(nodes, real_path(info.path)) != nodes.end();
+        const auto matches = [&](const std::string& path) { return adopt(path, info.uuid); };
+        if (!(current && matches(info.path)) && std::ranges::none_of(nodes, matches) && !current) {
+            matches(info.path);
+        }
+    }
+    if (found.empty()) {
+        if (first_failure) {
+            std::rethrow_exception(first_failure);
+        }
+        throw DiskError(BACKLOG_NOT_FOUND,
+                        fmt::format("no device of the volume at {} is in /dev; run this where its "
+                                    "devices can be opened",
+                                    mount_->path()));
+    }
+    devices_ = std::move(found);
+}
+
+void Members::reload() {
+    if (mount_) {
+        open_mounted();
+        return;
+    }
+    for (Device& device : devices_) {
+        device.reload_superblock();
+    }
+}
+
+const Superblock& Members::superblock() const {
+    const auto rank = [](const Device& device) {
+        return std::tuple(!device.superblock().is_seed(), device.superblock().generation);
+    };
+    return std::ranges::max_element(devices_, {}, rank)->superblock();
+}
+
+const Device* Members::find(uint64_t id) const {
+    const auto id_of = [](const Device& device) { return device.superblock().device_id; };
+    const auto found = std::ranges::find(devices_, id, id_of);
+    return found != devices_.end() ? &*found : nullptr;
+}
+
+std::vector<std::string> Members::shortfalls(const ChunkMap& chunks) const {
+    // A restored metadata dump is as short as it can be, and stands in for all members.
+    constexpr uint64_t dump_flags = BTRFS_SUPER_FLAG_METADUMP | BTRFS_SUPER_FLAG_METADUMP_V2;
+    std::vector<std::string> phrases;
+    if ((superblock().flags & dump_flags) != 0) {
+        return phrases;
+    }
+    for (const Member& member : chunks.members()) {
+        const Device* device = find(member.id);
+        if (device == nullptr) {
+            phrases.push_back(
+                fmt::format("device {} (uuid {}) is missing", member.id, uuid_text(member.uuid)));
+        } else if (device->size_bytes() < member.total_bytes) {
+            phrases.push_back(fmt::format("device {} ({}) has {} of its {} bytes", member.id,
+                                          device->path(), device->size_bytes(),
+                                          member.total_bytes));
+        }
+    }
+    return phrases;
+}
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,36 @@
+// The devices of one volume that are at hand, which need not be all of them.
+#pragma once
+
+#include "btrfs/disk/chunk_map.h"
+#include "btrfs/disk/device.h"
+#include "btrfs/disk/mount.h"
+
+namespace backlog::btrfs {
+
+class Members {
+public:
+    explicit Members(Mount mount);
+    // The first path decides the volume. The others must be its members or seeds.
+    explicit Members(const std::vector<std::string>& paths);
+
+    // Reads the superblocks again, and follows a mounted volume's changes of devices.
+    void reload();
+
+    // The newest superblock: a commit reaches the devices one by one, and a member may be stale.
+    [[nodiscard]] const Superblock& superblock() const;
+
+    [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
+    [[nodiscard]] const Device* find(uint64_t id) const;
+    [[nodiscard]] const Mount* mount() const { return mount_ ? &*mount_ : nullptr; }
+
+    // One phrase for each recorded member that is missing or too short.
+    [[nodiscard]] std::vector<std::string> shortfalls(const ChunkMap& chunks) const;
+
+private:
+    void open_mounted();
+
+    std::optional<Mount> mount_;
+    std::vector<Device> devices_;
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,168 @@
+// Asks the kernel about a mounted btrfs, through ioctls and sysfs.
+#include "btrfs/disk/mount.h"
+
+#include "btrfs/disk/format.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <climits>
+#include <memory>
+
+namespace backlog::btrfs {
+namespace {
+
+constexpr const char* sysfs_volumes = "/sys/fs/btrfs/";
+
+// Nearly full: under a twentieth is free, within these bounds.
+constexpr uint64_t spare_bytes_min = 256ULL << 20;
+constexpr uint64_t spare_bytes_max = 10ULL << 30;
+
+btrfs_ioctl_fs_info_args volume_info(int descriptor, const std::string& path) {
+    btrfs_ioctl_fs_info_args info{};
+    if (::ioctl(descriptor, BTRFS_IOC_FS_INFO, &info) != 0) {
+        fail_system("identify the volume of", path);
+    }
+    return info;
+}
+
+std::vector<std::string> nodes_of_volume(const std::string& sysfs_name) {
+    std::vector<std::string> nodes = list_directory(sysfs_volumes + sysfs_name + "/devices");
+    for (std::string& node : nodes) {
+        std::ranges::replace(node, '!', '/');
+        node.insert(0, "/dev/");
+    }
+    return nodes;
+}
+
+bool is_among(const std::string& device, const std::vector<std::string>& nodes) {
+    const auto number = [](const std::string& path) -> dev_t {
+        struct stat status {};
+        return ::stat(path.c_str(), &status) == 0 && S_ISBLK(status.st_mode) ? status.st_rdev : 0;
+    };
+    const dev_t wanted = number(device);
+    return wanted != 0 && std::ranges::find(nodes, wanted, number) != nodes.end();
+}
+
+// A seed device is a member of every volume that sprouted from it, but stands for none of them.
+bool is_seed_of(const Mount& mount, const std::string& device) {
+    const Descriptor file = Descriptor::try_open(device, O_RDONLY);
+    std::array<char, sizeof(RawSuperblock)> bytes{};
+    if (!file || file.read_at(superblock_offsets[0], bytes.data(), bytes.size()) != 0) {
+        return false;
+    }
+    const auto raw = load<RawSuperblock>({bytes.data(), bytes.size()});
+    return (le64toh(raw.flags) & BTRFS_SUPER_FLAG_SEEDING) != 0 &&
+           to_uuid(raw.fsid) != mount.kernel_uuid();
+}
+
+}  // namespace
+
+Mount::Mount(std::string path, Descriptor directory)
+    : path_(std::move(path)),
+      directory_(std::move(directory)),
+      uuid_(to_uuid(volume_info(directory_.get(), path_).fsid)) {}
+
+std::optional<Mount> Mount::containing(const std::string& path) {
+    struct statfs system {};
+    struct stat status {};
+    if (::statfs(path.c_str(), &system) != 0 || ::stat(path.c_str(), &status) != 0) {
+        fail_system("open", path);
+    }
+    if (static_cast<uint32_t>(system.f_type) != BTRFS_SUPER_MAGIC) {
+        return std::nullopt;
+    }
+    // Opening a pipe or a device node has effects, and it would not take btrfs's ioctls.
+    const bool plain = S_ISDIR(status.st_mode) || S_ISREG(status.st_mode);
+    const std::string opened = plain ? path : parent_path(real_path(path));
+    return Mount(opened, Descriptor::open(opened, O_RDONLY | O_NONBLOCK | O_NOCTTY));
+}
+
+std::optional<Mount> Mount::of_device(const std::string& path) {
+    for (const std::string& volume : list_directory(sysfs_volumes)) {
+        const std::vector<std::string> nodes = nodes_of_volume(volume);
+        if (!is_among(path, nodes)) {
+            continue;
+        }
+        const auto close = [](FILE* open) { ::endmntent(open); };
+        const std::unique_ptr<FILE, decltype(close)> table(::setmntent("/proc/self/mounts", "re"));
+        std::vector<char> line(4 * PATH_MAX);
+        mntent entry{};
+        while (table && ::getmntent_r(table.get(), &entry, line.data(), 4 * PATH_MAX) != nullptr) {
+            if (Bytes(entry.mnt_type) != "btrfs" || !is_among(entry.mnt_fsname, nodes) ||
+                !path_exists(entry.mnt_dir)) {
+                continue;
+            }
+            // Another mount may cover this one.
+            std::optional<Mount> mount = containing(entry.mnt_dir);
+            if (mount && uuid_text(mount->kernel_uuid()) == volume && !is_seed_of(*mount, path)) {
+                return mount;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<Mount::DeviceInfo> Mount::devices() const {
+    std::vector<DeviceInfo> found;
+    // Id 0 is the target of a running replace, which holds only part of the data.
+    const uint64_t id_max = volume_info(descriptor(), path_).max_id;
+    for (uint64_t id = 1; id <= id_max; ++id) {
+        btrfs_ioctl_dev_info_args info{.devid = id};
+        if (::ioctl(descriptor(), BTRFS_IOC_DEV_INFO, &info) == 0) {
+            const auto* name = reinterpret_cast<const char*>(info.path);
+            found.push_back({id, to_uuid(info.uuid), {name, strnlen(name, sizeof info.path)}});
+        } else if (errno != ENODEV) {
+            fail_system("list the devices of", path_);
+        }
+    }
+    return found;
+}
+
+std::vector<std::string> Mount::device_nodes() const {
+    return nodes_of_volume(uuid_text(uuid_));
+}
+
+uint64_t Mount::subvolume_id() const {
+    btrfs_ioctl_ino_lookup_args lookup{.treeid = 0, .objectid = top_directory};
+    if (::ioctl(descriptor(), BTRFS_IOC_INO_LOOKUP, &lookup) != 0) {
+        fail_system("find the subvolume of", path_);
+    }
+    return lookup.treeid;
+}
+
+const char* Mount::fragility() const {
+    struct statvfs space {};
+    if (::fstatvfs(descriptor(), &space) != 0) {
+        fail_system("measure", path_);
+    }
+    if ((space.f_flag & ST_RDONLY) != 0) {
+        return "is read-only";
+    }
+    const uint64_t total_bytes = uint64_t{space.f_blocks} * space.f_frsize;
+    if (uint64_t{space.f_bavail} * space.f_frsize <
+        std::clamp(total_bytes / 20, spare_bytes_min, spare_bytes_max)) {
+        return "is nearly full";
+    }
+    for (const DeviceInfo& device : devices()) {
+        btrfs_ioctl_get_dev_stats errors{.devid = device.id, .nr_items = BTRFS_DEV_STAT_VALUES_MAX};
+        if (::ioctl(descriptor(), BTRFS_IOC_GET_DEV_STATS, &errors) == 0 &&
+            std::ranges::any_of(errors.values, [](uint64_t count) { return count > 0; })) {
+            return "has device errors";
+        }
+    }
+    return nullptr;
+}
+
+void Mount::commit() const {
+    // A volume that is read-only has nothing to commit.
+    if (::ioctl(descriptor(), BTRFS_IOC_SYNC, nullptr) != 0 && errno != EROFS) {
+        fail_system("commit the volume of", path_);
+    }
+}
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,51 @@
+// What the kernel knows of a mounted btrfs. Only commit() has any effect on the volume.
+#pragma once
+
+#include "btrfs/support/system.h"
+
+#include <optional>
+
+namespace backlog::btrfs {
+
+class Mount {
+public:
+    struct DeviceInfo {
+        uint64_t id = 0;
+        Uuid uuid{};
+        std::string path;  // As the kernel last heard it, which may not be where it is now.
+    };
+
+    // The btrfs that holds `path`, if one does.
+    static std::optional<Mount> containing(const std::string& path);
+    // A mount of the btrfs that has the block device `path` as a member, if there is one.
+    static std::optional<Mount> of_device(const std::string& path);
+
+    // A directory in the mount, and a descriptor of it for ioctls.
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] int descriptor() const { return directory_.get(); }
+
+    // Unique among mounted volumes. A second copy of a volume gets one that is not on its disk.
+    [[nodiscard]] const Uuid& kernel_uuid() const { return uuid_; }
+
+    [[nodiscard]] std::vector<DeviceInfo> devices() const;
+    // The members' nodes in /dev, by the kernel's own names for them.
+    [[nodiscard]] std::vector<std::string> device_nodes() const;
+
+    // The subvolume that holds the directory.
+    [[nodiscard]] uint64_t subvolume_id() const;
+
+    // Why nothing should be written to the volume ("is nearly full"), or null.
+    [[nodiscard]] const char* fragility() const;
+
+    // Writes out dirty data, and commits the running transaction.
+    void commit() const;
+
+private:
+    Mount(std::string path, Descriptor directory);
+
+    std::string path_;
+    Descriptor directory_;
+    Uuid uuid_{};
+};
+
+}  // namespace backlog::btrfs

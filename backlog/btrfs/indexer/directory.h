@@ -1,0 +1,48 @@
+// The directory that holds one volume's index and catalog.
+//
+// It is private to the user, who is often root, and lists file names that others may not see. So a
+// symbolic link, someone else's directory or one with other content is refused, and nothing is ever
+// deleted from it but files that the library itself names.
+#pragma once
+
+#include "btrfs/support/system.h"
+
+namespace backlog::btrfs {
+
+class IndexDirectory {
+public:
+    // Whether the directory has the parts of an index, sound or not.
+    [[nodiscard]] static bool recognise(const std::string& path);
+
+    // Opens an index's directory, or an empty one. With `create`, makes it and its parts if absent.
+    IndexDirectory(std::string path, bool create);
+    // A new one in memory-backed storage, deleted with this object.
+    static IndexDirectory temporary();
+
+    IndexDirectory(IndexDirectory&&) noexcept = default;
+    ~IndexDirectory();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] bool is_temporary() const { return static_cast<bool>(temporary_lock_); }
+
+    // These lead into the directory that was checked, even if another user has swapped it since.
+    [[nodiscard]] std::string index_path() const;
+    [[nodiscard]] std::string catalog_path() const;
+    // Spells those paths, in an error message, as the user knows them.
+    [[nodiscard]] std::string readable(std::string message) const;
+
+    // Excludes other writers until the result closes. Without `wait` it may come back closed.
+    [[nodiscard]] Descriptor lock(bool wait) const;
+
+    // Notes that the index is wrong, so that the next refresh rebuilds it.
+    void set_condemned(bool condemned) const;
+    [[nodiscard]] bool is_condemned() const;
+
+private:
+    std::string path_;
+    Descriptor descriptor_;
+    std::string pinned_path_;
+    Descriptor temporary_lock_;
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,34 @@
+// The two changes that are made to an index. Each writes new catalog files first, and then makes
+// them count with one commit of the index, so a failure or a crash at any point changes nothing.
+// The caller holds the directory's lock.
+#pragma once
+
+#include "btrfs/indexer/placement.h"
+#include "btrfs/indexer/view.h"
+
+namespace backlog::btrfs {
+
+struct RefreshReport {
+    Tally tally;
+    uint64_t blocks_read = 0;
+    uint32_t passes = 0;
+    bool rebuilt = false;
+    bool compacted = false;
+};
+
+// What an update starts from.
+struct Start {
+    const View* view = nullptr;  // Null for nothing.
+    bool damaged = false;        // The index's files cannot be trusted even to be replaced.
+};
+
+// Indexes the disk's commit, or a later one. Gives nothing, and changes nothing, if the volume
+// turns out not to descend from the view.
+[[nodiscard]] std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& directory,
+                                                        const Start& start,
+                                                        const Reporter& reporter);
+
+// Sweeps the catalog, and compacts all of the index.
+void compact_index(const IndexDirectory& directory, const View& view, const Reporter& reporter);
+
+}  // namespace backlog::btrfs

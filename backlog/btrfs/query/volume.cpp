@@ -1,0 +1,276 @@
+// Opens a source, and describes the volume and its subvolumes to the caller.
+#include "btrfs/query/volume.h"
+
+#include "btrfs/indexer/location.h"
+#include "btrfs/query/source.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <charconv>
+
+namespace backlog::btrfs {
+namespace {
+
+backlog_btrfs_subvolume describe(const IndexedSubvolume& indexed, uint32_t holder,
+                                 uint64_t default_id) {
+    const SubvolumeRoot& root = indexed.root;
+    backlog_btrfs_subvolume subvolume{
+        .id = root.id,
+        .parent_id = root.parent_id,
+        .path = indexed.path.c_str(),
+        .holder = holder,
+        .generation = root.tree.pointer.generation,
+        .created_generation = root.created_generation,
+        .created_time = root.created_time,
+        .changed_time = root.changed_time,
+        .received_time = root.received_time,
+    };
+    subvolume.flags |= root.read_only ? BACKLOG_BTRFS_READ_ONLY : 0;
+    subvolume.flags |= root.id == default_id ? BACKLOG_BTRFS_DEFAULT : 0;
+    subvolume.flags |= indexed.stale ? BACKLOG_BTRFS_STALE : 0;
+    std::ranges::copy(root.uuid, subvolume.uuid);
+    std::ranges::copy(root.origin_uuid, subvolume.origin_uuid);
+    std::ranges::copy(root.received_uuid, subvolume.received_uuid);
+    return subvolume;
+}
+
+}  // namespace
+
+Volume::Volume(const std::string& source, VolumeOptions options) : options_(std::move(options)) {
+    Source found = identify(source);
+    source_ = found.kind;
+    if (source_ == BACKLOG_BTRFS_FOREIGN) {
+        throw Error(BACKLOG_INVALID,
+                    source + " is a Backlog database, but not the index of a btrfs volume");
+    }
+    if (found.mount) {
+        disk_.emplace(Members(std::move(*found.mount)));
+    } else if (source_ == BACKLOG_BTRFS_DEVICE) {
+        options_.devices.insert(options_.devices.begin(), source);
+        disk_.emplace(Members(options_.devices));
+    }
+    keeper_ = std::make_unique<Keeper>(choose_directory(source), options_.reporter);
+}
+
+bool Volume::refreshes() const {
+    return disk_ && (options_.flags & BACKLOG_BTRFS_NO_REFRESH) == 0;
+}
+
+IndexDirectory Volume::choose_directory(const std::string& source) const {
+    if (!disk_) {
+        return {source, false};
+    }
+    const std::string& named = options_.database;
+    if (refreshes()) {
+        const bool spare = (options_.flags & BACKLOG_BTRFS_SPARE_VOLUME) != 0;
+        return named.empty() ? default_index_directory(disk_->members(), spare, reporter())
+                             : IndexDirectory(named, true);
+    }
+    const std::string path = named.empty() ? default_index_path(disk_->superblock().uuid) : named;
+    if (!path_exists(path)) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    path + " holds no index; leave out --no-refresh, so that one is built");
+    }
+    return {path, false};
+}
+
+void Volume::start() {
+    if (refreshes()) {
+        level_with_disk(false);
+    } else {
+        adopt(keeper_->load(uuid()));
+    }
+}
+
+void Volume::refresh() {
+    if (disk_) {
+        level_with_disk(true);
+    } else {
+        adopt(keeper_->load(nullptr));
+    }
+}
+
+void Volume::level_with_disk(bool reload) {
+    if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_SYNC) != 0) {
+        mount()->commit();
+        reload = true;
+    }
+    if (reload) {
+        disk()->reload_superblock();
+    }
+    adopt(keeper_->refresh(*disk(), report_));
+}
+
+void Volume::compact() {
+    adopt(keeper_->compact(uuid()));
+    report_.compacted = true;
+}
+
+void Volume::adopt(std::unique_ptr<View> view) {
+    std::vector<backlog_btrfs_subvolume> described;
+    for (uint32_t holder = 0; holder < view->by_holder.size(); ++holder) {
+        described.push_back(describe(*view->by_holder[holder], holder, view->inventory.default_id));
+    }
+    paths_.reset();
+    view_ = std::move(view);
+    subvolumes_ = std::move(described);
+    if (disk_ && disk_->chunks().chunks().empty()) {
+        disk_->assume_chunks(view_->chunks);
+    }
+    announce_conditions();
+}
+
+uint32_t Volume::conditions() const {
+    uint32_t all = view_->anchor.conditions;
+    if (disk_) {
+        // An fsync changes the log without a commit, and so without a refresh.
+        all &= ~uint32_t{BACKLOG_BTRFS_LOG_TREE};
+        all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_LOG_TREE : 0;
+        all |= disk_->members().shortfalls(*view_->chunks).empty() ? 0 : BACKLOG_BTRFS_DEGRADED;
+    }
+    return all | (keeper_->directory().is_temporary() ? BACKLOG_BTRFS_TEMPORARY : 0);
+}
+
+void Volume::announce_conditions() {
+    const uint32_t now = conditions();
+    const uint32_t news = now & ~std::exchange(announced_, now);
+    const auto announce = [&](uint32_t condition, const std::string& message) {
+        if ((news & condition) != 0) {
+            reporter().notice(message);
+        }
+    };
+    announce(BACKLOG_BTRFS_LOG_TREE,
+             fmt::format("the volume has a log tree: answers are for the last commit, without what "
+                         "was fsynced since ({})",
+                         mount() != nullptr ? "--sync commits it" : "mounting it replays the log"));
+    announce(BACKLOG_BTRFS_CLEANING,
+             "deleted subvolumes are awaiting cleanup: they own nothing, but still hold space");
+    announce(BACKLOG_BTRFS_RELOCATING,
+             "a relocation (balance or shrink) is under way: answers are for the last commit");
+    announce(BACKLOG_BTRFS_MIXED_COMMITS,
+             "the volume was too busy to be read at one commit: the view mixes commits, though "
+             "each subvolume is whole");
+    for (const backlog_btrfs_subvolume& subvolume : subvolumes_) {
+        if ((subvolume.flags & BACKLOG_BTRFS_STALE) != 0) {
+            reporter().notice(fmt::format(
+                "subvolume {} ({}) was too busy to be read: answers are for its generation {}",
+                subvolume.id, subvolume.path, subvolume.generation));
+        }
+    }
+    if (!disk_) {
+        return;
+    }
+    for (const std::string& shortfall : disk_->members().shortfalls(*view_->chunks)) {
+        announce(BACKLOG_BTRFS_DEGRADED, shortfall + "; answering from the metadata that is there");
+    }
+    for (const Device& device : disk_->members().devices()) {
+        if (device.uses_backup_superblock()) {
+            reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup",
+                                          device.path()));
+        }
+    }
+}
+
+void Volume::watch(const std::function<void()>& work) const {
+    const IndexDirectory& directory = keeper_->directory();
+    try {
+        work();
+    } catch (const Error& error) {
+        std::string message = directory.readable(error.what());
+        if (is_index_damage(error)) {
+            directory.set_condemned(true);
+            message += refreshes() ? "; run this again, and the index is rebuilt"
+                                   : "; a refresh from the volume rebuilds the index";
+        }
+        throw Error(error.status(), message);
+    }
+}
+
+Paths& Volume::paths() {
+    return paths_ ? *paths_ : paths_.emplace(*view_);
+}
+
+backlog_btrfs_verdict Volume::verify(const DifferenceVisitor& visit) {
+    reporter().follow("checking the index", [&](backlog_progress progress, void* context) {
+        return backlog_check(view_->index.get(), progress, context);
+    });
+    check_catalog(*view_->catalog);
+    if (!disk_) {
+        return {};
+    }
+    const backlog_btrfs_verdict verdict =
+        compare_with_trees(*view_, *disk_, refreshes(), reporter(), visit);
+    if (verdict.differences > 0 && refreshes()) {
+        keeper_->directory().set_condemned(true);
+        reporter().notice("the index differs from the volume; the next refresh rebuilds it");
+    }
+    return verdict;
+}
+
+backlog_btrfs_summary Volume::summary() const {
+    backlog_btrfs_summary summary{
+        .conditions = conditions(),
+        .source = source_,
+        .subvolumes = static_cast<uint32_t>(subvolumes_.size()),
+        .label = view_->inventory.label.c_str(),
+        .database = keeper_->directory().path().c_str(),
+        .generation = view_->anchor.generation,
+        .node_bytes = view_->inventory.node_bytes,
+        .sector_bytes = view_->inventory.sector_bytes,
+        .index_bytes = stats(view_->index.get()).file_bytes,
+        .subvolumes_indexed = report_.tally.subvolumes_indexed,
+        .subvolumes_dropped = report_.tally.subvolumes_dropped,
+        .blocks_read = report_.blocks_read,
+        .references_added = report_.tally.references_added,
+        .references_removed = report_.tally.references_removed,
+        .passes = report_.passes,
+        .rebuilt = static_cast<uint8_t>(report_.rebuilt),
+        .compacted = static_cast<uint8_t>(report_.compacted),
+    };
+    std::ranges::copy(view_->anchor.uuid, summary.uuid);
+    for (const SegmentInfo& segment : view_->anchor.segments) {
+        summary.catalog_bytes += segment.seal.bytes;
+        summary.catalog_blocks += segment.summaries;
+    }
+    return summary;
+}
+
+// The subvolume whose top directory is at `path`, if that is in a mount of this volume.
+std::optional<uint64_t> Volume::mounted_subvolume_id(const std::string& path) const {
+    struct stat status {};
+    if (mount() == nullptr || ::stat(path.c_str(), &status) != 0 ||
+        status.st_ino != top_directory) {
+        return std::nullopt;
+    }
+    const std::optional<Mount> there = Mount::containing(path);
+    if (!there || there->kernel_uuid() != mount()->kernel_uuid()) {
+        return std::nullopt;
+    }
+    return there->subvolume_id();
+}
+
+const backlog_btrfs_subvolume& Volume::find_subvolume(const std::string& name) const {
+    uint64_t number = 0;
+    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+    const bool numeric = error == std::errc() && end == name.data() + name.size();
+    const std::optional<uint64_t> id = numeric ? number : mounted_subvolume_id(name);
+    Bytes path = name;
+    path.remove_prefix(std::min(path.size(), path.find_first_not_of('/')));
+    path = path.substr(0, path.find_last_not_of('/') + 1);
+    const auto found = std::ranges::find_if(subvolumes_, [&](const backlog_btrfs_subvolume& each) {
+        return id ? each.id == *id : !name.empty() && path == each.path;
+    });
+    if (found != subvolumes_.end()) {
+        return *found;
+    }
+    if (id && !numeric) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    fmt::format("subvolume {} is newer than the index; refresh with --sync", name));
+    }
+    throw Error(BACKLOG_NOT_FOUND,
+                fmt::format("the volume has no subvolume {}; give an id or a path, as `btrfs "
+                            "subvolume list` shows them",
+                            name));
+}
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,70 @@
+// What a backlog_btrfs handle is: a view of the index, and the disk if that is at hand.
+#pragma once
+
+#include "btrfs/indexer/keeper.h"
+#include "btrfs/query/paths.h"
+#include "btrfs/query/verify.h"
+
+namespace backlog::btrfs {
+
+struct VolumeOptions {
+    uint32_t flags = 0;    // BACKLOG_BTRFS_NO_REFRESH and so on.
+    std::string database;  // Empty for the default.
+    std::vector<std::string> devices;
+    Reporter reporter;
+};
+
+class Volume {
+public:
+    // Finds the devices and the index's directory. Nothing else works before start().
+    Volume(const std::string& source, VolumeOptions options);
+    Volume(const Volume&) = delete;
+
+    // Refreshes, or only loads, the index, as the options and the source allow.
+    void start();
+    // Each replaces the view, and so all that was borrowed from it. A failure keeps the old one.
+    void refresh();
+    void compact();
+
+    [[nodiscard]] backlog_btrfs_verdict verify(const DifferenceVisitor& visit);
+
+    // Runs `work`. If it finds the index damaged, sees to it that the next refresh rebuilds it.
+    void watch(const std::function<void()>& work) const;
+
+    [[nodiscard]] const View& view() const { return *view_; }
+    [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
+    [[nodiscard]] Paths& paths();
+    // Null for an index that answers alone.
+    [[nodiscard]] Disk* disk() { return disk_ ? &*disk_ : nullptr; }
+    // Null unless the volume is mounted.
+    [[nodiscard]] const Mount* mount() const { return disk_ ? disk_->members().mount() : nullptr; }
+
+    [[nodiscard]] backlog_btrfs_summary summary() const;
+    // By holder.
+    [[nodiscard]] std::span<const backlog_btrfs_subvolume> subvolumes() const {
+        return subvolumes_;
+    }
+    [[nodiscard]] const backlog_btrfs_subvolume& find_subvolume(const std::string& name) const;
+
+private:
+    [[nodiscard]] IndexDirectory choose_directory(const std::string& source) const;
+    [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
+    [[nodiscard]] bool refreshes() const;
+    [[nodiscard]] uint32_t conditions() const;
+    [[nodiscard]] std::optional<uint64_t> mounted_subvolume_id(const std::string& path) const;
+    void level_with_disk(bool reload);
+    void adopt(std::unique_ptr<View> view);
+    void announce_conditions();
+
+    VolumeOptions options_;
+    backlog_btrfs_source source_{};
+    std::optional<Disk> disk_;
+    std::unique_ptr<Keeper> keeper_;
+    std::unique_ptr<View> view_;
+    std::optional<Paths> paths_;
+    std::vector<backlog_btrfs_subvolume> subvolumes_;
+    RefreshReport report_;
+    uint32_t announced_ = 0;  // Conditions that the caller has heard of.
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,124 @@
+// Packs and unpacks the library's own stored values. Integers are LEB128 varints unless they are
+// called fixed, which are 8 bytes, little-endian. Reading past the end is an error, never a crash.
+#pragma once
+
+#include <backlog/backlog.hpp>
+
+#include <endian.h>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace backlog::btrfs {
+
+using Bytes = std::string_view;
+using Uuid = std::array<uint8_t, 16>;
+
+inline constexpr size_t varint_bytes_max = 10;
+
+// Small differences of either sign become small numbers.
+inline uint64_t zigzag(uint64_t difference) {
+    return (difference << 1) ^ (0 - (difference >> 63));
+}
+inline uint64_t unzigzag(uint64_t code) {
+    return (code >> 1) ^ (0 - (code & 1));
+}
+
+// Unchecked, for hot loops: the caller provides varint_bytes_max bytes. Returns the new end.
+inline char* put_varint(char* out, uint64_t value) {
+    while (value >= 0x80) {
+        *out++ = static_cast<char>(value | 0x80);
+        value >>= 7;
+    }
+    *out++ = static_cast<char>(value);
+    return out;
+}
+
+class ByteWriter {
+public:
+    void varint(uint64_t value) {
+        std::array<char, varint_bytes_max> buffer{};
+        bytes_.append(buffer.data(), put_varint(buffer.data(), value));
+    }
+    void fixed(uint64_t value) {
+        value = htole64(value);
+        raw({reinterpret_cast<const char*>(&value), sizeof value});
+    }
+    void uuid(const Uuid& value) {
+        raw({reinterpret_cast<const char*>(value.data()), value.size()});
+    }
+    void text(Bytes value) {
+        varint(value.size());
+        raw(value);
+    }
+    void raw(Bytes value) { bytes_.append(value); }
+
+    [[nodiscard]] std::string take() { return std::move(bytes_); }
+
+private:
+    std::string bytes_;
+};
+
+class ByteReader {
+public:
+    explicit ByteReader(Bytes bytes) : at_(bytes.data()), end_(bytes.data() + bytes.size()) {}
+
+    [[nodiscard]] bool done() const { return at_ == end_; }
+
+    uint8_t byte() {
+        if (done()) [[unlikely]] {
+            malformed();
+        }
+        return static_cast<uint8_t>(*at_++);
+    }
+    uint64_t varint() {
+        uint64_t value = 0;
+        for (unsigned shift = 0; shift < 64; shift += 7) {
+            const uint8_t next = byte();
+            value |= uint64_t{next & 0x7fU} << shift;
+            if (next < 0x80) {
+                return value;
+            }
+        }
+        malformed();
+    }
+    // The number of things that follow, each of at least one byte.
+    size_t count() {
+        const uint64_t value = varint();
+        if (value > static_cast<size_t>(end_ - at_)) [[unlikely]] {
+            malformed();
+        }
+        return value;
+    }
+    uint64_t fixed() {
+        uint64_t value = 0;
+        std::memcpy(&value, raw(sizeof value).data(), sizeof value);
+        return le64toh(value);
+    }
+    Uuid uuid() {
+        Uuid value{};
+        std::memcpy(value.data(), raw(value.size()).data(), value.size());
+        return value;
+    }
+    Bytes text() { return raw(varint()); }
+    Bytes raw(size_t length) {
+        if (length > static_cast<size_t>(end_ - at_)) [[unlikely]] {
+            malformed();
+        }
+        at_ += length;
+        return {at_ - length, length};
+    }
+    Bytes rest() { return raw(end_ - at_); }
+
+    [[noreturn]] static void malformed() {
+        throw Error(BACKLOG_DAMAGED, "the catalog holds a malformed value");
+    }
+
+private:
+    const char* at_;
+    const char* end_;
+};
+
+}  // namespace backlog::btrfs

@@ -4,6 +4,7 @@
 #include "plan/survey.h"
 
 #include <map>
+#include <unordered_map>
 
 namespace backlog::plan {
 namespace {
@@ -32,13 +33,19 @@ public:
         }
     }
 
+    // Valid until the next call.
     std::span<const Part> split(SetId set) {
+        const auto all = sets_.spans(set);
+        if (all.back().end <= alike_until_[all.front().first]) {
+            whole_ = {family_[all.front().first], set};
+            return {&whole_, 1};
+        }
         if (set >= parts_.size()) {
             parts_.resize(set + size_t{1});
         }
         if (parts_[set].empty()) {
             std::map<uint32_t, Spans> by_family;
-            for (const backlog_holder_span span : sets_.spans(set)) {
+            for (const backlog_holder_span span : all) {
                 for (uint32_t first = span.first; first < span.end; first = alike_until_[first]) {
                     by_family[family_[first]].push_back(
                         {first, std::min(span.end, alike_until_[first])});
@@ -56,6 +63,7 @@ private:
     std::vector<uint32_t> family_;
     std::vector<uint32_t> alike_until_;
     std::vector<std::vector<Part>> parts_;
+    Part whole_{};
 };
 
 class Tally {

@@ -45,21 +45,45 @@ Spans spans_of(std::span<const uint32_t> ids, size_t holder_count) {
     return spans;
 }
 
-SetId HolderSets::intern(std::span<const backlog_holder_span> spans) {
-    const size_t hash = std::hash<std::string_view>{}(bytes_of(spans));
-    for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
-        if (bytes_of(sets_[entry->second].spans) == bytes_of(spans)) {
-            return entry->second;
+SetId HolderSets::intern(std::span<const backlog_holder_span> wanted) {
+    if (wanted.empty()) {
+        return empty_set;
+    }
+    const auto hash = static_cast<uint32_t>(std::hash<std::string_view>{}(bytes_of(wanted)));
+    size_t slot = hash & (slots_.size() - 1);
+    for (; slots_[slot].set != empty_set; slot = (slot + 1) & (slots_.size() - 1)) {
+        if (slots_[slot].hash == hash && bytes_of(spans(slots_[slot].set)) == bytes_of(wanted)) {
+            return slots_[slot].set;
         }
     }
+    auto* kept = static_cast<backlog_holder_span*>(
+        storage_.allocate(wanted.size_bytes(), alignof(backlog_holder_span)));
+    std::ranges::copy(wanted, kept);
     uint32_t size = 0;
-    for (const backlog_holder_span span : spans) {
+    for (const backlog_holder_span span : wanted) {
         size += span.end - span.first;
     }
     const auto id = static_cast<SetId>(sets_.size());
-    sets_.push_back({Spans(spans.begin(), spans.end()), size});
-    by_hash_.emplace(hash, id);
+    sets_.push_back({kept, static_cast<uint32_t>(wanted.size()), size});
+    slots_[slot] = {hash, id};
+    if (2 * sets_.size() > slots_.size()) {
+        grow();
+    }
     return id;
+}
+
+void HolderSets::grow() {
+    std::vector<Slot> wider(2 * slots_.size());
+    for (const Slot entry : slots_) {
+        if (entry.set != empty_set) {
+            size_t slot = entry.hash & (wider.size() - 1);
+            while (wider[slot].set != empty_set) {
+                slot = (slot + 1) & (wider.size() - 1);
+            }
+            wider[slot] = entry;
+        }
+    }
+    slots_ = std::move(wider);
 }
 
 SetId HolderSets::unite(SetId left, SetId right) {

@@ -4,8 +4,8 @@
 
 #include <backlog/plan.h>
 
+#include <memory_resource>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace backlog::plan {
@@ -26,8 +26,6 @@ Spans spans_of(std::span<const uint32_t> ids, size_t holder_count);
 
 class HolderSets {
 public:
-    HolderSets() { intern({}); }
-
     // `spans` must be normalised.
     SetId intern(std::span<const backlog_holder_span> spans);
 
@@ -35,23 +33,24 @@ public:
     SetId unite(std::span<const SetId> sets);
     SetId subtract(SetId left, SetId right);
 
-    // The spans stay where they are for as long as this object lives, even if it is moved.
+    // The spans stay where they are for as long as this object lives.
+    [[nodiscard]] backlog_holders view(SetId set) const { return sets_[set]; }
     [[nodiscard]] std::span<const backlog_holder_span> spans(SetId set) const {
-        return sets_[set].spans;
+        return {sets_[set].spans, sets_[set].span_count};
     }
-    [[nodiscard]] uint32_t size(SetId set) const { return sets_[set].size; }
-    [[nodiscard]] backlog_holders view(SetId set) const {
-        return {spans(set).data(), static_cast<uint32_t>(spans(set).size()), size(set)};
-    }
+    [[nodiscard]] uint32_t size(SetId set) const { return sets_[set].count; }
 
 private:
-    struct Set {
-        Spans spans;
-        uint32_t size;
+    struct Slot {
+        uint32_t hash = 0;
+        SetId set = empty_set;  // Which no slot holds.
     };
 
-    std::vector<Set> sets_;
-    std::unordered_multimap<size_t, SetId> by_hash_;
+    void grow();
+
+    std::vector<backlog_holders> sets_{1};
+    std::pmr::monotonic_buffer_resource storage_;
+    std::vector<Slot> slots_{64};  // Open addressing: a power of two, at most half full.
     Spans scratch_;
 };
 

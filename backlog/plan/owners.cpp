@@ -123,9 +123,7 @@ size_t Owners::find_shape(std::span<const backlog_mapping> mappings, bool alone)
     Shape& shape = shapes_.emplace_back();
     in_pool_.push_back(false);
     shape.mappings.assign(mappings.begin(), mappings.end());
-    for (size_t next = 0; next < mappings.size(); ++next) {
-        shape.fragments += next > 0 && continues(mappings[next - 1], mappings[next]) ? 0 : 1;
-    }
+    shape.fragments = backlog_count_fragments(mappings.data(), mappings.size());
     return shapes_.size() - 1;
 }
 
@@ -214,3 +212,11 @@ std::vector<const Shape*> Owners::shapes_by_priority() const {
 }
 
 }  // namespace backlog::plan
+
+uint64_t backlog_count_fragments(const backlog_mapping* mappings, size_t count) {
+    uint64_t fragments = count;
+    for (size_t next = 1; next < count; ++next) {
+        fragments -= backlog::plan::continues(mappings[next - 1], mappings[next]) ? 1 : 0;
+    }
+    return fragments;
+}

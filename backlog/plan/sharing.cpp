@@ -4,6 +4,7 @@
 #include "plan/ranges.h"
 
 #include <map>
+#include <unordered_map>
 
 namespace backlog::plan {
 namespace {

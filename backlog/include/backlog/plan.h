@@ -233,6 +233,9 @@ typedef struct backlog_mapping {
     uint32_t reserved; /* Zero. */
 } backlog_mapping;
 
+/* Each compressed extent is a fragment of its own, wherever it lies. */
+BACKLOG_API uint64_t backlog_count_fragments(const backlog_mapping* mappings, size_t count);
+
 /* Gives a file's mappings by ascending offset, valid until the next call. It may have none. */
 typedef int (*backlog_mapping_lister)(void* context, backlog_file file,
                                       const backlog_mapping** mappings, size_t* count);

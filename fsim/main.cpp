@@ -29,8 +29,8 @@ void tell_faults(const TraceResult& trace) {
     for (size_t kind = 0; kind < fault_kinds.size(); ++kind) {
         const auto& [count, first_line_number] = trace.faults[kind];
         if (count > 0) {
-            notice(fmt::format("{}: {}, the first on line {}; each was {}",
-                               fault_kinds[kind].description, count, first_line_number,
+            notice(fmt::format("{}, {} time{}, first on line {}: {}", fault_kinds[kind].description,
+                               count, count == 1 ? "" : "s", first_line_number,
                                fault_kinds[kind].treatment));
         }
     }

@@ -114,7 +114,8 @@ public:
         if (::getentropy(&value, sizeof value) < 0) {
             fail_system(errno, "draw a random number for", path_);
         }
-        return value;
+        // Always of full length as a varint, so that chance does not decide the size of a file.
+        return value | uint64_t{1} << 63;
     }
     [[nodiscard]] const std::string& path() const override { return path_; }
 

@@ -99,9 +99,9 @@ def test_an_existing_index_is_kept_unless_replaced(tmp_path: Path) -> None:
     db = tmp_path / "index"
     table = run("fsim", "run", "--db", db, "--checkpoints=1").stdout
     assert table.split("\n")[0].split() == ["checkpoints", "1"]
-    before = query("owners", db, "0+100")
+    before = query("owners", db, "0+4k")
     assert "--replace" in refusal("fsim", "run", "--db", db, "--checkpoints=1")
-    assert query("owners", db, "0+100") == before
+    assert query("owners", db, "0+4k") == before
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_the_papers_experiments_at_the_quick_scale(tmp_path: Path) -> None:
     arguments = ("--quick", "--output", output, "--trace", trace, "--fsim", BIN / "fsim")
     summary = execute(PROJECT / "fsim/paper", *arguments).stdout
     assert summary == (output / "summary.md").read_text()
-    assert "| differences found by the verifier |  | 0 |" in summary and "nan" not in summary
+    assert "| differences found by the verifier |  | 0 |" in summary and " nan" not in summary
     for number in range(5, 11):
         assert (output / f"figure-{number}.png").read_bytes().startswith(b"\x89PNG")
         assert len(read_csv(output / f"figure-{number}.csv")) >= 12

@@ -254,7 +254,7 @@ def test_compressed_data_cut_or_damaged(fsim: Fsim, compress: Callable, rng: ran
         ("\n\n", "found no record"),
         (table([HEADER]), "found no record"),
         ("Dear diary\n", "line 1 is 'Dear diary'"),
-        (table([HEADER, ["1", "1.2E+17", "2a", "512", "7"]]), "plain digits"),
+        (table([HEADER, ["1", "1.2E+17", "2a", "512", "7"]]), "line 2 is '1,1.2E+17"),
         ("\ntime,op,size,sector\n1,2a,512,7\n", "line 2: the header has no column called 'lbn'"),
         (b"\x28\xb5\x2f\xfd\0\0\0\0", "zstd -dc"),
         pytest.param(random.Random(1).randbytes(50000), "found no record", id="noise"),

@@ -64,9 +64,13 @@ public:
     // Promises that no more faults will be noted before this line. If strict, throws the first.
     void settle_before(uint64_t line_number) const;
 
+    // UINT64_MAX if there is no fault.
+    [[nodiscard]] uint64_t first_line_number() const { return first().first_line_number; }
     [[nodiscard]] const FaultCounts& counts() const { return counts_; }
 
 private:
+    [[nodiscard]] const FaultCount& first() const;
+
     std::string name_;
     bool strict_;
     FaultCounts counts_{};

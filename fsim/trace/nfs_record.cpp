@@ -76,6 +76,7 @@ std::optional<uint64_t>* number_for(NfsNumbers& numbers, std::string_view key) {
 
 // Reads the pairs from `key` up to the trailer.
 std::optional<Fault> read_pairs(Words& words, std::string_view key, NfsRecord& record) {
+    std::optional<Fault> fault;
     for (std::string_view value; !starts_trailer(key); key = words.next()) {
         const std::string_view previous = std::exchange(value, words.next());
         // The second and third tests find the start of another record, run into a cut line.
@@ -91,11 +92,11 @@ std::optional<Fault> read_pairs(Words& words, std::string_view key, NfsRecord& r
         } else if (auto* number = number_for(record.numbers, key); number != nullptr && !*number) {
             *number = parse_digits(value, 16);
             if (!*number) {
-                return Fault::malformed_line;
+                fault = Fault::malformed_line;  // Unless the rest shows that it was cut here.
             }
         }
     }
-    return std::nullopt;
+    return fault;
 }
 
 }  // namespace

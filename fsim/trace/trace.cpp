@@ -31,7 +31,7 @@ Trace::Trace(support::ByteSource source, const std::string& path, const TraceSet
                          [this] { faults_.note(Fault::cut_stream, reader_.line_number() + 1); }),
               path),
       faults_(reader_.name(), settings.strict) {
-    std::string first_line;
+    std::string first_fault;
     for (uint64_t lines = 0; lines < lines_before_first_record_max; ++lines) {
         const std::optional<std::string_view> text = next_line();
         if (!text) {
@@ -41,8 +41,8 @@ Trace::Trace(support::ByteSource source, const std::string& path, const TraceSet
             first_record_ = *text;
             return;
         }
-        if (first_line.empty() && !BlockLayout::is_blank(*text)) {
-            first_line =
+        if (reader_.line_number() == faults_.first_line_number()) {
+            first_fault =
                 fmt::format(" (line {} is {})", reader_.line_number(), support::in_quotes(*text));
         }
     }
@@ -52,7 +52,7 @@ Trace::Trace(support::ByteSource source, const std::string& path, const TraceSet
                     "columns (version,time,op,size,lbn) or MSR Cambridge ones "
                     "(Timestamp,Hostname,DiskNumber,Type,Offset,Size,ResponseTime), whose "
                     "numbers are plain digits",
-                    reader_.name(), first_line));
+                    reader_.name(), first_fault));
 }
 
 TraceResult Trace::play(TraceTarget& target) {

@@ -48,3 +48,7 @@ add_library(Backlog::backlog ALIAS backlog)
 target_include_directories(backlog PUBLIC include PRIVATE .)
 target_compile_definitions(backlog PRIVATE BACKLOG_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(backlog PRIVATE PkgConfig::xxhash roaring::roaring Threads::Threads)
+
+if(BACKLOG_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -120,7 +120,11 @@ static int next_child(struct bl_cursor* cursor, struct bl_cursor_level* level, u
         return BL_ERROR_MALFORMED;
     }
     level->child_min = *child + 1;
-    *last_child = bl_min(bl_max(entry_position(node, level->end - 1), *child), level->node);
+    *last_child = *child;
+    /* A long extent's group is followed by many that are not wanted. */
+    if (level->next < level->end && entry_reach(node, level->next) >= cursor->first) {
+        *last_child = bl_min(bl_max(entry_position(node, level->end - 1), *child), level->node);
+    }
     return 1;
 }
 

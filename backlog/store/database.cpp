@@ -6,8 +6,8 @@
 namespace backlog {
 namespace {
 
-constexpr const char* manifest_name = "manifest";
-constexpr const char* new_manifest_name = "manifest.new";
+constexpr const char* manifest_name = "backlog-manifest";
+constexpr const char* new_manifest_name = "backlog-manifest.new";
 // A manifest takes some 20 bytes a snapshot and 200 a run, so this is far past any real one.
 constexpr uint64_t manifest_bytes_max = uint64_t{1} << 30;
 
@@ -86,17 +86,10 @@ void Database::fail_without_manifest() {
 }
 
 void Database::destroy(Directory& directory) {
-    auto names = directory.list();
-    std::erase_if(names, [](const std::string& name) { return !is_index_name(name); });
-    if (const auto manifest = directory.open_if_present(manifest_name, Access::read)) {
-        uint8_t head[8] = {};
-        const bool has_magic = manifest->read(0, head) && has_manifest_magic(head);
-        if (!has_magic && std::none_of(names.begin(), names.end(), is_run_or_log_name)) {
-            fail(BACKLOG_INVALID, directory.path(), " is not an index, so it is left alone");
+    for (const std::string& name : directory.list()) {
+        if (is_index_name(name)) {
+            directory.remove(name);
         }
-    }
-    for (const std::string& name : names) {
-        directory.remove(name);
     }
     directory.sync();
 }

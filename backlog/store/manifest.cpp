@@ -40,7 +40,8 @@ Bytes decode_host_state(Decoder& in) {
 }
 
 std::span<const uint8_t> open_envelope(std::span<const uint8_t> bytes, const std::string& path) {
-    if (bytes.size() < header_bytes + checksum_bytes || !has_manifest_magic(bytes)) {
+    if (bytes.size() < header_bytes + checksum_bytes ||
+        !std::equal(magic, std::end(magic), bytes.begin())) {
         fail_damaged(path, "it is not a manifest");
     }
     const auto covered = bytes.first(bytes.size() - checksum_bytes);
@@ -56,10 +57,6 @@ std::span<const uint8_t> open_envelope(std::span<const uint8_t> bytes, const std
 }
 
 }  // namespace
-
-bool has_manifest_magic(std::span<const uint8_t> bytes) {
-    return bytes.size() >= sizeof magic && std::equal(magic, std::end(magic), bytes.begin());
-}
 
 Bytes Changes::encode() const {
     Encoder out;

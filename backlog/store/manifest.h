@@ -61,7 +61,4 @@ struct Manifest {
     static Manifest decode(std::span<const uint8_t> bytes, const std::string& path);
 };
 
-// Whether the bytes begin as every manifest does.
-bool has_manifest_magic(std::span<const uint8_t> bytes);
-
 }  // namespace backlog

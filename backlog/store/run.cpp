@@ -5,8 +5,9 @@
 namespace backlog {
 namespace {
 
-constexpr std::string_view run_prefix = "run-";
-constexpr std::string_view log_prefix = "log-";
+// Distinctive, because a file with such a name is taken to be the index's own, and may be deleted.
+constexpr std::string_view run_prefix = "backlog-run-";
+constexpr std::string_view log_prefix = "backlog-log-";
 // Keeps every byte offset far from overflow.
 constexpr uint64_t file_pages_max = uint64_t{1} << 44;
 

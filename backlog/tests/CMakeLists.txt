@@ -1,0 +1,13 @@
+# The simulated disk and the model, which reach behind the public header.
+add_library(backlog-test-support STATIC model.cpp scenario.cpp simulated_disk.cpp)
+target_include_directories(backlog-test-support PUBLIC . ..)
+target_link_libraries(backlog-test-support PUBLIC backlog PkgConfig::xxhash)
+
+backlog_test(index-tests
+  SOURCES api_test.cpp core_test.cpp cost_test.cpp model_test.cpp paper_test.cpp
+  LIBRARIES backlog-test-support)
+
+# A program of its own, because it replaces operator new.
+backlog_test(crash-tests
+  SOURCES allocation_faults.cpp crash_test.cpp
+  LIBRARIES backlog-test-support)

@@ -1,0 +1,121 @@
+// The freestanding core on its own, with values that no file system would bring.
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "seeds.h"
+#include "store/core.h"
+
+namespace backlog::test {
+namespace {
+
+using Columns = std::array<uint64_t, BL_COLUMNS>;
+using Page = std::array<uint8_t, BL_PAGE_BYTES>;
+
+Columns columns_of(const bl_record& record) {
+    return std::to_array(record.column);
+}
+
+// Each column gets its own base, width and shift, so that every packing is met.
+std::vector<bl_record> random_records(Random& random, size_t count, bool widest = false) {
+    std::vector<bl_record> records(count);
+    for (int column = 0; column < BL_COLUMNS; column++) {
+        const uint64_t width = widest ? 64 : random.one_of({0, 1, 56, 57, 64, random.below(65)});
+        const uint64_t shift = widest ? 0 : random.below(65 - std::max<uint64_t>(width, 1));
+        const uint64_t base = random.percent(50) ? 0 : random.next();
+        for (bl_record& record : records) {
+            record.column[column] =
+                base + (width == 0 ? 0 : random.next() >> (64 - width) << shift);
+        }
+    }
+    for (bl_record& record : records) {
+        record.start = std::min(record.start, UINT64_MAX - 1);
+        record.length = std::clamp<uint64_t>(record.length, 1, UINT64_MAX - record.start);
+        record.from |= 1;
+        record.to = 0;
+    }
+    return records;
+}
+
+class MemoryRun {
+public:
+    explicit MemoryRun(std::vector<bl_record> records) {
+        const auto count = static_cast<uint32_t>(records.size());
+        bl_write_store store{records.data(), count, count, 0};
+        std::vector<uint64_t> scratch(bl_flush_scratch_bytes(count) / 8 + 1);
+        const bl_page_sink sink = [](void* context, const uint8_t* page) {
+            std::copy_n(page, BL_PAGE_BYTES,
+                        static_cast<MemoryRun*>(context)->pages.emplace_back().data());
+            return 0;
+        };
+        EXPECT_EQ(bl_write_store_flush(&store, scratch.data(), salt, sink, this, &summary), 0);
+    }
+
+    std::vector<Columns> overlapping(uint64_t first, uint64_t last) {
+        const bl_page_source source = [](void* context, uint64_t number, uint64_t) {
+            return std::as_const(static_cast<MemoryRun*>(context)->pages).at(number).data();
+        };
+        const bl_run run{&summary, source, this};
+        std::vector<Columns> found;
+        std::vector<bl_record> group(BL_GROUP_RECORDS);
+        bl_cursor cursor;
+        if (bl_run_may_overlap(&run, first, last) == 1 &&
+            bl_cursor_open(&cursor, &run, BL_TABLE_FROM, first, last)) {
+            for (int count = 0; (count = bl_cursor_next(&cursor, group.data())) > 0;) {
+                std::transform(group.begin(), group.begin() + count, std::back_inserter(found),
+                               columns_of);
+            }
+        }
+        return found;
+    }
+
+    static constexpr uint64_t salt = 77;
+    std::vector<Page> pages;
+    bl_run_summary summary{};
+};
+
+TEST(Core, RunsGiveBackExactlyWhatOverlaps) {
+    for_each_seed(60, [](uint64_t seed) {
+        Random random(seed);
+        const auto records =
+            random_records(random, random.one_of({1, 12, 13, 128, 129, 700, 64 * 128 + 1}));
+        MemoryRun run(records);
+        for (int trial = 0; trial < 12; trial++) {
+            const bl_record& target = random.pick(records);
+            const uint64_t first = trial == 0 ? 0 : target.start + random.below(target.length + 1);
+            const uint64_t last =
+                trial == 0 ? UINT64_MAX
+                           : std::max(first, first + (random.next() >> random.below(64)) % 9);
+            std::vector<Columns> wanted;
+            for (const bl_record& record : records) {
+                if (record.start <= last && bl_record_reach(&record) >= first) {
+                    wanted.push_back(columns_of(record));
+                }
+            }
+            std::sort(wanted.begin(), wanted.end());
+            ASSERT_TRUE(run.overlapping(first, last) == wanted) << first << ".." << last;
+        }
+    });
+}
+
+TEST(Core, RecordsThatDoNotPackStayWithinTheReservedPages) {
+    Random random(1);
+    for (const size_t count : {1, 50, 5'000, 100'000}) {
+        EXPECT_LE(MemoryRun(random_records(random, count, true)).pages.size(),
+                  bl_run_pages_max(count));
+    }
+}
+
+TEST(Core, APageIsIntactOnlyInItsOwnPlace) {
+    Random random(1);
+    MemoryRun run(random_records(random, 200, true));
+    const uint8_t* page = run.pages.at(1).data();
+    EXPECT_TRUE(bl_page_intact(page, MemoryRun::salt, 1));
+    EXPECT_FALSE(bl_page_intact(page, MemoryRun::salt, 2));
+    EXPECT_FALSE(bl_page_intact(page, random.next(), 1));
+    run.pages[1][100] ^= 1;
+    EXPECT_FALSE(bl_page_intact(page, MemoryRun::salt, 1));
+}
+
+}  // namespace
+}  // namespace backlog::test

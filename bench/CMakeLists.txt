@@ -1,0 +1,17 @@
+find_package(benchmark REQUIRED)
+pkg_check_modules(rocksdb_peer REQUIRED IMPORTED_TARGET rocksdb)
+pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
+
+add_executable(backlog-bench
+  library/backlog_contestant.cpp
+  library/clone_chains.cpp
+  library/main.cpp
+  library/naive_contestant.cpp
+  library/rocksdb_contestants.cpp
+  library/workload.cpp
+  library/works.cpp)
+target_link_libraries(backlog-bench PRIVATE
+  Backlog::backlog benchmark::benchmark PkgConfig::rocksdb_peer PkgConfig::lmdb)
+
+add_executable(backlog-scale library/scale.cpp)
+target_link_libraries(backlog-scale PRIVATE Backlog::backlog)

@@ -99,9 +99,9 @@ def test_an_existing_index_is_kept_unless_replaced(tmp_path: Path) -> None:
     db = tmp_path / "index"
     table = run("fsim", "run", "--db", db, "--checkpoints=1").stdout
     assert table.split("\n")[0].split() == ["checkpoints", "1"]
-    before = query("owners", db, "0+4k")
+    before = query("owners", db, "0+64k")
     assert "--replace" in refusal("fsim", "run", "--db", db, "--checkpoints=1")
-    assert query("owners", db, "0+4k") == before
+    assert query("owners", db, "0+64k") == before
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ void Workload::append(const File& file) {
 }  // namespace
 
 void apply_heavy_sharing_preset(SimulationSettings& simulation, WorkloadSettings& workload) {
-    simulation.layout.duplicate_rate = 0.8;
+    simulation.layout.duplicate_rate = 0.89;
     simulation.layout.duplicate_skew = 1;
     simulation.layout.duplicate_blocks = 16;
     simulation.schedule = {.hour_checkpoints = 5,

@@ -8,6 +8,7 @@ add_executable(backref-query
   command_line.cpp
   help.cpp
   main.cpp
+  map/page.cpp
   output/folding.cpp
   output/machine_formats.cpp
   output/owner_rows.cpp
@@ -17,7 +18,18 @@ add_executable(backref-query
   range_list.cpp
   signals.cpp
   source.cpp
+  space.cpp
   summaries.cpp)
 target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+# The map page is compiled in, as one string.
+foreach(part style.css model.js devices.js subvolumes.js page.html)
+  cmake_path(GET part STEM stem)
+  file(READ map/${part} page_${stem})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS map/${part})
+endforeach()
+string(CONFIGURE "${page_page}" page @ONLY)
+file(CONFIGURE OUTPUT map_page.inc CONTENT [[R"page(@page@)page"]] @ONLY)
+target_include_directories(backref-query PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

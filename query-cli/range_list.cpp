@@ -55,7 +55,7 @@ std::string_view logged_device(std::string_view line) {
 class ListParser {
 public:
     void take(std::string_view raw_line) {
-        const std::string_view line = support::trim(raw_line);
+        const std::string_view line = with_plain_spaces(raw_line);
         const std::string_view content = support::without_comment(line);
         if (content.empty()) {
             return;
@@ -76,6 +76,16 @@ public:
     RangeList list;
 
 private:
+    // Trimmed, and with one space between words: a log from a web page may have other blanks.
+    std::string_view with_plain_spaces(std::string_view line) {
+        support::split_words(line, words_);
+        spaced_.clear();
+        for (const std::string_view word : words_) {
+            spaced_.append(spaced_.empty() ? "" : " ").append(word);
+        }
+        return spaced_;
+    }
+
     void add_logged(std::string_view address, std::string_view device) {
         const backlog_btrfs_range range = parse_placed_range(address);
         if (logged_.insert(range.start).second) {
@@ -96,6 +106,8 @@ private:
         list.ranges.push_back(range);
     }
 
+    std::vector<std::string_view> words_;
+    std::string spaced_;
     std::unordered_set<uint64_t> logged_;
     bool in_log_ = false;
 };

@@ -7,6 +7,15 @@
 
 namespace backlog::cli {
 
+std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {
+    std::string text;
+    for (size_t at = 0; at < uuid.size(); ++at) {
+        const bool dash = at == 4 || at == 6 || at == 8 || at == 10;
+        text += fmt::format("{}{:02x}", dash ? "-" : "", uuid[at]);
+    }
+    return text;
+}
+
 Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.source) {
     if (arguments.has("--sync") && arguments.has("--no-refresh")) {
         refuse("--sync has no effect with --no-refresh; leave one of them out");

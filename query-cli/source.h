@@ -18,6 +18,8 @@ struct SourceNeeds {
     uint32_t open_flags = 0;   // For a database that is not of btrfs.
 };
 
+std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid);
+
 class Source {
 public:
     // Builds or refreshes the index of a btrfs volume, showing progress and notices.

@@ -1,18 +1,12 @@
 // Names the fields of the libraries' summaries. The names are part of the command line's promise.
 #include "query-cli/summaries.h"
 
-#include <fmt/core.h>
-
 namespace backlog::cli {
 
 Summary::Summary(const Source& source) : index_(stats(source.index())) {
-    if (!source.is_btrfs()) {
-        return;
-    }
-    volume_ = source.summary();
-    for (size_t at = 0; at < BACKLOG_BTRFS_UUID_BYTES; ++at) {
-        const bool dash = at == 4 || at == 6 || at == 8 || at == 10;
-        uuid_ += fmt::format("{}{:02x}", dash ? "-" : "", volume_->uuid[at]);
+    if (source.is_btrfs()) {
+        volume_ = source.summary();
+        uuid_ = uuid_text(volume_->uuid);
     }
 }
 

@@ -44,6 +44,14 @@ add_library(backlog_btrfs
   query/source.cpp
   query/verify.cpp
   query/volume.cpp
+  space/candidates.cpp
+  space/families.cpp
+  space/layout.cpp
+  space/locate.cpp
+  space/measure.cpp
+  space/mount_table.cpp
+  space/ranking.cpp
+  space/selection.cpp
   api/btrfs.cpp)
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
 target_include_directories(backlog_btrfs PRIVATE ..)

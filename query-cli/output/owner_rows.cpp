@@ -74,13 +74,10 @@ void OwnerRows::write_holders(const backlog_btrfs_owner& owner, Spans spans, con
         write_for_table(owner, folder_.describe(spans), path);
         return;
     }
-    for (const backlog_holder_span& span : spans) {
-        for (uint32_t holder = span.first; holder < span.end; ++holder) {
-            const backlog_btrfs_subvolume* subvolume = backlog_btrfs_subvolume_of(volume_, holder);
-            table ? write_for_table(owner, subvolume_name(*subvolume), path)
-                  : write_for_machine(owner, subvolume, path);
-        }
-    }
+    for_each_subvolume(volume_, spans, [&](const backlog_btrfs_subvolume& subvolume) {
+        table ? write_for_table(owner, subvolume_name(subvolume), path)
+              : write_for_machine(owner, &subvolume, path);
+    });
 }
 
 void OwnerRows::begin_row(const backlog_btrfs_owner& owner) {

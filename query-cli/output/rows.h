@@ -25,9 +25,12 @@ enum class Type {
     name,  // Bytes from a file system. Machine formats add FIELD_hex where text cannot hold them.
 };
 
+enum class Shown { always, in_tables, in_machine_formats };
+
 struct Column {
     std::string_view field;  // A table's heading is this, with spaces for underscores.
     Type type = Type::number;
+    Shown shown = Shown::always;
 };
 
 // One cell. It borrows its text.
@@ -72,7 +75,7 @@ public:
     virtual void finish() = 0;
 };
 
-std::unique_ptr<RowWriter> open_rows(Format format, std::vector<Column> columns);
+std::unique_ptr<RowWriter> open_rows(Format format, const std::vector<Column>& columns);
 
 struct Field {
     Column column;

@@ -121,8 +121,9 @@ checksum error at logical 105, mirror 1
 """
 
 
-def test_a_kernel_log_gives_each_logical_address_once(database):
-    rows = query("owners", database, "--from-file", "-", stdin=LOG)
+@pytest.mark.parametrize("log", [LOG, LOG.replace("logical ", "logical\u00a0")])
+def test_a_kernel_log_gives_each_logical_address_once(database, log):
+    rows = query("owners", database, "--from-file", "-", stdin=log)
     assert rows == query("owners", database, 101, 102, 103, 104, 105)
 
 

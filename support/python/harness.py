@@ -6,6 +6,7 @@ The fixtures `volume`, `seed` and `rng`, and the `root` marker, are in the top-l
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 import tempfile
@@ -135,9 +136,18 @@ class Volume:
     def delete_subvolumes(self, *names: str | Path) -> None:
         """Returns once their space is free."""
         shell("btrfs", "subvolume", "delete", "--commit-after", *(self.top / n for n in names))
+        self.await_cleanup()
+
+    def await_cleanup(self) -> None:
+        """Returns once the space of deleted subvolumes is free."""
         self.commit()  # This also wakes the cleaner.
         shell("btrfs", "subvolume", "sync", self.top)
         self.commit()
+
+    def data_bytes(self) -> int:
+        """The data extents that the kernel counts as in use."""
+        listing = shell("btrfs", "filesystem", "df", "--raw", self.top)
+        return sum(map(int, re.findall(r"^Data,.*used=(\d+)", listing, re.MULTILINE)))
 
     def write(self, name: str | Path, data: bytes, offset: int = 0) -> Path:
         """Writes into a file, which is created with its folders if need be, and never cut short."""

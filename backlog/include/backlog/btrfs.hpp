@@ -17,6 +17,17 @@ inline std::vector<const backlog_btrfs_subvolume*> subvolumes(const backlog_btrf
     return all;
 }
 
+// Calls visit(const backlog_btrfs_subvolume&) for each of the holders.
+template <typename Visit>
+void for_each_subvolume(const backlog_btrfs* volume, std::span<const backlog_holder_span> holders,
+                        Visit&& visit) {
+    for (const backlog_holder_span& span : holders) {
+        for (uint32_t holder = span.first; holder < span.end; ++holder) {
+            visit(*backlog_btrfs_subvolume_of(volume, holder));
+        }
+    }
+}
+
 inline bool is_read_only(const backlog_btrfs_subvolume& subvolume) {
     return (subvolume.flags & BACKLOG_BTRFS_READ_ONLY) != 0;
 }

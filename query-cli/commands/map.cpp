@@ -1,0 +1,75 @@
+// `map`: writes the volume's layout and space as one HTML page.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "query-cli/map/page.h"
+#include "query-cli/output/streams.h"
+
+namespace backlog::cli {
+namespace {
+
+// A page is only ever written over another, so a slip cannot destroy an image or a device.
+void check_replaceable(const std::string& path) {
+    struct stat status {};
+    if (path == "-" || stat(path.c_str(), &status) != 0 || S_ISCHR(status.st_mode) ||
+        S_ISFIFO(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size == 0)) {
+        return;
+    }
+    if (!S_ISREG(status.st_mode) || !(path.ends_with(".html") || path.ends_with(".htm"))) {
+        refuse(fmt::format("{} exists, and is not an HTML file; choose another --output", path));
+    }
+}
+
+void write_file(const std::string& path, std::string_view text) {
+    const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int failure = file < 0 ? errno : 0;
+    while (failure == 0 && !text.empty()) {
+        const ssize_t written = write(file, text.data(), text.size());
+        failure = written < 0 ? errno : 0;
+        text.remove_prefix(written < 0 ? 0 : static_cast<size_t>(written));
+    }
+    if (file >= 0 && close(file) != 0 && failure == 0) {
+        failure = errno;
+    }
+    if (failure != 0) {
+        throw Error(BACKLOG_IO, fmt::format("cannot write {}: {}", path, strerror(failure)));
+    }
+}
+
+Exit run(const Arguments& arguments) {
+    const std::optional<std::string> path = arguments.value("--output");
+    if (!path) {
+        refuse("map needs --output FILE.html, or --output - for standard output");
+    }
+    check_replaceable(*path);
+    const std::string page = render_map(Source(arguments));
+    if (*path == "-") {
+        standard_output().append(page);
+    } else {
+        write_file(*path, page);
+    }
+    return Exit::done;
+}
+
+}  // namespace
+
+Command map_command() {
+    return {
+        .name = "map",
+        .summary = "Draw the devices and subvolumes as one HTML page",
+        .description =
+            "The page shows each device's layout by owner or by sharing, the space of each "
+            "subvolume, and what the snapshots that you tick would free. It uses no network. It "
+            "holds the paths of subvolumes, so a new file is private to its owner.",
+        .options = {{"--output", "FILE", "Where the page goes. - is standard output."}},
+        .examples = {{"Draw the volume that holds /home", "/home --output home.html"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

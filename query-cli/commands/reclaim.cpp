@@ -1,0 +1,254 @@
+// `reclaim`: what deleting subvolumes would free, and which must go. It prints commands, and never
+// runs one.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "query-cli/output/folding.h"
+#include "query-cli/output/streams.h"
+#include "query-cli/source.h"
+#include "query-cli/space.h"
+#include "support/numbers.h"
+
+namespace backlog::cli {
+namespace {
+
+using support::human_size;
+
+std::string_view why_spared(uint32_t reasons) {
+    static constexpr std::array<std::pair<uint32_t, std::string_view>, 6> phrases{{
+        {BACKLOG_BTRFS_SPARED_WRITABLE, "writable"},
+        {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
+        {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
+        {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received"},
+        {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
+        {BACKLOG_BTRFS_SPARED_PARENT, "has subvolumes in it"},
+    }};
+    for (const auto& [flag, phrase] : phrases) {
+        if ((reasons & flag) != 0) {
+            return phrase;
+        }
+    }
+    return "";
+}
+
+std::string shell_word(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char byte) {
+            return std::isalnum(byte) != 0 ||
+                   std::string_view("/._-@").find(byte) != std::string_view::npos;
+        })) {
+        return std::string(text);
+    }
+    std::string word = "'";
+    for (const char byte : text) {
+        word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+    }
+    return word + "'";
+}
+
+// The snapshots that may be proposed, and the commands that delete them.
+class Deletions {
+public:
+    explicit Deletions(backlog_btrfs* volume)
+        : volume_(volume),
+          list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates,
+                                                             volume)) {}
+
+    [[nodiscard]] std::span<const uint32_t> oldest_first() const {
+        return {list_->holders, list_->count};
+    }
+    [[nodiscard]] uint32_t spared(uint32_t holder) const { return list_->spared[holder]; }
+
+    // By id, which also reaches a snapshot that lies outside the mounted subvolume.
+    [[nodiscard]] std::string command(uint32_t holder) const {
+        return fmt::format(
+            "btrfs subvolume delete --subvolid {} {}",
+            backlog_btrfs_subvolume_of(volume_, holder)->id,
+            list_->mount_point != nullptr ? shell_word(list_->mount_point) : "\"$MOUNT_POINT\"");
+    }
+
+    void print_commands(std::span<const uint32_t> holders) const {
+        start_paragraph();
+        for (const uint32_t holder : holders) {
+            print_line(command(holder));
+        }
+    }
+
+    void remark_on_spared(Format format) const {
+        std::string list;
+        for (const uint32_t holder : holders_by_id(volume_)) {
+            if (spared(holder) != 0 && (spared(holder) & BACKLOG_BTRFS_SPARED_WRITABLE) == 0) {
+                list += fmt::format("{}{} ({})", list.empty() ? "" : ", ",
+                                    subvolume_name(*backlog_btrfs_subvolume_of(volume_, holder)),
+                                    why_spared(spared(holder)));
+            }
+        }
+        if (!list.empty()) {
+            remark(format, fmt::format("Spared: {}.", list));
+        }
+    }
+
+private:
+    backlog_btrfs* volume_;
+    std::unique_ptr<backlog_btrfs_candidates, FreeBtrfs> list_;
+};
+
+Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
+    std::set<uint32_t> named;
+    for (const std::string& name : arguments.operands) {
+        const backlog_btrfs_subvolume* subvolume = nullptr;
+        check(backlog_btrfs_find_subvolume(volume, name.c_str(), &subvolume));
+        named.insert(subvolume->holder);
+    }
+    const std::vector<uint32_t> holders(named.begin(), named.end());
+    const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
+    backlog_amount freed{};
+    check(backlog_reclaim(space.get(), holders.data(), holders.size(), &freed));
+    print_summary(arguments.format(), {{{"subvolumes"}, holders.size()},
+                                       {{"data", Type::size}, freed.data},
+                                       {{"metadata", Type::size}, freed.metadata},
+                                       {{"total", Type::size}, total_of(freed)},
+                                       {{"raw_data", Type::size}, freed.raw_data},
+                                       {{"raw_metadata", Type::size}, freed.raw_metadata},
+                                       {{"raw_total", Type::size}, raw_total_of(freed)}});
+    return Exit::done;
+}
+
+Exit propose(backlog_btrfs* volume, Format format, uint64_t need) {
+    const Deletions deletions(volume);
+    const std::span<const uint32_t> candidates = deletions.oldest_first();
+    const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
+    std::vector<backlog_amount> freed(candidates.size());
+    size_t enough = 0;
+    check(backlog_reclaim_in_order(space.get(), candidates.data(), candidates.size(), need,
+                                   freed.data(), &enough));
+    const bool met = enough != SIZE_MAX;
+    const size_t count = std::min(enough, candidates.size());
+
+    const auto rows = open_rows(format, {{"subvolume"},
+                                         {"data", Type::size},
+                                         {"metadata", Type::size},
+                                         {"total", Type::size},
+                                         {"raw_total", Type::size},
+                                         {"subvolume_path", Type::name},
+                                         {"command", Type::text, Shown::in_machine_formats}});
+    for (size_t at = 0; at < count; ++at) {
+        const backlog_btrfs_subvolume& next = *backlog_btrfs_subvolume_of(volume, candidates[at]);
+        const std::string command = deletions.command(next.holder);
+        rows->row({next.id, freed[at].data, freed[at].metadata, total_of(freed[at]),
+                   raw_total_of(freed[at]), next.path, met ? Value(command) : nullptr});
+    }
+    rows->finish();
+    deletions.remark_on_spared(format);
+    const std::string most = human_size(count == 0 ? 0 : total_of(freed[count - 1]));
+    if (!met) {
+        notice(
+            fmt::format("{} cannot be freed: deleting the {} that may go frees {}; 'usage "
+                        "--files' shows what holds the rest",
+                        human_size(need), counted(count, "snapshot"), most));
+        return Exit::negative;
+    }
+    if (format == Format::table) {
+        remark(format, fmt::format("Each row counts those above it. Deleting {} frees {}:",
+                                   counted(count, "snapshot"), most));
+        deletions.print_commands(candidates.first(count));
+    }
+    return Exit::done;
+}
+
+void advise_on_paths(const backlog_sharing& sharing, const Deletions& deletions,
+                     std::span<const uint32_t> deletable) {
+    backlog_amount freed{};
+    check(backlog_reclaim(sharing.space, deletable.data(), deletable.size(), &freed));
+    std::string advice = fmt::format("All versions hold {}.", human_size(sharing.size));
+    if (freed.data < sharing.size) {
+        advice += fmt::format(" {} of it stays until the subvolumes that are spared let go of it.",
+                              human_size(sharing.size - freed.data));
+    }
+    if (!deletable.empty()) {
+        advice += fmt::format(" Deleting {} frees {} of it:", counted(deletable.size(), "snapshot"),
+                              freed.data < sharing.size ? human_size(freed.data) : "all");
+    }
+    remark(Format::table, advice);
+    if (!deletable.empty()) {
+        deletions.print_commands(deletable);
+    }
+}
+
+Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::string>& paths) {
+    const auto sharing = MeasuredPaths(volume, paths, BACKLOG_BTRFS_ALL_VERSIONS).sharing;
+    const Deletions deletions(volume);
+    const auto rows = open_rows(format, {{"subvolume"},
+                                         {"held", Type::size},
+                                         {"subvolume_path", Type::name},
+                                         {"read_only", Type::flag, Shown::in_machine_formats},
+                                         {"spared", Type::text},
+                                         {"command", Type::text, Shown::in_machine_formats}});
+    std::vector<uint32_t> deletable;
+    for (const uint32_t holder : holders_by_id(volume)) {
+        const uint64_t held = sharing->space->usage[holder].referenced.data;
+        if (held == 0) {
+            continue;
+        }
+        const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
+        const uint32_t spared = deletions.spared(holder);
+        const std::string command = deletions.command(holder);
+        rows->row({subvolume.id, held,
+                   format == Format::table ? subvolume_name(subvolume) : subvolume.path,
+                   is_read_only(subvolume), spared != 0 ? Value(why_spared(spared)) : nullptr,
+                   spared == 0 ? Value(command) : nullptr});
+        if (spared == 0) {
+            deletable.push_back(holder);
+        }
+    }
+    rows->finish();
+    if (format == Format::table) {
+        advise_on_paths(*sharing, deletions, deletable);
+    }
+    return Exit::done;
+}
+
+Exit run(const Arguments& arguments) {
+    const std::optional<uint64_t> need = arguments.number("--need");
+    const std::array forms{!arguments.operands.empty(), need.has_value(), arguments.has("--path")};
+    if (std::ranges::count(forms, true) != 1) {
+        refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
+    }
+    const Source source(arguments);
+    if (need) {
+        return propose(source.volume(), arguments.format(), *need);
+    }
+    if (arguments.has("--path")) {
+        return trace_paths(source.volume(), arguments.format(), arguments.values("--path"));
+    }
+    return measure_named(source.volume(), arguments);
+}
+
+}  // namespace
+
+Command reclaim_command() {
+    return {
+        .name = "reclaim",
+        .operands = "[SUBVOLUME...]",
+        .summary = "Say what deleting snapshots would free, or which must go",
+        .description =
+            "Gives the exact data and metadata that deleting all the subvolumes named would free. "
+            "A SUBVOLUME is an id or a path. Nothing is ever deleted: the options print commands "
+            "for you to run. They spare writable and mounted subvolumes, the default one, and the "
+            "newest one received from each source.",
+        .options = {{"--need", "SIZE",
+                     "Propose the oldest snapshots that free SIZE. Exit with 1 if all do not."},
+                    {"--path", "PATH",
+                     "List what must go to free a file or directory, even a deleted one. May be "
+                     "repeated.",
+                     true}},
+        .examples = {{"Find the snapshots to delete for 20 GiB", "/home --need 20G"},
+                     {"See what deleting three snapshots frees", "/home 301 302 305"},
+                     {"See what still holds a deleted file", "/home --path /home/old.iso"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

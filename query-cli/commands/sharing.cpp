@@ -1,0 +1,142 @@
+// `sharing`: the size of some files, how much is theirs alone, and who holds the rest.
+#include <algorithm>
+#include <map>
+
+#include "query-cli/output/folding.h"
+#include "query-cli/source.h"
+#include "query-cli/space.h"
+
+namespace backlog::cli {
+namespace {
+
+// Subvolumes that each hold the same amount of the extents.
+struct Tier {
+    uint64_t shared;
+    std::vector<backlog_holder_span> holders;
+};
+
+// Largest first. The files' own subvolumes are left out: they hold them, and share nothing by it.
+std::vector<Tier> tiers_of(const MeasuredPaths& measured) {
+    const backlog_space& space = *measured.sharing->space;
+    std::vector<bool> own(space.holder_count);
+    for (const backlog_file& file : measured.files()) {
+        own[file.holder] = true;
+    }
+    std::map<uint64_t, std::vector<backlog_holder_span>, std::greater<>> by_amount;
+    for (uint32_t holder = 0; holder < space.holder_count; ++holder) {
+        if (const uint64_t held = space.usage[holder].referenced.data; held > 0 && !own[holder]) {
+            by_amount[held].push_back({holder, holder + 1});
+        }
+    }
+    std::vector<Tier> tiers;
+    tiers.reserve(by_amount.size());
+    for (auto& [shared, holders] : by_amount) {
+        tiers.push_back({shared, std::move(holders)});
+    }
+    return tiers;
+}
+
+std::vector<Field> totals_of(const MeasuredPaths& measured) {
+    const backlog_sharing& sharing = *measured.sharing;
+    return {{{"shared", Type::size}, sharing.size - sharing.exclusive},
+            {{"exclusive", Type::size}, sharing.exclusive},
+            {{"size", Type::size}, sharing.size},
+            {{"compressed", Type::size}, sharing.compressed},
+            {{"preallocated", Type::size}, sharing.preallocated},
+            {{"mapped", Type::size}, sharing.mapped},
+            {{"raw_size", Type::size}, sharing.raw_size},
+            {{"raw_exclusive", Type::size}, sharing.raw_exclusive},
+            {{"files"}, measured.files().size()}};
+}
+
+void tabulate(backlog_btrfs* volume, std::span<const Tier> tiers,
+              std::span<const backlog_sharer> sharers) {
+    const SubvolumeFolder folder(volume);
+    auto rows = open_rows(Format::table, {{"shared", Type::size}, {"with_each_of", Type::name}});
+    for (const Tier& tier : tiers) {
+        rows->row({tier.shared, folder.describe(tier.holders)});
+    }
+    rows->finish();
+    rows = open_rows(Format::table,
+                     {{"shared", Type::size}, {"with_file", Type::name}, {"in", Type::name}});
+    for (const backlog_sharer& sharer : sharers) {
+        for_each_path(volume, sharer.inode, spans(sharer.holders), 0,
+                      [&](Spans agreeing, const char* path) {
+                          rows->row({sharer.size, path != nullptr ? path : "(unlinked)",
+                                     folder.describe(agreeing)});
+                      });
+    }
+    rows->finish();
+}
+
+void list(backlog_btrfs* volume, Format format, const std::vector<Field>& totals,
+          std::span<const Tier> tiers, std::span<const backlog_sharer> sharers) {
+    std::vector<Column> columns{{"kind", Type::text},
+                                {"subvolume"},
+                                {"subvolume_path", Type::name},
+                                {"inode"},
+                                {"path", Type::name}};
+    std::vector<Value> values{"total", {}, {}, {}, {}};
+    for (const Field& field : totals) {
+        columns.push_back(field.column);
+        values.push_back(field.value);
+    }
+    const auto rows = open_rows(format, columns);
+    rows->write(values);
+    const auto write_each = [&](const char* kind, Spans holders, Value inode, Value path,
+                                uint64_t shared) {
+        for_each_subvolume(volume, holders, [&](const backlog_btrfs_subvolume& subvolume) {
+            values = {kind, subvolume.id, subvolume.path, inode, path, shared};
+            values.resize(columns.size());
+            rows->write(values);
+        });
+    };
+    for (const Tier& tier : tiers) {
+        write_each("subvolume", tier.holders, {}, {}, tier.shared);
+    }
+    for (const backlog_sharer& sharer : sharers) {
+        for_each_path(volume, sharer.inode, spans(sharer.holders), 0,
+                      [&](Spans agreeing, const char* path) {
+                          write_each("file", agreeing, sharer.inode, path, sharer.size);
+                      });
+    }
+    rows->finish();
+}
+
+Exit run(const Arguments& arguments) {
+    Limit limit(arguments);
+    const Source source(arguments);
+    const MeasuredPaths measured(source.volume(), arguments.operands, 0);
+    const std::vector<Tier> every_tier = tiers_of(measured);
+    const auto tiers = limit.of(every_tier.data(), every_tier.size());
+    const auto sharers = limit.of(measured.sharing->sharers, measured.sharing->sharer_count);
+    if (arguments.format() == Format::table) {
+        print_summary(Format::table, totals_of(measured));
+        tabulate(source.volume(), tiers, sharers);
+    } else {
+        list(source.volume(), arguments.format(), totals_of(measured), tiers, sharers);
+    }
+    limit.remark_on_rest();
+    return Exit::done;
+}
+
+}  // namespace
+
+Command sharing_command() {
+    return {
+        .name = "sharing",
+        .operands = "PATH...",
+        .summary = "Show how much of some files is theirs alone, and who holds the rest",
+        .description =
+            "Measures the files at or under the paths as one group. SIZE is their extents on "
+            "disk, each once and whole. EXCLUSIVE is what deleting them would free, and SHARED "
+            "the rest. MAPPED is their length without holes.\n\n"
+            "A PATH is in a mount of the volume, or counts from its top level.",
+        .options = {limit_option},
+        .examples = {{"See what deleting a directory would free", "/home /home/machines"},
+                     {"Ask about a file in an image", "backup.img home/report.pdf"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

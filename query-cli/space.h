@@ -1,0 +1,56 @@
+// What the commands about space have in common.
+#pragma once
+
+#include <backlog/btrfs_space.hpp>
+
+#include "query-cli/command.h"
+
+namespace backlog::cli {
+
+inline uint64_t total_of(const backlog_amount& amount) {
+    return amount.data + amount.metadata;
+}
+
+inline uint64_t raw_total_of(const backlog_amount& amount) {
+    return amount.raw_data + amount.raw_metadata;
+}
+
+// Holder ids, in the order of their subvolumes' ids.
+std::vector<uint32_t> holders_by_id(const backlog_btrfs* volume);
+
+// The files at or under some paths, measured as one group.
+struct MeasuredPaths {
+    MeasuredPaths(backlog_btrfs* volume, const std::vector<std::string>& paths, uint32_t flags);
+
+    [[nodiscard]] std::span<const backlog_file> files() const {
+        return {selection->files, selection->count};
+    }
+
+    std::unique_ptr<backlog_btrfs_selection, FreeBtrfs> selection;
+    Planned<backlog_sharing> sharing;
+};
+
+inline constexpr Option limit_option{
+    "--limit", "N", "Print the first N of a ranking: by default 30 in a table, and otherwise all."};
+
+// Cuts rankings short as --limit says.
+class Limit {
+public:
+    explicit Limit(const Arguments& arguments);
+
+    template <typename Row>
+    std::span<const Row> of(const Row* rows, size_t count) {
+        left_out_ += count - std::min(count, most_);
+        return {rows, std::min(count, most_)};
+    }
+
+    // Tells of any rows that were left out.
+    void remark_on_rest() const;
+
+private:
+    Format format_;
+    size_t most_;
+    size_t left_out_ = 0;
+};
+
+}  // namespace backlog::cli

@@ -1,0 +1,103 @@
+"""`reclaim`: its figures against real deletions, and what it proposes and spares."""
+
+import pytest
+from harness import KIB, MIB, query, refusal, run, shell, subvolume_id
+
+PROGRAM = "backref-query"
+
+
+def test_it_equals_what_deleting_frees(aged, rng):
+    doomed = [f"s{number}" for number in rng.sample(range(8), 6)] + ["clone"]
+    [freed] = aged.query("reclaim", *doomed)
+    exclusive = [r["exclusive_data"] for r in aged.query("usage") if r["subvolume_path"] in doomed]
+    before = aged.data_bytes()
+    aged.delete_subvolumes(*doomed)
+    assert freed["data"] == before - aged.data_bytes() > sum(exclusive)
+    assert freed["raw_total"] == freed["data"] + 2 * freed["metadata"]
+
+
+def test_a_subvolume_is_an_id_or_a_path_and_counts_once(aged):
+    wanted = aged.query("reclaim", "s1")
+    assert aged.query("reclaim", aged.top / "s1", subvolume_id(aged.top / "s1")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "one of"),
+        (["home", "--need", "1M"], "one of"),
+        (["snapshots/friday"], "snapshots/friday"),
+        (["9999"], "9999"),
+        (["--need", "1GB"], "--need: '1GB' could mean"),
+        (["--path", "home/never"], "home/never was not found"),
+    ],
+)
+def test_bad_requests(sample_image, arguments, cause):
+    assert cause in refusal(PROGRAM, "reclaim", sample_image, *arguments)
+
+
+def test_need_takes_the_oldest_and_its_commands_free_that_much(aged):
+    [three] = aged.query("reclaim", "s0", "s1", "s2")
+    rows = aged.query("reclaim", "--need", three["total"])
+    assert [row["subvolume_path"] for row in rows] == ["s0", "s1", "s2"]
+    assert len(aged.query("reclaim", "--need", three["total"] + 1)) == 4
+    before = aged.data_bytes()
+    for row in rows:
+        shell("sh", "-c", row["command"])
+    aged.await_cleanup()
+    assert before - aged.data_bytes() == rows[-1]["data"] == three["data"]
+
+
+def test_a_need_that_cannot_be_met_exits_1_with_no_command(sample_image):
+    result = run(PROGRAM, "reclaim", sample_image, "--need", "1G", ok=(1,))
+    assert "cannot be freed" in result.stderr and "btrfs subvolume" not in result.stdout
+
+
+def test_need_spares_what_is_in_use_or_irreplaceable(volume, tmp_path):
+    volume.write(volume.create_subvolume("live") / "file", bytes(8 * KIB))
+    for name in ("default", "mounted", "plain", "sent1", "sent2"):
+        volume.snapshot("live", name)
+    volume.snapshot("live", "parent", writable=True)
+    volume.create_subvolume("parent/child")
+    volume.create_subvolume("archive")
+    for name in ("parent", "archive"):
+        shell("btrfs", "property", "set", volume.top / name, "ro", "true")
+    top, stream = volume.top, tmp_path / "stream"
+    (top / "inbox").mkdir()
+    for options in ([top / "sent1"], ["-p", top / "sent1", top / "sent2"]):
+        shell("btrfs", "send", "-f", stream, *options)
+        shell("btrfs", "receive", "-f", stream, top / "inbox")
+    shell("btrfs", "subvolume", "set-default", top / "default")
+    (tmp_path / "mount point").mkdir()
+    shell("mount", "-o", "subvol=mounted", volume.devices[0], tmp_path / "mount point")
+    try:
+        rows = volume.query("reclaim", "--need", "1T", "--sync", ok=(1,))
+        [first] = query("reclaim", tmp_path / "mount point", "--need", 1, "--db", volume.db)
+    finally:
+        shell("umount", tmp_path / "mount point")
+    assert [row["subvolume_path"] for row in rows] == ["plain", "sent1", "sent2", "inbox/sent1"]
+    assert first["command"].endswith(f" {rows[0]['subvolume']} '{tmp_path}/mount point'")
+
+
+def test_path_names_the_snapshots_that_hold_a_deleted_file(sample_image):
+    for path in ("home/downloads", "snapshots/wednesday/downloads/installer.iso"):
+        rows = query("reclaim", sample_image, "--path", path)
+        assert [(row["subvolume_path"], row["held"], row["spared"]) for row in rows] == [
+            ("snapshots/monday", 12 * MIB, None),
+            ("snapshots/tuesday", 12 * MIB, None),
+        ]
+
+
+def test_path_follows_the_extents_under_other_names(volume):
+    live = volume.create_subvolume("live")
+    volume.snapshot(live, "before")
+    volume.write("live/folder/big", bytes(MIB))
+    volume.snapshot(live, "named")
+    (live / "folder").rename(live / "moved")
+    volume.snapshot(live, "renamed")
+    rows = volume.query("reclaim", "--path", live / "folder/big")
+    assert [(row["subvolume_path"], row["spared"], row["command"] is None) for row in rows] == [
+        ("live", "writable", True),
+        ("named", None, False),
+        ("renamed", None, False),
+    ]

@@ -1,0 +1,84 @@
+"""`usage`: subvolumes against the kernel's qgroups, and paths across snapshots."""
+
+import os
+
+import pytest
+from harness import KIB, MIB, query, refusal, run, scratch_volume, shell
+
+PROGRAM = "backref-query"
+
+
+def by_path(rows):
+    return {row["path"]: (row["size"], row["exclusive"], row["snapshots_only"]) for row in rows}
+
+
+def test_it_equals_qgroups_with_quotas_off(aged):
+    rows = aged.query("usage")
+    shell("btrfs", "quota", "enable", aged.top)
+    shell("btrfs", "quota", "rescan", "-W", aged.top)
+    listing = shell("btrfs", "qgroup", "show", "--raw", "--sync", aged.top).splitlines()[2:]
+    assert [[f"0/{r['subvolume']}", str(r["referenced"]), str(r["exclusive"])] for r in rows] == [
+        line.split()[:3] for line in listing
+    ]
+
+
+@pytest.mark.root
+def test_raw_sizes_count_copies_and_parity():
+    with scratch_volume(device_count=3, mkfs=["-d", "raid5", "-m", "raid1c3"]) as volume:
+        volume.write("file", bytes(2 * MIB))
+        volume.commit()
+        [row] = volume.query("usage")
+    assert row["referenced_data"] == 2 * MIB
+    assert row["raw_referenced"] == 3 * MIB + 3 * row["referenced_metadata"]
+
+
+def test_an_index_answers_alone_and_a_plain_database_is_refused(sample_image, database):
+    [made] = query("index", sample_image)
+    assert query("usage", made["database"]) == query("usage", sample_image)
+    assert "not the index of a btrfs volume" in refusal(PROGRAM, "usage", database)
+
+
+def test_files_rank_all_versions_and_deleted_ones(sample_image):
+    rows = query("usage", sample_image, "--files")
+    assert [row["size"] for row in rows] == sorted((row["size"] for row in rows), reverse=True)
+    sizes = by_path(rows)
+    assert sizes["home/downloads/installer.iso"] == (12 * MIB, 12 * MIB, 12 * MIB)
+    assert sizes["home/machines/disk.img"] == (15 * MIB, 15 * MIB, 0)
+    assert sizes["experiment/machines/disk.img"] == (2 * MIB, 2 * MIB, 0)
+    assert [row["path"] for row in rows if row["deleted"]] == ["home/downloads/installer.iso"]
+    # The two reflinked reports count once in their directory, and are exclusive only to it.
+    assert sizes["home/documents/report.pdf"] == (MIB, 0, 0)
+    documents = MIB + 48 * KIB + 4 * MIB + 3840 * KIB
+    assert sizes["home/documents"] == (documents, documents, 0)
+
+
+def test_the_limit_says_what_it_left_out(sample_image):
+    every = query("usage", sample_image, "--files")
+    assert query("usage", sample_image, "--files", "--limit", 2) == every[:2]
+    table = run(PROGRAM, "usage", sample_image, "--files", "--limit", 2).stdout
+    assert f"{len(every) - 2} more" in table
+
+
+def test_a_path_sums_files_that_replaced_each_other(volume):
+    live = volume.create_subvolume("live")
+    for number in range(3):
+        volume.write("live/new", bytes(8 * KIB)).rename(live / "saved")
+        volume.write("live/emptied", bytes(4 * KIB))
+        volume.snapshot(live, f"s{number}")
+    os.truncate(live / "emptied", 0)
+    rows = volume.query("usage", "--files", "--sync")
+    assert by_path(rows)["live/saved"] == (24 * KIB, 24 * KIB, 16 * KIB)
+    assert by_path(rows)["live/emptied"] == (12 * KIB, 12 * KIB, 12 * KIB)
+    assert not any(row["deleted"] for row in rows)
+
+
+def test_a_thinned_chain_of_snapshots_stands_under_its_newest(volume):
+    origin = volume.create_subvolume("origin")
+    for number in range(300):
+        volume.write(origin / f"{number:0200}", b"x")
+    for name in "abc":
+        volume.write(origin / "file", bytes(8 * KIB))
+        volume.snapshot(origin, name)
+        origin = volume.snapshot(name, f"after-{name}", writable=True)
+    volume.delete_subvolumes("origin", "after-a", "after-b", "after-c")
+    assert by_path(volume.query("usage", "--files"))["c/file"] == (24 * KIB, 24 * KIB, 16 * KIB)

@@ -34,7 +34,9 @@ std::span<const Option> common_options() {
                "your cache directory."},
         Option{"--device", "PATH", "A further member of an unmounted volume. May be repeated.",
                true},
-        Option{"--feed", "trees", "How the index learns of changes: by comparing trees."},
+        Option{"--feed", "trees|kernel",
+               "How the index learns of changes. trees (the default) works on any kernel. kernel "
+               "imports the runs of a patched kernel, into an index of its own."},
         Option{"--no-refresh", "", "Answer from the index as it stands."},
         Option{"--sync", "", "Commit the mounted volume first, so that the latest writes count."},
     };

@@ -6,6 +6,15 @@
 #include "query-cli/output/streams.h"
 
 namespace backlog::cli {
+namespace {
+
+[[noreturn]] void refuse_kernel_feed() {
+    refuse(
+        "an index of the kernel's runs knows only data, and this command needs the trees too; run "
+        "it on the volume, without --feed kernel");
+}
+
+}  // namespace
 
 std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {
     std::string text;
@@ -23,7 +32,15 @@ Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.
     backlog_btrfs_source kind{};
     check(backlog_btrfs_probe(path_.c_str(), &kind));
     if (kind != BACKLOG_BTRFS_FOREIGN) {
-        open_btrfs(arguments, needs.btrfs_flags);
+        const bool kernel = arguments.value("--feed") == "kernel";
+        if (kernel && !needs.any_feed) {
+            refuse_kernel_feed();
+        }
+        open_btrfs(arguments,
+                   needs.btrfs_flags | (kernel ? uint32_t{BACKLOG_BTRFS_FEED_KERNEL} : 0));
+        if ((summary().conditions & BACKLOG_BTRFS_KERNEL_FED) != 0 && !needs.any_feed) {
+            refuse_kernel_feed();
+        }
         return;
     }
     for (const char* option : {"--db", "--device", "--sync"}) {

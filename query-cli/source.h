@@ -15,6 +15,7 @@ namespace backlog::cli {
 
 struct SourceNeeds {
     uint32_t btrfs_flags = 0;  // Beyond those that the common options set.
+    bool any_feed = false;     // Whether references to data, with no tree blocks, are enough.
     uint32_t open_flags = 0;   // For a database that is not of btrfs.
 };
 

@@ -33,6 +33,10 @@ Summary& Summary::add_refresh() {
     if (!volume_) {
         return *this;
     }
+    if ((volume_->conditions & BACKLOG_BTRFS_KERNEL_FED) != 0) {
+        add({{{"runs_imported"}, volume_->runs_imported},
+             {{"seeded", Type::flag}, volume_->seeded != 0}});
+    }
     return add({
         {{"rebuilt", Type::flag}, volume_->rebuilt != 0},
         {{"subvolumes_indexed"}, volume_->subvolumes_indexed},

@@ -38,6 +38,15 @@ add_library(backlog_btrfs
   indexer/scan.cpp
   indexer/update.cpp
   indexer/view.cpp
+  kernel/import.cpp
+  kernel/items.cpp
+  kernel/log.cpp
+  kernel/names.cpp
+  kernel/replay.cpp
+  # The kernel's runs are decoded by the core, which libbacklog does not export.
+  ../core/format.c
+  ../core/group.c
+  ../core/run_reader.c
   query/owners.cpp
   query/paths.cpp
   query/pieces.cpp

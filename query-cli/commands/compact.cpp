@@ -6,7 +6,8 @@ namespace backlog::cli {
 namespace {
 
 Exit run(const Arguments& arguments) {
-    Source source(arguments, {.open_flags = BACKLOG_OPEN_WRITE | BACKLOG_OPEN_WAIT});
+    Source source(arguments,
+                  {.any_feed = true, .open_flags = BACKLOG_OPEN_WRITE | BACKLOG_OPEN_WAIT});
     const uint64_t bytes_before = Summary(source).total_bytes();
     if (source.is_btrfs()) {
         check(backlog_btrfs_compact(source.volume()));

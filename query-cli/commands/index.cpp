@@ -6,7 +6,7 @@ namespace backlog::cli {
 namespace {
 
 Exit run(const Arguments& arguments) {
-    const Source source(arguments);
+    const Source source(arguments, {.any_feed = true});
     Summary summary(source);
     if (source.is_btrfs()) {
         summary.add_volume().add_refresh();

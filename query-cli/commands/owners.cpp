@@ -156,7 +156,7 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
 
 Exit run(const Arguments& arguments) {
     const Ranges ranges = gather_ranges(arguments);
-    const Source source(arguments);
+    const Source source(arguments, {.any_feed = true});
     const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
                                                 : list_on_database(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;

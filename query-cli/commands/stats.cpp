@@ -6,7 +6,7 @@ namespace backlog::cli {
 namespace {
 
 Exit run(const Arguments& arguments) {
-    const Source source(arguments);
+    const Source source(arguments, {.any_feed = true});
     const bool due = backlog_maintenance_due(source.index()) != 0;
     Summary(source)
         .add_volume()

@@ -43,7 +43,7 @@ std::string describe(const backlog_btrfs_verdict& verdict) {
 }
 
 Exit run(const Arguments& arguments) {
-    Source source(arguments);
+    Source source(arguments, {.any_feed = true});
     const auto rows = open_rows(arguments.format(), {{"difference", Type::text},
                                                      {"kind", Type::text},
                                                      {"extent"},

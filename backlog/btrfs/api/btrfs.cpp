@@ -15,8 +15,8 @@ VolumeOptions read_options(const backlog_btrfs_options* given) {
                 "set `size` to the struct's sizeof");
         std::memcpy(&options, given, std::min<size_t>(given->size, sizeof options));
     }
-    constexpr uint32_t known_flags =
-        BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC | BACKLOG_BTRFS_SPARE_VOLUME;
+    constexpr uint32_t known_flags = BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC |
+                                     BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_FEED_KERNEL;
     require((options.flags & ~known_flags) == 0, "an option flag is unknown");
     require(options.database == nullptr || options.database[0] != '\0',
             "the name of the index directory is empty");
@@ -146,7 +146,7 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
                 "the spans must ascend, and hold only ids of holders");
         std::vector<const char*> paths;
         for (const Naming& naming :
-             volume->paths().find(inode, normalise({spans, span_count}), flags != 0)) {
+             volume->find_paths(inode, normalise({spans, span_count}), flags != 0)) {
             paths.clear();
             for (const std::string& path : naming.paths) {
                 paths.push_back(path.c_str());

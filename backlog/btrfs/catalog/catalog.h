@@ -21,7 +21,7 @@ public:
     [[nodiscard]] virtual std::optional<Summary> find(const Pointer& pointer);
 
     // Both are for blocks that the catalog must have.
-    [[nodiscard]] Summary summary(const Subtree& block);
+    [[nodiscard]] virtual Summary summary(const Subtree& block);
     [[nodiscard]] Children children(const Subtree& node);
 
     // Whether a segment has the block and all below it. Fastest in address order.

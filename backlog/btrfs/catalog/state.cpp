@@ -12,10 +12,13 @@ namespace {
 
 constexpr Bytes anchor_magic = "Backlog btrfs\n";
 
+template <typename Type>
+concept Numeric = std::integral<Type> || std::is_enum_v<Type>;
+
 struct Packer {
     ByteWriter out;
 
-    void field(std::integral auto number) { out.varint(static_cast<uint64_t>(number)); }
+    void field(Numeric auto number) { out.varint(static_cast<uint64_t>(number)); }
     void field(const Uuid& uuid) { out.uuid(uuid); }
     void field(const std::string& text) { out.text(text); }
     void length(const auto& list) { out.varint(list.size()); }
@@ -24,7 +27,7 @@ struct Packer {
 struct Unpacker {
     ByteReader in;
 
-    template <std::integral Number>
+    template <Numeric Number>
     void field(Number& number) {
         number = static_cast<Number>(in.varint());
     }
@@ -55,6 +58,7 @@ void anchor_fields(auto& coder, auto& anchor) {
                info.low.address, info.low.generation, info.high.address, info.high.generation,
                info.whole_generation_low, info.whole_generation_high, info.renames);
     }
+    fields(coder, anchor.feed, anchor.log.run, anchor.log.link);
 }
 
 void inventory_fields(auto& coder, auto& inventory) {

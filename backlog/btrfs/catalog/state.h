@@ -4,10 +4,14 @@
 
 #include "btrfs/catalog/segment.h"
 #include "btrfs/disk/roots.h"
+#include "btrfs/kernel/position.h"
 
 namespace backlog::btrfs {
 
 inline constexpr uint64_t format_version = 1;
+
+// How an index learns of changes.
+enum class Feed { trees, kernel };
 
 // The host state of the index's commit. Committing it is what makes a catalog current.
 struct Anchor {
@@ -18,6 +22,8 @@ struct Anchor {
     std::vector<Witness> witnesses;
     uint64_t swept_summaries = 0;  // How many the catalog had after its last sweep.
     std::vector<SegmentInfo> segments;
+    Feed feed = Feed::trees;
+    kernel::Position log;  // With Feed::kernel, how far its runs have been imported.
 
     [[nodiscard]] std::string encode() const;
     // Throws, naming `directory`, if the bytes are another host's or of a newer format.

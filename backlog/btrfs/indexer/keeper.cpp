@@ -2,6 +2,7 @@
 #include "btrfs/indexer/keeper.h"
 
 #include "btrfs/indexer/lineage.h"
+#include "btrfs/kernel/import.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -12,8 +13,19 @@ bool is_index_damage(const Error& error) {
     return error.status() == BACKLOG_DAMAGED && dynamic_cast<const DiskError*>(&error) == nullptr;
 }
 
-std::unique_ptr<View> Keeper::require_view(const Uuid* uuid) const {
+std::unique_ptr<View> Keeper::open_view(const Uuid* uuid) const {
     std::unique_ptr<View> view = View::open(directory_, uuid);
+    if (view && uuid != nullptr && view->anchor.feed != feed_) {
+        throw Error(BACKLOG_INVALID,
+                    fmt::format("{} was built with --feed {}; give that option, or name another "
+                                "directory (--db)",
+                                directory_.path(), feed_ == Feed::trees ? "kernel" : "trees"));
+    }
+    return view;
+}
+
+std::unique_ptr<View> Keeper::require_view(const Uuid* uuid) const {
+    std::unique_ptr<View> view = open_view(uuid);
     if (!view) {
         throw Error(BACKLOG_NOT_FOUND,
                     fmt::format("{} holds no index; build one from the volume first, with "
@@ -57,7 +69,7 @@ std::unique_ptr<View> Keeper::change(const Uuid* uuid,
         return view;
     } catch (const std::exception&) {
         // A failed commit may have taken effect, so only the index can say what is a stray.
-        static_cast<void>(guard([&] { remove_strays(View::open(directory_, uuid).get()); }));
+        static_cast<void>(guard([&] { remove_strays(open_view(uuid).get()); }));
         throw;
     }
 }
@@ -71,7 +83,7 @@ std::unique_ptr<View> Keeper::compact(const Uuid* uuid) const {
 
 std::unique_ptr<View> Keeper::view_if_level(Disk& disk) const {
     try {
-        std::unique_ptr<View> view = View::open(directory_, &disk.superblock().uuid);
+        std::unique_ptr<View> view = open_view(&disk.superblock().uuid);
         if (!view || directory_.is_condemned() || compare(disk, *view) != Standing::level) {
             return nullptr;
         }
@@ -98,7 +110,9 @@ std::unique_ptr<View> Keeper::refresh(Disk& disk, RefreshReport& report) const {
 std::unique_ptr<View> Keeper::refresh_locked(Disk& disk, RefreshReport& report) const {
     const Uuid uuid = disk.superblock().uuid;
     const auto update = [&](const Start& start) {
-        const std::optional<RefreshReport> done = update_index(disk, directory_, start, reporter_);
+        const std::optional<RefreshReport> done =
+            feed_ == Feed::kernel ? kernel::import_runs(disk, directory_, start, reporter_)
+                                  : update_index(disk, directory_, start, reporter_);
         report = done.value_or(RefreshReport{});
         return done.has_value();
     };
@@ -106,7 +120,7 @@ std::unique_ptr<View> Keeper::refresh_locked(Disk& disk, RefreshReport& report) 
     bool damaged = false;
     disk.reload_superblock();
     try {
-        std::unique_ptr<View> view = View::open(directory_, &uuid);
+        std::unique_ptr<View> view = open_view(&uuid);
         if (!view) {
             // Without its manifest the index looks absent, and may still have other files.
             damaged = true;

@@ -8,18 +8,20 @@ namespace backlog::btrfs {
 
 class Keeper {
 public:
-    Keeper(IndexDirectory directory, const Reporter& reporter)
-        : directory_(std::move(directory)), reporter_(reporter) {}
+    Keeper(IndexDirectory directory, Feed feed, const Reporter& reporter)
+        : directory_(std::move(directory)), feed_(feed), reporter_(reporter) {}
 
     [[nodiscard]] const IndexDirectory& directory() const { return directory_; }
 
-    // Each gives a view of the result. With `uuid` they refuse the index of another volume.
+    // Each gives a view of the result. With `uuid` they refuse the index of another volume, or
+    // feed.
     [[nodiscard]] std::unique_ptr<View> load(const Uuid* uuid) const;
     [[nodiscard]] std::unique_ptr<View> compact(const Uuid* uuid) const;
     // Rebuilds an index that is damaged, or is not of this copy of the volume.
     [[nodiscard]] std::unique_ptr<View> refresh(Disk& disk, RefreshReport& report) const;
 
 private:
+    [[nodiscard]] std::unique_ptr<View> open_view(const Uuid* uuid) const;
     [[nodiscard]] std::unique_ptr<View> view_if_level(Disk& disk) const;
     [[nodiscard]] std::unique_ptr<View> refresh_locked(Disk& disk, RefreshReport& report) const;
     [[nodiscard]] std::unique_ptr<View> require_view(const Uuid* uuid) const;
@@ -28,6 +30,7 @@ private:
     void remove_strays(const View* view) const;
 
     IndexDirectory directory_;
+    Feed feed_;
     const Reporter& reporter_;
 };
 

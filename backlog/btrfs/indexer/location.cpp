@@ -49,13 +49,14 @@ std::string cache_directory() {
 
 }  // namespace
 
-std::string default_index_path(const Uuid& uuid) {
-    return cache_directory() + "/backref-query/" + uuid_text(uuid);
+std::string default_index_path(const Uuid& uuid, Feed feed) {
+    return cache_directory() + "/backref-query/" + uuid_text(uuid) +
+           (feed == Feed::kernel ? ".kernel" : "");
 }
 
-IndexDirectory default_index_directory(const Members& members, bool spare_volume,
+IndexDirectory default_index_directory(const Members& members, Feed feed, bool spare_volume,
                                        const Reporter& reporter) {
-    const std::string path = default_index_path(members.superblock().uuid);
+    const std::string path = default_index_path(members.superblock().uuid, feed);
     const std::optional<Mount> home =
         members.mount() != nullptr ? Mount::containing(existing_ancestor(path)) : std::nullopt;
     if (home && home->kernel_uuid() == members.mount()->kernel_uuid()) {

@@ -1,18 +1,19 @@
 // Where a volume's index lives unless the caller says.
 #pragma once
 
+#include "btrfs/catalog/state.h"
 #include "btrfs/disk/members.h"
 #include "btrfs/indexer/directory.h"
 #include "btrfs/support/reporter.h"
 
 namespace backlog::btrfs {
 
-// backref-query/<uuid> in the user's cache directory.
-[[nodiscard]] std::string default_index_path(const Uuid& uuid);
+// backref-query/<uuid>, or <uuid>.kernel, in the user's cache directory.
+[[nodiscard]] std::string default_index_path(const Uuid& uuid, Feed feed);
 
 // Opens or creates that directory. If it lies on the volume itself, and the volume is fragile or
 // is to be spared, gives a temporary one in its place.
-[[nodiscard]] IndexDirectory default_index_directory(const Members& members, bool spare_volume,
-                                                     const Reporter& reporter);
+[[nodiscard]] IndexDirectory default_index_directory(const Members& members, Feed feed,
+                                                     bool spare_volume, const Reporter& reporter);
 
 }  // namespace backlog::btrfs

@@ -52,11 +52,12 @@ private:
 class Placer {
 public:
     Placer(backlog_index* index, Draft& catalog, Inventory& inventory,
-           std::span<const SubvolumeRoot> roots)
+           std::span<const SubvolumeRoot> roots, Feed feed)
         : index_(index),
           catalog_(catalog),
           inventory_(inventory),
           roots_(roots),
+          feed_(feed),
           kinship_(catalog, roots),
           adds_(index, backlog_add),
           removes_(index, backlog_remove) {}
@@ -108,8 +109,13 @@ private:
         return slot.subvolume.holder.version.number == BACKLOG_HEAD;
     }
 
-    static bool may_advance(const Slot& slot, const SubvolumeRoot& next) {
-        return is_head(slot) && Kinship::continues(slot.subvolume.root, next);
+    backlog_line new_line(const SubvolumeRoot& root) {
+        return {feed_ == Feed::kernel ? root.id : inventory_.next_line++};
+    }
+
+    [[nodiscard]] bool may_advance(const Slot& slot, const SubvolumeRoot& next) const {
+        return feed_ == Feed::trees && is_head(slot) &&
+               Kinship::continues(slot.subvolume.root, next);
     }
 
     void place(const SubvolumeRoot& root) {
@@ -132,7 +138,7 @@ private:
             line = line_from(*base, root);
         } else {
             diff = diff_blocks(catalog_, std::nullopt, root.tree);
-            line = {inventory_.next_line++};
+            line = new_line(root);
             check(backlog_create_line(index_, line));
         }
         const uint32_t step = feed(line, diff, base ? slots_[*base].subvolume.step : no_step);
@@ -152,7 +158,7 @@ private:
             }
             return holder.line;
         }
-        const backlog_line clone{inventory_.next_line++};
+        const backlog_line clone = new_line(next);
         backlog_version origin = holder.version;
         if (is_head(slot)) {
             check(backlog_snapshot(index_, holder.line, &origin));
@@ -179,8 +185,10 @@ private:
                 }
             };
         }
-        removes_.put_blocks(line, diff.lost, inventory_.node_bytes);
-        adds_.put_blocks(line, diff.gained, inventory_.node_bytes);
+        if (feed_ == Feed::trees) {
+            removes_.put_blocks(line, diff.lost, inventory_.node_bytes);
+            adds_.put_blocks(line, diff.gained, inventory_.node_bytes);
+        }
         diff_leaves(catalog_, diff, changes);
         removes_.flush();
         adds_.flush();
@@ -211,6 +219,7 @@ private:
     Draft& catalog_;
     Inventory& inventory_;
     std::span<const SubvolumeRoot> roots_;
+    Feed feed_;
     Kinship kinship_;
     std::vector<Slot> slots_;
     Updates adds_;
@@ -224,8 +233,8 @@ bool is_same_tree(const IndexedSubvolume* indexed, const SubvolumeRoot& root) {
 }
 
 Tally place_subvolumes(backlog_index* index, Draft& catalog, Inventory& inventory,
-                       std::span<const SubvolumeRoot> roots, const Reporter& reporter) {
-    return Placer(index, catalog, inventory, roots).run(reporter);
+                       std::span<const SubvolumeRoot> roots, Feed feed, const Reporter& reporter) {
+    return Placer(index, catalog, inventory, roots, feed).run(reporter);
 }
 
 }  // namespace backlog::btrfs

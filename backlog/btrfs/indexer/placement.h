@@ -21,8 +21,10 @@ struct Tally {
 // Whether the index may go on using the holder of `indexed` for `root`.
 [[nodiscard]] bool is_same_tree(const IndexedSubvolume* indexed, const SubvolumeRoot& root);
 
-// Moves `index` and `inventory`, which agree, to `roots`: whole trees, by id. Does not commit.
+// Moves `index` and `inventory`, which agree, to `roots`: whole trees, by id. Does not commit. For
+// Feed::kernel they start empty, each subvolume gets the line of its id, and tree blocks are left
+// out.
 Tally place_subvolumes(backlog_index* index, Draft& catalog, Inventory& inventory,
-                       std::span<const SubvolumeRoot> roots, const Reporter& reporter);
+                       std::span<const SubvolumeRoot> roots, Feed feed, const Reporter& reporter);
 
 }  // namespace backlog::btrfs

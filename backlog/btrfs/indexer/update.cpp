@@ -14,31 +14,6 @@ namespace {
 // The catalog is swept when it has grown by half, which keeps the cost in step with the changes.
 constexpr uint64_t sweep_slack_summaries = 256;
 
-// A subvolume's path is its parent's, then a directory of the parent, then its name.
-void name_subvolumes(Catalog& catalog, Inventory& inventory) {
-    std::map<std::pair<uint64_t, uint64_t>, std::optional<std::string>> directories;
-    const auto local_path = [&](const SubvolumeRoot& root, const IndexedSubvolume& parent) {
-        const auto [at, added] = directories.try_emplace({root.parent_id, root.parent_directory});
-        if (added) {
-            at->second = Tree(catalog, parent.root.tree).path(root.parent_directory);
-        }
-        return join_path(at->second.value_or("<unknown>"), root.name);
-    };
-    for (IndexedSubvolume& subvolume : inventory.subvolumes) {
-        std::string path;
-        const IndexedSubvolume* at = &subvolume;
-        for (size_t depth = 0; at != nullptr && at->root.id != BTRFS_FS_TREE_OBJECTID; ++depth) {
-            const IndexedSubvolume* parent =
-                depth < inventory.subvolumes.size() ? inventory.find(at->root.parent_id) : nullptr;
-            const std::string part = parent != nullptr ? local_path(at->root, *parent)
-                                                       : fmt::format("<subvolume {}>", at->root.id);
-            path = path.empty() ? part : join_path(part, path);
-            at = parent;
-        }
-        subvolume.path = std::move(path);
-    }
-}
-
 // Marks what the subvolumes reach, and shortens the inventory's history to match.
 Survivors mark(Catalog& catalog, Inventory& inventory, const Reporter& reporter) {
     tsl::robin_set<Pointer, HashPointer> seen;
@@ -88,6 +63,43 @@ void compact(backlog_index* index, backlog_compaction how, const Reporter& repor
     });
 }
 
+// After a balance, diffs would remove and add nearly every reference.
+bool has_mostly_changed(const View& view, const Roots& roots, uint64_t blocks_read) {
+    const auto changed = std::ranges::count_if(roots.subvolumes, [&](const SubvolumeRoot& root) {
+        const IndexedSubvolume* indexed = view.inventory.find(root.id);
+        return indexed != nullptr && !is_same_tree(indexed, root);
+    });
+    return 2 * static_cast<size_t>(changed) > view.inventory.subvolumes.size() &&
+           2 * blocks_read > view.anchor.swept_summaries + sweep_slack_summaries;
+}
+
+}  // namespace
+
+// A subvolume's path is its parent's, then a directory of the parent, then its name.
+void name_subvolumes(Catalog& catalog, Inventory& inventory) {
+    std::map<std::pair<uint64_t, uint64_t>, std::optional<std::string>> directories;
+    const auto local_path = [&](const SubvolumeRoot& root, const IndexedSubvolume& parent) {
+        const auto [at, added] = directories.try_emplace({root.parent_id, root.parent_directory});
+        if (added) {
+            at->second = Tree(catalog, parent.root.tree).path(root.parent_directory);
+        }
+        return join_path(at->second.value_or("<unknown>"), root.name);
+    };
+    for (IndexedSubvolume& subvolume : inventory.subvolumes) {
+        std::string path;
+        const IndexedSubvolume* at = &subvolume;
+        for (size_t depth = 0; at != nullptr && at->root.id != BTRFS_FS_TREE_OBJECTID; ++depth) {
+            const IndexedSubvolume* parent =
+                depth < inventory.subvolumes.size() ? inventory.find(at->root.parent_id) : nullptr;
+            const std::string part = parent != nullptr ? local_path(at->root, *parent)
+                                                       : fmt::format("<subvolume {}>", at->root.id);
+            path = path.empty() ? part : join_path(part, path);
+            at = parent;
+        }
+        subvolume.path = std::move(path);
+    }
+}
+
 // The refresh has committed, so answers are right even if this fails for want of space.
 bool compact_if_due(backlog_index* index, const Reporter& reporter) {
     if (backlog_maintenance_due(index) == 0) {
@@ -105,30 +117,6 @@ bool compact_if_due(backlog_index* index, const Reporter& reporter) {
     }
 }
 
-// After a balance, diffs would remove and add nearly every reference.
-bool has_mostly_changed(const View& view, const Roots& roots, uint64_t blocks_read) {
-    const auto changed = std::ranges::count_if(roots.subvolumes, [&](const SubvolumeRoot& root) {
-        const IndexedSubvolume* indexed = view.inventory.find(root.id);
-        return indexed != nullptr && !is_same_tree(indexed, root);
-    });
-    return 2 * static_cast<size_t>(changed) > view.inventory.subvolumes.size() &&
-           2 * blocks_read > view.anchor.swept_summaries + sweep_slack_summaries;
-}
-
-Anchor describe_commit(const Disk& disk, const Capture& captured, Catalog& catalog) {
-    const auto flag = [](bool holds, uint32_t condition) { return holds ? condition : 0; };
-    return {
-        .uuid = disk.superblock().uuid,
-        .generation = disk.superblock().generation,
-        .root_tree = captured.roots.root_tree.pointer,
-        .conditions = flag(disk.superblock().has_log_tree, BACKLOG_BTRFS_LOG_TREE) |
-                      flag(captured.roots.cleaning, BACKLOG_BTRFS_CLEANING) |
-                      flag(captured.roots.relocating, BACKLOG_BTRFS_RELOCATING) |
-                      flag(captured.mixed, BACKLOG_BTRFS_MIXED_COMMITS),
-        .witnesses = choose_witnesses(catalog, captured.roots),
-    };
-}
-
 IndexHandle open_writer(const IndexDirectory& directory, const Start& start) {
     if (start.view == nullptr) {
         sync_directory(parent_path(directory.index_path()));
@@ -139,7 +127,24 @@ IndexHandle open_writer(const IndexDirectory& directory, const Start& start) {
     return open(directory.index_path(), {.flags = BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT});
 }
 
-}  // namespace
+Anchor anchor_of(const Disk& disk, const Roots& roots) {
+    const auto flag = [](bool holds, uint32_t condition) { return holds ? condition : 0; };
+    return {
+        .uuid = disk.superblock().uuid,
+        .generation = disk.superblock().generation,
+        .root_tree = roots.root_tree.pointer,
+        .conditions = flag(disk.superblock().has_log_tree, BACKLOG_BTRFS_LOG_TREE) |
+                      flag(roots.cleaning, BACKLOG_BTRFS_CLEANING) |
+                      flag(roots.relocating, BACKLOG_BTRFS_RELOCATING),
+    };
+}
+
+void describe_volume(const Disk& disk, const Roots& roots, Inventory& inventory) {
+    inventory.label = disk.superblock().label;
+    inventory.node_bytes = disk.superblock().node_bytes;
+    inventory.sector_bytes = disk.superblock().sector_bytes;
+    inventory.default_id = roots.default_id;
+}
 
 std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& directory,
                                           const Start& start, const Reporter& reporter) {
@@ -162,18 +167,17 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
         check(backlog_clear(index.get()));
         inventory.subvolumes.clear();
     }
-    inventory.label = disk.superblock().label;
-    inventory.node_bytes = disk.superblock().node_bytes;
-    inventory.sector_bytes = disk.superblock().sector_bytes;
-    inventory.default_id = captured.roots.default_id;
-    report.tally =
-        place_subvolumes(index.get(), catalog, inventory, captured.roots.subvolumes, reporter);
+    describe_volume(disk, captured.roots, inventory);
+    report.tally = place_subvolumes(index.get(), catalog, inventory, captured.roots.subvolumes,
+                                    Feed::trees, reporter);
     name_subvolumes(catalog, inventory);
     for (IndexedSubvolume& subvolume : inventory.subvolumes) {
         subvolume.stale = std::ranges::binary_search(captured.stale, subvolume.root.id);
     }
 
-    Anchor anchor = describe_commit(disk, captured, catalog);
+    Anchor anchor = anchor_of(disk, captured.roots);
+    anchor.conditions |= captured.mixed ? BACKLOG_BTRFS_MIXED_COMMITS : 0;
+    anchor.witnesses = choose_witnesses(catalog, captured.roots);
     const uint64_t swept = view != nullptr ? view->anchor.swept_summaries : catalog.summaries();
     anchor.swept_summaries = swept;
     const bool sweep = (view != nullptr && report.rebuilt) ||
@@ -187,9 +191,11 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
 
 void compact_index(const IndexDirectory& directory, const View& view, const Reporter& reporter) {
     const IndexHandle index = open_writer(directory, {&view});
-    Draft catalog(directory.catalog_path(), view.anchor.segments);
-    Inventory inventory = view.inventory;
-    commit(index.get(), catalog, view.anchor, inventory, std::nullopt, true, reporter);
+    if (view.anchor.feed == Feed::trees) {
+        Draft catalog(directory.catalog_path(), view.anchor.segments);
+        Inventory inventory = view.inventory;
+        commit(index.get(), catalog, view.anchor, inventory, std::nullopt, true, reporter);
+    }
     compact(index.get(), BACKLOG_COMPACT_ALL, reporter);
 }
 

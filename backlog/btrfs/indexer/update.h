@@ -14,6 +14,8 @@ struct RefreshReport {
     uint32_t passes = 0;
     bool rebuilt = false;
     bool compacted = false;
+    bool seeded = false;  // These two are for Feed::kernel.
+    uint64_t runs_imported = 0;
 };
 
 // What an update starts from.
@@ -30,5 +32,12 @@ struct Start {
 
 // Sweeps the catalog, and compacts all of the index.
 void compact_index(const IndexDirectory& directory, const View& view, const Reporter& reporter);
+
+// The steps of an update that do not depend on its feed. `roots` are of the disk's superblock.
+[[nodiscard]] IndexHandle open_writer(const IndexDirectory& directory, const Start& start);
+[[nodiscard]] Anchor anchor_of(const Disk& disk, const Roots& roots);
+void describe_volume(const Disk& disk, const Roots& roots, Inventory& inventory);
+void name_subvolumes(Catalog& catalog, Inventory& inventory);
+bool compact_if_due(backlog_index* index, const Reporter& reporter);
 
 }  // namespace backlog::btrfs

@@ -156,6 +156,11 @@ private:
             note(piece, first, found.start, vacant);
             const uint64_t low = std::max(first, found.start);
             first = std::clamp(found.start + found.length, first, end);
+            if (found.internal == nullptr && found.is_tree_block &&
+                view_.anchor.feed == Feed::kernel) {
+                note(piece, low, first, BACKLOG_BTRFS_NOT_DATA);
+                continue;
+            }
             if (found.internal == nullptr) {
                 note(piece, low, first,
                      found.generation > view_.anchor.generation ? BACKLOG_BTRFS_TOO_NEW
@@ -237,13 +242,14 @@ std::string describe_reasons(const View& view, const backlog_btrfs_range& range,
         return fmt::format("it is past the end of device {}, which has {} bytes", member->id,
                            member->total_bytes);
     }
-    constexpr std::array<std::pair<uint32_t, const char*>, 6> phrases{{
+    constexpr std::array<std::pair<uint32_t, const char*>, 7> phrases{{
         {BACKLOG_BTRFS_FREE, "free space"},
         {BACKLOG_BTRFS_NO_CHUNK, "in no chunk"},
         {BACKLOG_BTRFS_AWAITING_CLEANUP, "awaiting cleanup after a deleted subvolume or a balance"},
         {BACKLOG_BTRFS_UNUSED_PART,
          "an unused part of an extent (--whole-extent lists its holders)"},
         {BACKLOG_BTRFS_TOO_NEW, "newer than the index, which needs a refresh"},
+        {BACKLOG_BTRFS_NOT_DATA, "a subvolume's tree block (--feed trees names its owners)"},
         {BACKLOG_BTRFS_NEEDS_VOLUME,
          "in no subvolume (only the volume can tell whether it is free or btrfs's own)"},
     }};

@@ -122,7 +122,9 @@ private:
             const Spans& set = holders.at(blocks[index].pointer);
             const std::scoped_lock lock(mutex);
             fingerprints.emplace_back(blocks[index], block.fingerprint());
-            expect(block_reference(blocks[index]), set);
+            if (view_.anchor.feed == Feed::trees) {
+                expect(block_reference(blocks[index]), set);
+            }
             for (uint32_t slot = 0; slot < block.count(); ++slot) {
                 if (block.level() > 0) {
                     hold(below[block.child(slot).pointer], set);

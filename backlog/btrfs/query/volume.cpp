@@ -2,6 +2,7 @@
 #include "btrfs/query/volume.h"
 
 #include "btrfs/indexer/location.h"
+#include "btrfs/kernel/import.h"
 #include "btrfs/query/source.h"
 
 #include <fmt/core.h>
@@ -49,7 +50,11 @@ Volume::Volume(const std::string& source, VolumeOptions options) : options_(std:
         options_.devices.insert(options_.devices.begin(), source);
         disk_.emplace(Members(options_.devices));
     }
-    keeper_ = std::make_unique<Keeper>(choose_directory(source), options_.reporter);
+    keeper_ = std::make_unique<Keeper>(choose_directory(source), feed(), options_.reporter);
+}
+
+Feed Volume::feed() const {
+    return (options_.flags & BACKLOG_BTRFS_FEED_KERNEL) != 0 ? Feed::kernel : Feed::trees;
 }
 
 bool Volume::refreshes() const {
@@ -63,10 +68,11 @@ IndexDirectory Volume::choose_directory(const std::string& source) const {
     const std::string& named = options_.database;
     if (refreshes()) {
         const bool spare = (options_.flags & BACKLOG_BTRFS_SPARE_VOLUME) != 0;
-        return named.empty() ? default_index_directory(disk_->members(), spare, reporter())
+        return named.empty() ? default_index_directory(disk_->members(), feed(), spare, reporter())
                              : IndexDirectory(named, true);
     }
-    const std::string path = named.empty() ? default_index_path(disk_->superblock().uuid) : named;
+    const std::string path =
+        named.empty() ? default_index_path(disk_->superblock().uuid, feed()) : named;
     if (!path_exists(path)) {
         throw Error(BACKLOG_NOT_FOUND,
                     path + " holds no index; leave out --no-refresh, so that one is built");
@@ -99,6 +105,9 @@ void Volume::level_with_disk(bool reload) {
         disk()->reload_superblock();
     }
     adopt(keeper_->refresh(*disk(), report_));
+    if (feed() == Feed::kernel && !keeper_->directory().is_temporary()) {
+        kernel::release_imported_runs(*disk(), *view_, reporter());
+    }
 }
 
 void Volume::compact() {
@@ -112,6 +121,7 @@ void Volume::adopt(std::unique_ptr<View> view) {
         described.push_back(describe(*view->by_holder[holder], holder, view->inventory.default_id));
     }
     paths_.reset();
+    names_.reset();
     view_ = std::move(view);
     subvolumes_ = std::move(described);
     if (disk_ && disk_->chunks().chunks().empty()) {
@@ -128,6 +138,7 @@ uint32_t Volume::conditions() const {
         all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_LOG_TREE : 0;
         all |= disk_->members().shortfalls(*view_->chunks).empty() ? 0 : BACKLOG_BTRFS_DEGRADED;
     }
+    all |= view_->anchor.feed == Feed::kernel ? BACKLOG_BTRFS_KERNEL_FED : 0;
     return all | (keeper_->directory().is_temporary() ? BACKLOG_BTRFS_TEMPORARY : 0);
 }
 
@@ -186,8 +197,12 @@ void Volume::watch(const std::function<void()>& work) const {
     }
 }
 
-Paths& Volume::paths() {
-    return paths_ ? *paths_ : paths_.emplace(*view_);
+std::vector<Naming> Volume::find_paths(uint64_t inode, SpanView holders, bool all_names) {
+    if (view_->anchor.feed == Feed::kernel) {
+        kernel::Names& names = names_ ? *names_ : names_.emplace(*view_, disk(), reporter());
+        return names.find(inode, holders, all_names);
+    }
+    return (paths_ ? *paths_ : paths_.emplace(*view_)).find(inode, holders, all_names);
 }
 
 backlog_btrfs_verdict Volume::verify(const DifferenceVisitor& visit) {
@@ -226,6 +241,8 @@ backlog_btrfs_summary Volume::summary() const {
         .passes = report_.passes,
         .rebuilt = static_cast<uint8_t>(report_.rebuilt),
         .compacted = static_cast<uint8_t>(report_.compacted),
+        .seeded = static_cast<uint8_t>(report_.seeded),
+        .runs_imported = report_.runs_imported,
     };
     std::ranges::copy(view_->anchor.uuid, summary.uuid);
     for (const SegmentInfo& segment : view_->anchor.segments) {

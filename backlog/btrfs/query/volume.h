@@ -2,6 +2,7 @@
 #pragma once
 
 #include "btrfs/indexer/keeper.h"
+#include "btrfs/kernel/names.h"
 #include "btrfs/query/paths.h"
 #include "btrfs/query/verify.h"
 
@@ -33,7 +34,8 @@ public:
 
     [[nodiscard]] const View& view() const { return *view_; }
     [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
-    [[nodiscard]] Paths& paths();
+    // As Paths::find().
+    [[nodiscard]] std::vector<Naming> find_paths(uint64_t inode, SpanView holders, bool all_names);
     // Null for an index that answers alone.
     [[nodiscard]] Disk* disk() { return disk_ ? &*disk_ : nullptr; }
     // Null unless the volume is mounted.
@@ -49,6 +51,7 @@ public:
 private:
     [[nodiscard]] IndexDirectory choose_directory(const std::string& source) const;
     [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
+    [[nodiscard]] Feed feed() const;
     [[nodiscard]] bool refreshes() const;
     [[nodiscard]] uint32_t conditions() const;
     [[nodiscard]] std::optional<uint64_t> mounted_subvolume_id(const std::string& path) const;
@@ -62,6 +65,7 @@ private:
     std::unique_ptr<Keeper> keeper_;
     std::unique_ptr<View> view_;
     std::optional<Paths> paths_;
+    std::optional<kernel::Names> names_;  // In its place, for Feed::kernel.
     std::vector<backlog_btrfs_subvolume> subvolumes_;
     RefreshReport report_;
     uint32_t announced_ = 0;  // Conditions that the caller has heard of.

@@ -53,7 +53,13 @@ enum {
     /* Have a mounted volume commit before each refresh, so that the latest writes count. */
     BACKLOG_BTRFS_SYNC = 2,
     /* If the default index directory lies on the volume itself, use a temporary one in memory. */
-    BACKLOG_BTRFS_SPARE_VOLUME = 4
+    BACKLOG_BTRFS_SPARE_VOLUME = 4,
+    /*
+     * Import a patched kernel's runs, and on a mounted volume have it delete them afterwards. The
+     * index is one of its own, by default in <uuid>.kernel. It has no tree blocks, so it serves
+     * only owners of data, paths (read from the volume) and verification.
+     */
+    BACKLOG_BTRFS_FEED_KERNEL = 8
 };
 
 /* Hears one sentence that the user should see, such as why the index is being rebuilt. */
@@ -105,7 +111,8 @@ enum {
     BACKLOG_BTRFS_RELOCATING = 4,    /* A balance or a shrink is under way. */
     BACKLOG_BTRFS_MIXED_COMMITS = 8, /* Each subvolume is whole, but not all are of one commit. */
     BACKLOG_BTRFS_DEGRADED = 16,     /* A member device is missing or too short. */
-    BACKLOG_BTRFS_TEMPORARY = 32     /* The index goes when the handle closes. */
+    BACKLOG_BTRFS_TEMPORARY = 32,    /* The index goes when the handle closes. */
+    BACKLOG_BTRFS_KERNEL_FED = 64    /* See BACKLOG_BTRFS_FEED_KERNEL. */
 };
 
 typedef struct backlog_btrfs_summary {
@@ -132,6 +139,8 @@ typedef struct backlog_btrfs_summary {
     uint32_t passes;
     uint8_t rebuilt; /* The index was built from nothing. */
     uint8_t compacted;
+    uint8_t seeded; /* The kernel's runs were not enough, and the trees were walked. */
+    uint64_t runs_imported;
 } backlog_btrfs_summary;
 
 BACKLOG_API backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume,
@@ -241,7 +250,8 @@ enum {
     BACKLOG_BTRFS_AWAITING_CLEANUP = 4, /* Held by a deleted subvolume, or by a relocation. */
     BACKLOG_BTRFS_UNUSED_PART = 8,      /* In an extent of which files use only other parts. */
     BACKLOG_BTRFS_TOO_NEW = 16,         /* Allocated since the index was refreshed. */
-    BACKLOG_BTRFS_NEEDS_VOLUME = 32     /* Free or internal: the index alone cannot tell. */
+    BACKLOG_BTRFS_NEEDS_VOLUME = 32,    /* Free or internal: the index alone cannot tell. */
+    BACKLOG_BTRFS_NOT_DATA = 64         /* A tree block, which the kernel's runs leave out. */
 };
 
 /*

@@ -51,6 +51,13 @@ static inline const uint8_t* bl_load_varint(const uint8_t* at, const uint8_t* en
     return NULL;
 }
 
+/* Asks for all of an object's cache lines at once, where reading it would wait for each in turn. */
+static inline void bl_prefetch(const uint8_t* at, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64) {
+        __builtin_prefetch(at + offset);
+    }
+}
+
 static inline uint32_t bl_bit_width(uint64_t value) {
     return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
 }

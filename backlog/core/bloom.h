@@ -37,6 +37,14 @@ static inline uint32_t bl_bloom_word(uint64_t hash, uint64_t words) {
     return (uint32_t)((hash >> 32) * words >> 32);
 }
 
+/* The position of a hash's word in a run that has a filter. */
+static inline uint64_t bl_bloom_position(const struct bl_run_summary* summary, uint64_t hash) {
+    const uint32_t word = bl_bloom_word(hash, summary->bloom_words) + (uint32_t)summary->bloom_skip;
+
+    return (summary->bloom_page + word / BL_BLOOM_PAGE_WORDS) * BL_PAGE_BYTES +
+           (uint64_t)(word % BL_BLOOM_PAGE_WORDS) * 8;
+}
+
 static inline uint64_t bl_bloom_mask(uint64_t hash) {
     return 1ULL << (hash & 63) | 1ULL << (hash >> 6 & 63) | 1ULL << (hash >> 12 & 63) |
            1ULL << (hash >> 18 & 63) | 1ULL << (hash >> 24 & 63);

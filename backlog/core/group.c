@@ -7,6 +7,7 @@
 #define PACKED_BITS_MAX 56
 #define HEADER_BYTES_MAX (1 + BL_VARINT_BYTES_MAX + BL_COLUMNS * (2 + BL_VARINT_BYTES_MAX))
 #define ROWS_WORTH_A_HEADER 16
+#define USUAL_GROUP_BYTES 768
 
 struct packing {
     uint64_t base;
@@ -18,22 +19,44 @@ static uint32_t packed_bytes(uint32_t rows, uint32_t width) {
     return (rows * width + 7) / 8;
 }
 
-static struct packing choose_packing(const uint64_t* values, uint32_t rows) {
-    struct packing packing = {.base = values[0]};
-    uint64_t differing = 0;
-    uint64_t high = values[0];
+/* The start column holds gaps, so its first row has no value. */
+static uint64_t value_at(const struct bl_record* rows, uint32_t row, int column) {
+    return column == BL_START ? rows[row].start - rows[row - 1].start : rows[row].column[column];
+}
 
-    for (uint32_t row = 0; row < rows; row++) {
-        differing |= values[row] ^ values[0];
+/* The first value that the column has. */
+static uint64_t first_value(const struct bl_record* rows, uint32_t count, int column) {
+    if (column != BL_START) {
+        return rows[0].column[column];
     }
-    if (differing == 0) {
+    return count > 1 ? value_at(rows, 1, column) : 0;
+}
+
+/* Finds the bits in which each column varies. It goes by rows, which suits vector instructions. */
+static void find_varying_bits(const struct bl_record* rows, uint32_t count, uint64_t* varying) {
+    for (int column = 0; column < BL_COLUMNS; column++) {
+        varying[column] = 0;
+    }
+    for (uint32_t row = 1; row < count; row++) {
+        for (int column = 0; column < BL_COLUMNS; column++) {
+            varying[column] |= rows[row].column[column] ^ rows[0].column[column];
+        }
+    }
+}
+
+static struct packing choose_packing(const struct bl_record* rows, uint32_t count, int column,
+                                     uint64_t varying) {
+    struct packing packing = {.base = first_value(rows, count, column)};
+    uint64_t high = packing.base;
+
+    if (varying == 0) {
         return packing;
     }
-    for (uint32_t row = 0; row < rows; row++) {
-        packing.base = bl_min(packing.base, values[row]);
-        high = bl_max(high, values[row]);
+    for (uint32_t row = 1; row < count; row++) {
+        packing.base = bl_min(packing.base, value_at(rows, row, column));
+        high = bl_max(high, value_at(rows, row, column));
     }
-    packing.shift = bl_trailing_zeros(differing);
+    packing.shift = bl_trailing_zeros(varying);
     packing.width = bl_bit_width((high - packing.base) >> packing.shift);
     if (packing.width > PACKED_BITS_MAX) {
         packing.width = 64;
@@ -41,51 +64,42 @@ static struct packing choose_packing(const uint64_t* values, uint32_t rows) {
     return packing;
 }
 
-static void pack(const uint64_t* values, uint32_t rows, struct packing packing, uint8_t* out) {
-    uint64_t pending = 0;
-    uint32_t pending_bits = 0;
+/* The start column's first value is never read, so it is stored as zero bits. */
+static void pack(const struct bl_record* rows, uint32_t count, int column, struct packing packing,
+                 uint8_t* out) {
+    uint64_t pending =
+        column == BL_START ? 0 : (rows[0].column[column] - packing.base) >> packing.shift;
+    uint32_t pending_bits = packing.width;
 
-    if (packing.width == 64) {
-        for (size_t row = 0; row < rows; row++) {
-            bl_store(out + 8 * row, (values[row] - packing.base) >> packing.shift);
-        }
-        return;
-    }
-    for (uint32_t row = 0; row < rows; row++) {
-        pending |= (values[row] - packing.base) >> packing.shift << pending_bits;
-        pending_bits += packing.width;
+    for (uint32_t row = 1; row < count; row++) {
+        const uint32_t whole_bits = pending_bits & ~7U;
+
         bl_store(out, pending);
-        out += pending_bits / 8;
-        pending >>= pending_bits & ~7U;
-        pending_bits &= 7;
+        out += whole_bits / 8;
+        /* A whole word can be pending only in a column of whole words. */
+        pending = packing.width == 64 ? 0 : pending >> whole_bits;
+        pending_bits -= whole_bits;
+        pending |= (value_at(rows, row, column) - packing.base) >> packing.shift << pending_bits;
+        pending_bits += packing.width;
     }
+    bl_store(out, pending);
 }
 
-/* The first row has no gap. It repeats the second's, so as not to widen the column. */
-static void compute_gaps(const uint64_t* starts, uint32_t rows, uint64_t* gaps) {
-    for (uint32_t row = 1; row < rows; row++) {
-        gaps[row] = starts[row] - starts[row - 1];
-    }
-    gaps[0] = rows > 1 ? gaps[1] : 0;
-}
-
-uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* out, uint32_t room,
-                         uint32_t* bytes) {
-    const uint32_t waiting = group->count - first_row;
-    const uint64_t* values[BL_COLUMNS];
+BL_HOT uint32_t bl_group_encode(const struct bl_record* rows, uint32_t waiting, uint8_t* out,
+                                uint32_t room, uint32_t* bytes) {
     struct packing packings[BL_COLUMNS];
-    uint32_t rows = waiting;
+    uint64_t varying[BL_COLUMNS];
+    uint32_t count = waiting;
     uint32_t row_bits = 0;
     uint8_t* at;
 
     if (room < HEADER_BYTES_MAX + BL_COLUMNS) {
         return 0;
     }
-    compute_gaps(group->column[BL_START] + first_row, rows, group->gaps);
-    at = bl_store_varint(out + 1, group->column[BL_START][first_row]);
+    find_varying_bits(rows, count, varying);
+    at = bl_store_varint(out + 1, rows[0].start);
     for (int column = 0; column < BL_COLUMNS; column++) {
-        values[column] = column == BL_START ? group->gaps : group->column[column] + first_row;
-        packings[column] = choose_packing(values[column], rows);
+        packings[column] = choose_packing(rows, count, column, varying[column]);
         row_bits += packings[column].width;
         *at++ = (uint8_t)packings[column].width;
         if (packings[column].width) {
@@ -95,21 +109,20 @@ uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* ou
     }
     if (row_bits) {
         /* Each column may round up by a byte. */
-        rows = (uint32_t)bl_min(rows, (room - (uint32_t)(at - out) - BL_COLUMNS) * 8 / row_bits);
+        count = (uint32_t)bl_min(count, (room - (uint32_t)(at - out) - BL_COLUMNS) * 8 / row_bits);
     }
-    if (rows < bl_min(waiting, ROWS_WORTH_A_HEADER)) {
-        __builtin_memset(out, 0, (size_t)(at - out));
+    if (count < bl_min(waiting, ROWS_WORTH_A_HEADER)) {
         return 0;
     }
-    out[0] = (uint8_t)rows;
+    out[0] = (uint8_t)count;
     for (int column = 0; column < BL_COLUMNS; column++) {
         if (packings[column].width) {
-            pack(values[column], rows, packings[column], at);
-            at += packed_bytes(rows, packings[column].width);
+            pack(rows, count, column, packings[column], at);
+            at += packed_bytes(count, packings[column].width);
         }
     }
     *bytes = (uint32_t)(at - out);
-    return rows;
+    return count;
 }
 
 struct packed_column {
@@ -212,15 +225,18 @@ static void unpack_rest(const struct header* header, uint32_t first_row, uint32_
     }
 }
 
-int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first, uint64_t last,
-                    struct bl_record* out) {
+BL_HOT int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first, uint64_t last,
+                           struct bl_record* out) {
     struct header header;
     uint32_t first_row;
     uint32_t count;
     uint32_t kept = 0;
 
-    if (offset >= BL_PAYLOAD_BYTES ||
-        !parse_header(page + offset, page + BL_PAYLOAD_BYTES, &header)) {
+    if (offset >= BL_PAYLOAD_BYTES) {
+        return BL_ERROR_MALFORMED;
+    }
+    bl_prefetch(page + offset, bl_min(USUAL_GROUP_BYTES, BL_PAYLOAD_BYTES - offset));
+    if (!parse_header(page + offset, page + BL_PAYLOAD_BYTES, &header)) {
         return BL_ERROR_MALFORMED;
     }
     count = unpack_starts(&header, first, last, out, &first_row);

@@ -20,4 +20,16 @@
 #define bl_xxh64 XXH64
 #endif
 
+/*
+ * Marks one of the few functions where the time goes. Where the toolchain can, it is also compiled
+ * for AVX2 and BMI2, and the processor chooses when the program starts. The kernel, and the
+ * sanitizer builds that the tests also run, get the portable form alone.
+ */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
+    !defined(__SANITIZE_THREAD__)
+#define BL_HOT __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
+#else
+#define BL_HOT
+#endif
+
 #endif

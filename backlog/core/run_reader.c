@@ -10,19 +10,18 @@
 #define UNSEARCHED (~0U)
 
 static int probe(const struct bl_run* run, uint64_t cell, uint32_t shift) {
-    const struct bl_run_summary* summary = run->summary;
     const uint64_t hash = bl_bloom_hash(cell, shift);
-    const uint32_t word = bl_bloom_word(hash, summary->bloom_words) + (uint32_t)summary->bloom_skip;
-    const uint64_t number = summary->bloom_page + word / BL_BLOOM_PAGE_WORDS;
+    const uint64_t position = bl_bloom_position(run->summary, hash);
+    const uint64_t number = position / BL_PAGE_BYTES;
     const uint8_t* page = run->source(run->context, number, number);
 
     if (!page) {
         return BL_ERROR_HOST;
     }
-    return (bl_bloom_mask(hash) & ~bl_load(page + (size_t)(word % BL_BLOOM_PAGE_WORDS) * 8)) == 0;
+    return (bl_bloom_mask(hash) & ~bl_load(page + position % BL_PAGE_BYTES)) == 0;
 }
 
-int bl_run_may_overlap(const struct bl_run* run, uint64_t first, uint64_t last) {
+BL_HOT int bl_run_may_overlap(const struct bl_run* run, uint64_t first, uint64_t last) {
     if (run->summary->bloom_words == 0) {
         return 1;
     }
@@ -103,6 +102,10 @@ static int next_child(struct bl_cursor* cursor, struct bl_cursor_level* level, u
         return BL_ERROR_HOST;
     }
     node += offset;
+    if (level->end == UNSEARCHED && level == &cursor->levels[cursor->height - 1]) {
+        /* Only the lowest nodes are too many to stay in the processor's cache. */
+        bl_prefetch(node, bl_min(BL_NODE_ENTRIES * BL_ENTRY_BYTES, BL_PAGE_BYTES - offset));
+    }
     if (node[0] == 0 || offset + 1 + node[0] * BL_ENTRY_BYTES > BL_PAYLOAD_BYTES) {
         return BL_ERROR_MALFORMED;
     }
@@ -155,7 +158,7 @@ bool bl_cursor_open(struct bl_cursor* cursor, const struct bl_run* run, enum bl_
     return true;
 }
 
-int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
+BL_HOT int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
     while (cursor->depth > 0) {
         uint64_t child;
         uint64_t last_child;

@@ -3,6 +3,7 @@
 
 #include "bits.h"
 #include "bloom.h"
+#include "group.h"
 
 static uint32_t room_bytes(const struct bl_run_writer* writer) {
     return BL_PAYLOAD_BYTES - writer->page_used_bytes;
@@ -69,48 +70,69 @@ static void add_entry(struct bl_run_writer* writer, struct bl_table_writer* tabl
     writer->error = BL_ERROR_MALFORMED;
 }
 
+static struct bl_bloom_key bloom_key(uint64_t cell, uint32_t shift, uint64_t words) {
+    const uint64_t hash = bl_bloom_hash(cell, shift);
+
+    return (struct bl_bloom_key){bl_bloom_word(hash, words), bl_bloom_mask(hash)};
+}
+
+static void set_bloom_bits(struct bl_run_writer* writer, uint32_t count) {
+    uint64_t* bloom = writer->bloom;
+
+    for (uint32_t key = 0; key < count; key++) {
+        bloom[writer->bloom_keys[key].word] |= writer->bloom_keys[key].mask;
+    }
+}
+
+/* Hashing and setting are separate loops, so that no hash waits for a word of the filter. */
 static void add_to_bloom(struct bl_run_writer* writer, const struct bl_group* group) {
     const uint64_t words = writer->summary.bloom_words;
-    uint64_t* bloom = writer->bloom;
+    const uint32_t rows = group->count;
+    uint64_t length = 1;
+    uint32_t shift = 0;
     uint64_t shifts = 0;
+    uint32_t count = 0;
 
-    for (uint32_t row = 0; row < group->count; row++) {
-        const uint64_t start = group->column[BL_START][row];
-        const uint64_t length = group->column[BL_LENGTH][row];
-        const uint32_t shift = bl_bloom_shift(length);
-        const uint64_t last_cell = (start + length - 1) >> shift;
-        uint64_t hash = bl_bloom_hash(start >> shift, shift);
+    for (uint32_t row = 0; row < rows; row++) {
+        const struct bl_record* record = &group->rows[row];
+        uint64_t cell;
 
+        if (record->length != length) {
+            length = record->length;
+            shift = bl_bloom_shift(length);
+        }
         shifts |= 1ULL << shift;
-        bloom[bl_bloom_word(hash, words)] |= bl_bloom_mask(hash);
-        if (last_cell != start >> shift) {
-            hash = bl_bloom_hash(last_cell, shift);
-            bloom[bl_bloom_word(hash, words)] |= bl_bloom_mask(hash);
+        cell = record->start >> shift;
+        writer->bloom_keys[count++] = bloom_key(cell, shift, words);
+        if (bl_record_reach(record) >> shift != cell) {
+            writer->bloom_keys[count++] = bloom_key(cell + 1, shift, words);
         }
     }
     writer->summary.bloom_shifts |= shifts;
+    set_bloom_bits(writer, count);
 }
 
 static uint64_t reach_of_rows(const struct bl_group* group, uint32_t first_row, uint32_t rows) {
     uint64_t end = 0;
 
     for (uint32_t row = first_row; row < first_row + rows; row++) {
-        end = bl_max(end, group->column[BL_START][row] + group->column[BL_LENGTH][row]);
+        end = bl_max(end, group->rows[row].start + group->rows[row].length);
     }
     return end - 1;
 }
 
-void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table) {
+BL_HOT void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table) {
     struct bl_group* group = &writer->tables[table].group;
 
     if (writer->summary.bloom_words) {
         add_to_bloom(writer, group);
     }
     for (uint32_t row = 0; row < group->count;) {
-        struct bl_entry entry = {.first = group->column[BL_START][row]};
+        struct bl_entry entry = {.first = group->rows[row].start};
         uint32_t bytes;
-        const uint32_t rows = bl_group_encode(group, row, writer->page + writer->page_used_bytes,
-                                              room_bytes(writer), &bytes);
+        const uint32_t rows =
+            bl_group_encode(group->rows + row, group->count - row,
+                            writer->page + writer->page_used_bytes, room_bytes(writer), &bytes);
 
         if (rows == 0) {
             end_page(writer);

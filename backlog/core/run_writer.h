@@ -7,7 +7,7 @@
 #define BL_RUN_WRITER_H
 
 #include "format.h"
-#include "group.h"
+#include "record.h"
 
 /* Takes the run's next page, valid during the call. Returns 0, or anything else to give up. */
 typedef int (*bl_page_sink)(void* context, const uint8_t* page);
@@ -18,11 +18,22 @@ struct bl_entry {
     uint64_t position;
 };
 
+/* Records that wait to be packed. */
+struct bl_group {
+    struct bl_record rows[BL_GROUP_RECORDS];
+    uint32_t count;
+};
+
 struct bl_table_writer {
     struct bl_group group;
     /* The unfinished node of each level. Level 0 points to groups. */
     struct bl_entry entries[BL_HEIGHT_MAX][BL_NODE_ENTRIES];
     uint32_t entry_counts[BL_HEIGHT_MAX];
+};
+
+struct bl_bloom_key {
+    uint64_t word;
+    uint64_t mask;
 };
 
 /* About 66 KiB: too large for a stack. */
@@ -33,6 +44,7 @@ struct bl_run_writer {
     uint32_t page_used_bytes;
     int error; /* The first failure. Later calls do nothing. */
     uint64_t* bloom;
+    struct bl_bloom_key bloom_keys[2 * BL_GROUP_RECORDS];
     bl_page_sink sink;
     void* context;
 };
@@ -50,7 +62,7 @@ static inline void bl_run_append(struct bl_run_writer* writer, enum bl_table tab
     if (__builtin_expect(!bl_record_valid(record), 0)) {
         writer->error = BL_ERROR_MALFORMED;
     }
-    bl_group_append(group, record);
+    group->rows[group->count++] = *record;
     if (group->count == BL_GROUP_RECORDS) {
         bl_run_flush_group(writer, table);
     }

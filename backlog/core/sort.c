@@ -122,7 +122,8 @@ static uint32_t make_keys(const struct bl_record* records, uint32_t count, uint6
     return ascending ? 0 : width - shift;
 }
 
-void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, uint64_t* scratch) {
+BL_HOT void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order,
+                    uint64_t* scratch) {
     uint32_t key_bits;
 
     if (count <= INSERTION_SORT_MAX) {
@@ -137,7 +138,7 @@ void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, u
         radix_sort(order, count, key_bits, scratch);
     }
     for (uint32_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && (order[end] ^ order[first]) >> KEY_BITS == 0) {
+        while (end < count && bl_sorted_near(order, end - 1)) {
             end++;
         }
         if (end - first > 1) {

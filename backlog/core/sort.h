@@ -23,4 +23,9 @@ static inline const struct bl_record* bl_sorted(const struct bl_record* records,
     return &records[(uint32_t)order[rank]];
 }
 
+/* False only if the records of this rank and the next have different starts. Reads neither. */
+static inline bool bl_sorted_near(const uint64_t* order, size_t rank) {
+    return (order[rank] ^ order[rank + 1]) >> 32 == 0;
+}
+
 #endif

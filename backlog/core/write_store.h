@@ -3,8 +3,8 @@
  * The From and To write stores: updates that wait in memory for their Level-0 run.
  *
  * An update only appends. Sorting and pruning wait for the flush, where they cost a few sequential
- * passes in place of a tree search for each update. The two stores share the host's buffer: From
- * grows up from its start, To down from its end.
+ * passes in place of a tree search for each update. The two stores share the host's buffer, and
+ * one sort, which brings each remove next to the add that it may undo.
  */
 #ifndef BL_WRITE_STORE_H
 #define BL_WRITE_STORE_H
@@ -29,23 +29,17 @@ static inline bool bl_write_store_full(const struct bl_write_store* store) {
     return bl_write_store_count(store) == store->capacity;
 }
 
-/* The first record of the To store. */
-static inline struct bl_record* bl_write_store_to(const struct bl_write_store* store) {
-    return store->records + (store->capacity - store->to_count);
-}
-
 /* Room for an add, with `from` set and `to` 0. The store must not be full. */
 static inline struct bl_record* bl_write_store_add(struct bl_write_store* store) {
-    return &store->records[store->from_count++];
+    return &store->records[store->to_count + store->from_count++];
 }
 
 /* Room for a remove, with `to` set and `from` 0. The store must not be full. */
 static inline struct bl_record* bl_write_store_remove(struct bl_write_store* store) {
-    store->to_count++;
-    return bl_write_store_to(store);
+    return &store->records[store->from_count + store->to_count++];
 }
 
-/* The scratch memory for flushing `count` records: about 80 KiB, and 18 bytes a record. */
+/* The scratch memory for flushing `count` records: about 82 KiB, and 18 bytes a record. */
 size_t bl_flush_scratch_bytes(uint32_t count);
 
 /*

@@ -11,6 +11,8 @@ namespace {
 
 // Sets are kept from one query to the next until they take this much.
 constexpr size_t kept_set_bytes_max = 16 << 20;
+constexpr size_t memos_min = 1 << 8;
+constexpr size_t memos_max = 1 << 16;
 
 // Fills in all but the holders and the range. Returns false if the window misses the range.
 bool describe(const bl_record& record, Addresses range, backlog_answer& answer) {
@@ -44,7 +46,8 @@ bool describe(const bl_record& record, Addresses range, backlog_answer& answer) 
 void QueryEngine::prepare_sets() {
     const auto& order = store_.holder_order();
     if (order != order_ || sets_.memory_bytes() > kept_set_bytes_max) {
-        memos_.assign(size_t{1} << memo_bits, Memo{});
+        memos_.assign(memos_min, Memo{});
+        memo_misses_ = 0;
         sets_.clear();
         order_ = order;
     }
@@ -72,11 +75,18 @@ inline const backlog_holder_set* QueryEngine::holders_of(ReferenceRecords record
         return sets_.intern(sweep_.holders(*order_, records));
     }
     const uint64_t hash = (life->line << 40 ^ life->to << 20 ^ life->from) * 0x9e3779b97f4a7c15;
-    Memo& memo = memos_[hash >> (64 - memo_bits)];
-    if (memo.life != *life) {
-        memo = {*life, sets_.intern(sweep_.holders(*order_, records))};
+    Memo& memo = memos_[hash >> 48 & (memos_.size() - 1)];
+    return memo.life == *life ? memo.holders : remember(memo, *life, records);
+}
+
+const backlog_holder_set* QueryEngine::remember(Memo& memo, Life life, ReferenceRecords records) {
+    const backlog_holder_set* holders = sets_.intern(sweep_.holders(*order_, records));
+    memo = {life, holders};
+    if (++memo_misses_ > memos_.size() && memos_.size() < memos_max) {
+        memos_.assign(memos_.size() * 4, Memo{});
+        memo_misses_ = 0;
     }
-    return memo.holders;
+    return holders;
 }
 
 void QueryEngine::query(std::span<const backlog_range> ranges, uint32_t flags,

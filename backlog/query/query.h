@@ -26,18 +26,20 @@ private:
         const backlog_holder_set* holders = nullptr;
     };
 
-    static constexpr unsigned memo_bits = 12;
     static constexpr size_t batch_answers = 128;
 
     void prepare_sets();
     void order_ranges(std::span<const backlog_range> ranges);
     const backlog_holder_set* holders_of(ReferenceRecords records);
+    const backlog_holder_set* remember(Memo& memo, Life life, ReferenceRecords records);
 
     Store& store_;
     std::shared_ptr<const HolderOrder> order_;
     HolderSweep sweep_;
     HolderSets sets_;
+    // Direct-mapped. It starts small, and grows while it keeps missing.
     std::vector<Memo> memos_;
+    size_t memo_misses_ = 0;
     std::vector<uint32_t> range_order_;
     std::array<backlog_answer, batch_answers> batch_;
 };

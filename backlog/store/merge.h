@@ -31,7 +31,7 @@ public:
             for (size_t first = 0, end = 1, released = released_; first < released; first = end++) {
                 __builtin_prefetch(bl_sorted(records, order, std::min(first + 8, released - 1)));
                 const bl_record* reference = bl_sorted(records, order, first);
-                while (end < released &&
+                while (end < released && bl_sorted_near(order, end - 1) &&
                        bl_record_compare(reference, bl_sorted(records, order, end), BL_LINE) == 0) {
                     end++;
                 }

@@ -30,6 +30,18 @@ public:
         return cache_.page(slots_[number]);
     }
 
+    // Starts to fetch the filter's word for an address, if its page is cached.
+    void prefetch_filter(uint64_t address) const {
+        const bl_run_summary& summary = run_.summary;
+        if (summary.bloom_words != 0 && summary.bloom_shifts != 0 && !slots_.empty()) {
+            const uint32_t shift = bl_trailing_zeros(summary.bloom_shifts);
+            const uint64_t at = bl_bloom_position(&summary, bl_bloom_hash(address >> shift, shift));
+            if (const PageCache::Slot slot = slots_[at / BL_PAGE_BYTES]; slot != 0) {
+                __builtin_prefetch(cache_.page(slot) + at % BL_PAGE_BYTES);
+            }
+        }
+    }
+
     // Passes on a result of the core, or throws what went wrong.
     [[nodiscard]] size_t checked(int core_result) const {
         if (core_result < 0) {

@@ -30,6 +30,10 @@ RunSet::RunSet(const Manifest& manifest, PageCache& cache, const OpenFile& open_
 }
 
 void RunSet::add_to(Merge& merge, Addresses range) const {
+    // Each probe is a cache miss. Started together, they overlap.
+    for (const auto& reader : young_) {
+        reader->prefetch_filter(range.first);
+    }
     size_t index = std::lower_bound(reach_so_far_.begin(), reach_so_far_.end(), range.first) -
                    reach_so_far_.begin();
     for (; index < partitions_.size() && partitions_[index]->bounds().first <= range.last;

@@ -228,15 +228,11 @@ void Store::move(std::span<const backlog_move> moves) {
 // enter the write store with their own checkpoints. A spill on the way writes runs that the floor
 // does not hide, and that are not among those being read.
 void Store::shift_records(std::span<const backlog_move> moves) {
-    const auto shift_in_place = [&](std::span<bl_record> records) {
-        for (bl_record& record : records) {
-            if (const backlog_move* move = move_of(moves, record.start)) {
-                shift_record(*move, record);
-            }
+    for (bl_record& record : unflushed()) {
+        if (const backlog_move* move = move_of(moves, record.start)) {
+            shift_record(*move, record);
         }
-    };
-    shift_in_place({write_store_.records, write_store_.from_count});
-    shift_in_place({bl_write_store_to(&write_store_), write_store_.to_count});
+    }
 
     const RunSet older = database_.runs();
     const Serial floor = successor(database_.state().last_serial);
@@ -288,8 +284,7 @@ void Store::compact(backlog_compaction how, const Progress& progress) {
 Merge& Store::merge(Addresses range) {
     spill_if_slow_to_scan();
     merge_.begin(range, database_.state().deletions);
-    merge_.add_records({write_store_.records, write_store_.from_count});
-    merge_.add_records({bl_write_store_to(&write_store_), write_store_.to_count});
+    merge_.add_records(unflushed());
     database_.runs().add_to(merge_, range);
     return merge_;
 }

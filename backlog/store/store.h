@@ -55,6 +55,9 @@ private:
     auto change(Work work);
 
     void validate(std::span<const backlog_reference> references) const;
+    std::span<bl_record> unflushed() {
+        return {write_store_.records, bl_write_store_count(&write_store_)};
+    }
     bl_record& new_record(Update kind);
     void make_room();
     void flush_write_store();

@@ -1,0 +1,102 @@
+"""The runs alone give the index that a walk of the trees gives, whatever happens to the volume."""
+
+import json
+import re
+
+import pytest
+from guest import FULL, TESTS, Guest, check_directed_workload, only_in_full
+from harness import GIB
+from random_workload import VOLUME_BYTES, WEIGHTS
+
+# mkfs.btrfs's options, the mount's, and the number of devices. Small nodes make deep trees.
+SHAPES = [
+    (["--nodesize=4096"], "", 1),
+    ([], ",compress=zstd,autodefrag", 1),
+    (["--nodesize=4096", "-O", "^no-holes", "-R", "^free-space-tree"], ",space_cache=v1", 1),
+    (["--nodesize=65536", "--csum=xxhash"], ",flushoncommit", 1),
+    (["--nodesize=4096", "--data=raid1", "--metadata=raid1"], ",compress=lzo", 2),
+]
+WORKLOAD = ("/usr/bin/python3", TESTS / "random_workload.py")
+
+
+def test_every_hook(um, tmp_path):
+    check_directed_workload(um, tmp_path)
+
+
+@pytest.mark.parametrize("number", range(20 if FULL else 1))
+def test_random_workload(um, tmp_path, seed, number):
+    mkfs, options, devices = SHAPES[(seed - 1 + number) % len(SHAPES)]
+    guest = Guest.on_new_volume(
+        um, tmp_path, *mkfs, size=VOLUME_BYTES, devices=devices, options="backlog" + options
+    )
+    result = guest.run(*WORKLOAD, seed + number, 1000 if FULL else 400)
+    assert set(json.loads(result.stdout.split("\n")[1])) == set(WEIGHTS), result.stderr
+    assert re.search(r"found \d+ extents.*\n(.*relocating.*\n)*.*resize device", guest.log)
+    assert guest.check()["runs_imported"] > 10
+
+
+def test_power_cuts(um, tmp_path, rng):
+    """Each boot recovers from the cut before, so cuts also follow log replay and resumed merges."""
+    guest = Guest.on_new_volume(
+        um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES, options="backlog,commit=1"
+    )
+    replays = 0
+    for _ in range(50 if FULL else 2):
+        guest.cut_power(rng.uniform(0.2, 3), *WORKLOAD, rng.getrandbits(32), 10_000)
+        guest.check()
+        # Otherwise the next workload's changes could hide a fault in the recovery.
+        guest.run("true", options="backlog,skip_balance")
+        replays += "start tree-log replay" in guest.log
+        guest.check()
+    print(f"{replays} mounts replayed a log")
+    assert replays > 10 or not FULL
+
+
+def test_a_transaction_larger_than_the_write_store(um, tmp_path):
+    """More references than one run holds, and more events."""
+    guest = Guest.on_new_volume(um, tmp_path, options="backlog,commit=300")
+    adds, runs = guest.shell(f"""
+        /usr/bin/python3 {TESTS}/directed_workload.py bulk
+        commit; show adds; show runs_written
+    """)
+    assert int(adds) > 65536 and int(runs) >= 4
+    guest.check()
+
+
+def test_changes_that_cancel_write_no_run(guest):
+    script = "put a; sync a; rm a; commit; show adds; show removes; show pruned; show runs_written"
+    assert guest.shell(script) == ["1", "1", "2", "0"]
+
+
+def test_a_subvolume_id_is_used_again(guest):
+    make = "btrfs -q subvolume create s; put s/$name; btrfs inspect-internal rootid s"
+    first = guest.shell(
+        f"name=a; {make}; btrfs -q subvolume delete -c s; commit; btrfs -q subvolume sync .",
+        options="backlog,commit=1",
+    )
+    assert guest.shell(f"name=b; {make}")[-1] == first[0] == "256"
+    guest.check()
+
+
+@only_in_full
+def test_concurrent_writers_under_lockdep(qemu, tmp_path, seed):
+    guest = Guest.on_new_volume(
+        qemu, tmp_path, "--nodesize=4096", size=8 * GIB, kernel="qemu", options="backlog,commit=2"
+    )
+    workload = " ".join(map(str, WORKLOAD))
+    words = guest.shell(f"""
+        for n in 1 2; do {workload} {seed}$n 400 balance shrink >/dev/null & writers+=($!); done
+        {workload} {seed} 400 >/dev/null & writers+=($!)
+        while [[ -d /proc/${{writers[2]}} ]]; do
+            backref-query index . --feed kernel --db {guest.db} --format jsonl | tr -d ' '
+            cat $sysfs/* >/dev/null
+            sleep 5
+        done
+        for writer in "${{writers[@]}}"; do wait $writer; done
+        nproc; show losses; awk '/debug_locks:/ {{print $2}}' /proc/lockdep_stats
+    """)
+    assert words[-3:] == ["2", "0", "1"]
+    imports = [json.loads(word) for word in words[:-3]]
+    assert not any(row["seeded"] for row in imports)
+    assert sum(row["runs_imported"] for row in imports) > 0
+    guest.check()

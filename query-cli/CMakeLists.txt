@@ -9,6 +9,7 @@ add_executable(backref-query
   help.cpp
   main.cpp
   map/page.cpp
+  output/defrag_rows.cpp
   output/folding.cpp
   output/machine_formats.cpp
   output/owner_rows.cpp

@@ -61,6 +61,17 @@ add_library(backlog_btrfs
   space/mount_table.cpp
   space/ranking.cpp
   space/selection.cpp
+  defrag/api.cpp
+  defrag/batch.cpp
+  defrag/copy.cpp
+  defrag/defragmentation.cpp
+  defrag/host.cpp
+  defrag/journal.cpp
+  defrag/live_files.cpp
+  defrag/mover.cpp
+  defrag/named_files.cpp
+  defrag/pricing.cpp
+  defrag/room.cpp
   api/btrfs.cpp)
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
 target_include_directories(backlog_btrfs PRIVATE ..)

@@ -11,3 +11,5 @@ backlog_test(index-tests
 backlog_test(crash-tests
   SOURCES allocation_faults.cpp crash_test.cpp
   LIBRARIES backlog-test-support)
+
+backlog_test(plan-tests SOURCES plan_defrag_test.cpp plan_space_test.cpp LIBRARIES backlog)

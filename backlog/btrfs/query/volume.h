@@ -36,6 +36,7 @@ public:
     [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
     // As Paths::find().
     [[nodiscard]] std::vector<Naming> find_paths(uint64_t inode, SpanView holders, bool all_names);
+    [[nodiscard]] const IndexDirectory& directory() const { return keeper_->directory(); }
     // Null for an index that answers alone.
     [[nodiscard]] Disk* disk() { return disk_ ? &*disk_ : nullptr; }
     // Null unless the volume is mounted.

@@ -82,6 +82,20 @@ int Descriptor::read_at(uint64_t offset, char* buffer, size_t length) const {
     return 0;
 }
 
+int Descriptor::write_at(uint64_t offset, Bytes bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t put =
+            ::pwrite(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (put >= 0) {
+            bytes.remove_prefix(put);
+            offset += put;
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
 bool path_exists(const std::string& path) {
     struct stat status {};
     return ::lstat(path.c_str(), &status) == 0;

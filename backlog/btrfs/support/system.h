@@ -36,6 +36,8 @@ public:
 
     // Fills the buffer. Returns 0, an errno, or ENODATA if the file ends first.
     [[nodiscard]] int read_at(uint64_t offset, char* buffer, size_t length) const;
+    // Writes all the bytes. Returns 0 or an errno.
+    [[nodiscard]] int write_at(uint64_t offset, Bytes bytes) const;
 
 private:
     int number_ = -1;

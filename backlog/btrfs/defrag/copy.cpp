@@ -1,0 +1,308 @@
+// Fills a temporary file from a batch's owners, and deduplicates it into them.
+#include "btrfs/defrag/copy.h"
+
+#include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <algorithm>
+#include <map>
+
+namespace backlog::btrfs::defrag {
+namespace {
+
+constexpr uint64_t chunk_bytes = 2U << 20U;  // Within what one hint to read ahead may cover.
+
+uint64_t size_of(const Descriptor& file) {
+    struct stat status {};
+    if (::fstat(file.get(), &status) != 0) {
+        fail_volume("measure a file");
+    }
+    return static_cast<uint64_t>(status.st_size);
+}
+
+// Returns what there is, which is less at the end of the file.
+std::string read_part(const Descriptor& file, uint64_t offset, uint64_t length) {
+    std::string bytes(std::min(length, std::max(size_of(file), offset) - offset), '\0');
+    const int number = file.read_at(offset, bytes.data(), bytes.size());
+    if (number != 0 && number != ENODATA) {
+        fail_volume("read the data", number);
+    }
+    return bytes;
+}
+
+// The kernel would otherwise read one page at a time to compare it.
+void read_ahead(const Descriptor& file, uint64_t offset, uint64_t length) {
+    for (uint64_t done = 0; done < length; done += chunk_bytes) {
+        ::posix_fadvise(file.get(), static_cast<off_t>(offset + done),
+                        static_cast<off_t>(std::min(chunk_bytes, length - done)),
+                        POSIX_FADV_WILLNEED);
+    }
+}
+
+// Returns 0, an errno or Copy::changed. The length that the kernel reports is not to be trusted.
+int deduplicate(const Descriptor& copy, const Descriptor& owner, const Transfer& transfer) {
+    alignas(file_dedupe_range)
+        std::array<char, sizeof(file_dedupe_range) + sizeof(file_dedupe_range_info)>
+            buffer{};
+    auto* request = reinterpret_cast<file_dedupe_range*>(buffer.data());
+    request->src_offset = transfer.at;
+    request->src_length = transfer.length;
+    request->dest_count = 1;
+    request->info[0].dest_fd = owner.get();
+    request->info[0].dest_offset = transfer.offset;
+    if (::ioctl(copy.get(), FIDEDUPERANGE, request) != 0) {
+        return errno;
+    }
+    const int status = request->info[0].status;
+    return status == FILE_DEDUPE_RANGE_DIFFERS ? Copy::changed : -status;
+}
+
+// Returns 0 or an errno.
+int clone_into(const Descriptor& copy, const Descriptor& owner, const Transfer& transfer) {
+    const uint64_t size = owner ? size_of(owner) : 0;
+    if (size <= transfer.offset) {
+        return ENODATA;
+    }
+    file_clone_range request{owner.get(), transfer.offset,
+                             std::min(transfer.length, size - transfer.offset), transfer.at};
+    return ::ioctl(copy.get(), FICLONERANGE, &request) == 0 ? 0 : errno;
+}
+
+// The parts of `transfers` that the file maps to written extents which are `wanted`.
+template <typename Wanted>
+std::vector<Transfer> parts_of(const LiveFile& file, std::span<const Transfer> transfers,
+                               Wanted&& wanted) {
+    const auto end_of = [](const backlog_mapping& mapping) {
+        return mapping.offset + mapping.used;
+    };
+    std::vector<Transfer> parts;
+    for (const auto& [offset, at, length] : transfers) {
+        const size_t first = parts.size();
+        auto mapping = std::ranges::upper_bound(file.mappings, offset, {}, end_of);
+        for (; mapping != file.mappings.end() && mapping->offset < offset + length; ++mapping) {
+            if ((mapping->flags & BACKLOG_PREALLOCATED) != 0 || !wanted(*mapping)) {
+                continue;
+            }
+            const uint64_t from = std::max(offset, mapping->offset);
+            const uint64_t bytes = std::min(offset + length, end_of(*mapping)) - from;
+            if (parts.size() > first && parts.back().offset + parts.back().length == from) {
+                parts.back().length += bytes;
+            } else {
+                parts.push_back({from, at + (from - offset), bytes});
+            }
+        }
+    }
+    return parts;
+}
+
+}  // namespace
+
+Copy::Copy(LiveFiles& files, const Batch& batch, uint32_t sector_bytes,
+           std::function<void(uint64_t)> tick)
+    : files_(files),
+      batch_(batch),
+      sector_bytes_(sector_bytes),
+      tick_(std::move(tick)),
+      cuts_(batch.cuts()),
+      file_(files.make_temporary(batch.has_checksums, batch.compression)) {}
+
+// Finds an owner for each part of the batch, by `at`. Snapshots come first, since they still have
+// what was planned for when a live file has been written to.
+std::vector<Copy::Source> Copy::find_sources(const Wanted& wanted) {
+    std::map<uint64_t, Source> by_end;
+    uint64_t missing = batch_.length;
+    const auto cover = [&](const FileId& file, const Transfer& part) {
+        const uint64_t end = part.at + part.length;
+        for (uint64_t at = part.at; at < end;) {
+            const auto next = by_end.upper_bound(at);
+            const uint64_t gap_end =
+                next == by_end.end() ? end : std::min(end, next->second.transfer.at);
+            if (at < gap_end) {
+                by_end[gap_end] = {file, {part.offset + (at - part.at), at, gap_end - at}};
+                missing -= gap_end - at;
+            }
+            at = next == by_end.end() ? end : next->first;
+        }
+    };
+    for (const bool read_only : {true, false}) {
+        for (const Twins& group : batch_.twins) {
+            for (const Owner& owner : group.owners) {
+                if (owner.read_only == read_only && missing > 0) {
+                    for (const Transfer& part :
+                         parts_of(files_.describe(owner.file), group.transfers, wanted)) {
+                        cover(owner.file, part);
+                    }
+                }
+            }
+        }
+    }
+    std::vector<Source> sources;
+    sources.reserve(by_end.size());
+    for (const auto& [end, source] : by_end) {
+        sources.push_back(source);
+    }
+    return sources;
+}
+
+bool Copy::adopt(const std::vector<uint64_t>& extents) {
+    const std::vector<Source> sources = find_sources([&](const backlog_mapping& mapping) {
+        return std::ranges::binary_search(extents, mapping.start);
+    });
+    uint64_t covered = 0;
+    for (const Source& source : sources) {
+        covered += source.transfer.length;
+    }
+    if (covered < batch_.length || !std::ranges::all_of(sources, [&](const Source& source) {
+            return clone_into(file_, files_.open(source.file), source.transfer) == 0;
+        })) {
+        file_ = files_.make_temporary(batch_.has_checksums, batch_.compression);
+        return false;
+    }
+    read_layout();
+    return true;
+}
+
+void Copy::reserve() {
+    if (batch_.compression == 0) {
+        if (::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(batch_.length)) !=
+            0) {
+            fail_volume("reserve space for a copy");
+        }
+        read_layout();
+    }
+}
+
+// The copy ends where the last owner's data does: an unaligned tail is shared only from the end of
+// one file to the end of another.
+void Copy::fill() {
+    const std::vector<Source> sources = find_sources([](const backlog_mapping&) { return true; });
+    std::map<FileId, std::vector<Transfer>> by_file;
+    for (const Source& source : sources) {
+        by_file[source.file].push_back(source.transfer);
+    }
+    for (const auto& [id, transfers] : by_file) {
+        const Descriptor owner = files_.open(id);
+        for (const Transfer& transfer : owner ? transfers : std::span<const Transfer>()) {
+            for (uint64_t done = 0; done < transfer.length; done += chunk_bytes) {
+                const std::string bytes = read_part(owner, transfer.offset + done,
+                                                    std::min(chunk_bytes, transfer.length - done));
+                if (const int number = file_.write_at(transfer.at + done, bytes); number != 0) {
+                    fail_volume("write a copy", number);
+                }
+                tick_(bytes.size());
+            }
+        }
+    }
+    // This waits until the data is in its extents, without the log commit that fsync would force.
+    fiemap flush{.fm_length = FIEMAP_MAX_OFFSET, .fm_flags = FIEMAP_FLAG_SYNC};
+    if (::ioctl(file_.get(), FS_IOC_FIEMAP, &flush) != 0 ||
+        ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WAIT_AFTER) != 0) {
+        fail_volume("write a copy");
+    }
+    read_layout();
+}
+
+void Copy::read_layout() {
+    int mount_id = 0;
+    const FileId id = file_id_at(file_.get(), "", mount_id).value_or(FileId{});
+    std::map<uint64_t, uint64_t> lengths;
+    uint64_t next = 0;
+    breaks_ = 0;
+    for (const backlog_mapping& mapping : files_.describe(id).mappings) {
+        lengths[mapping.start] = mapping.length;
+        breaks_ += batch_.compression == 0 && next != 0 && next != mapping.start + mapping.skip;
+        next = mapping.start + mapping.skip + mapping.used;
+    }
+    extents_.clear();
+    stored_bytes_ = 0;
+    for (const auto& [start, length] : lengths) {
+        extents_.push_back(start);
+        stored_bytes_ += length;
+    }
+}
+
+int Copy::share(const Owner& owner, std::span<const Transfer> transfers) {
+    const auto elsewhere = [&] {
+        return parts_of(files_.describe(owner.file), transfers,
+                        [&](const backlog_mapping& mapping) {
+                            return !std::ranges::binary_search(extents_, mapping.start);
+                        });
+    };
+    const std::vector<Transfer> parts = elsewhere();
+    const Descriptor file = parts.empty() ? Descriptor() : files_.open(owner.file);
+    if (!file) {
+        return 0;
+    }
+    for (const Transfer& part : parts) {
+        if (const int number = share_part(file, part); number > 0) {
+            return number;
+        }
+    }
+    return elsewhere().empty() ? 0 : changed;
+}
+
+int Copy::share_part(const Descriptor& owner, const Transfer& part) {
+    const uint64_t end = part.at + part.length;
+    uint64_t read_until = part.at;
+    for (uint64_t at = part.at, next = 0; at < end; at = next) {
+        next = std::min(end, *std::ranges::upper_bound(cuts_, at));
+        const uint64_t offset = part.offset + (at - part.at);
+        if (next > read_until) {
+            read_until = std::min(end, at + request_bytes_max);
+            read_ahead(owner, offset, read_until - at);
+        }
+        const Transfer request{offset, at,
+                               std::min({next - at, std::max(size_of(owner), offset) - offset,
+                                         std::max(size_of(file_), at) - at})};
+        int outcome = request.length == 0 ? 0 : deduplicate(file_, owner, request);
+        if (outcome == changed) {
+            outcome = share_equal_sectors(owner, request);
+        }
+        // A file that is cut short under a request makes it invalid.
+        if (outcome > 0 && (outcome != EINVAL || size_of(owner) >= offset + request.length)) {
+            return outcome;
+        }
+        tick_(next - at);
+    }
+    return 0;
+}
+
+// One changed sector fails a whole request, and would keep all its old extents in use.
+int Copy::share_equal_sectors(const Descriptor& owner, const Transfer& request) {
+    const std::string ours = read_part(file_, request.at, request.length);
+    const std::string theirs = read_part(owner, request.offset, request.length);
+    const uint64_t length = std::min(ours.size(), theirs.size());
+    for (uint64_t first = 0, end = 0; first < length; first = end + sector_bytes_) {
+        end = first;
+        while (end < length && ours.compare(end, sector_bytes_, theirs, end, sector_bytes_) == 0) {
+            end = std::min(length, end + sector_bytes_);
+        }
+        if (end > first) {
+            const Transfer equal{request.offset + first, request.at + first, end - first};
+            if (const int outcome = deduplicate(file_, owner, equal); outcome > 0) {
+                return outcome;
+            }
+        }
+    }
+    return 0;
+}
+
+bool can_share(LiveFiles& files, const Batch& batch, uint32_t sector_bytes) {
+    const Twins& first = batch.twins.front();
+    return clone_into(files.make_temporary(batch.has_checksums, 0),
+                      files.open(first.owners.front().file),
+                      {first.transfers.front().offset, 0, sector_bytes}) != EINVAL;
+}
+
+bool is_being_sent(LiveFiles& files, const Batch& batch, const Owner& owner, uint64_t offset,
+                   uint32_t sector_bytes) {
+    const Descriptor file = files.open(owner.file);
+    const Descriptor twin = files.make_temporary(batch.has_checksums, 0);
+    return clone_into(twin, file, {offset, 0, sector_bytes}) == 0 &&
+           deduplicate(twin, file, {offset, 0, size_of(twin)}) == EAGAIN;
+}
+
+}  // namespace backlog::btrfs::defrag

@@ -1,0 +1,99 @@
+/*
+ * Defragments files of a mounted btrfs, on a stock kernel, without breaking their sharing.
+ *
+ * UNSTABLE, like plan.h, on which it rests.
+ *
+ * Read this first
+ *
+ *   Method    Data is copied once to a nameless file, and then deduplicated into every owner,
+ *             read-only snapshots included. The kernel compares the bytes, so no content changes.
+ *   Effects   Planning changes nothing. Applying leaves times and received UUIDs as they are.
+ *   Kills     A journal beside the index lists the work that has begun. Call
+ *             backlog_btrfs_resume_defrag() before planning what you mean to apply: until then,
+ *             the owners that were repointed and those that were not share nothing.
+ *   Rights    These calls need CAP_SYS_ADMIN, CAP_DAC_READ_SEARCH and CAP_FOWNER.
+ *   Progress  It goes to the volume's callback, which may stop the work at any point.
+ */
+#ifndef BACKLOG_BTRFS_DEFRAG_H
+#define BACKLOG_BTRFS_DEFRAG_H
+
+#include <backlog/btrfs.h>
+#include <backlog/plan.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BACKLOG_BTRFS_WRITE_PER_FRAGMENT (4U << 20)
+#define BACKLOG_BTRFS_SPACE_PER_FRAGMENT (64U << 10)
+
+typedef struct backlog_btrfs_defrag_request {
+    uint32_t size;
+    backlog_policy policy;
+    uint64_t budget; /* The most data that BACKLOG_DUPLICATE may add. */
+    /* Files, and directories to search within their subvolume. No symbolic link is followed. */
+    const char* const* paths;
+    size_t path_count;
+    /* What removing one fragment may cost, apart from `budget`. 0 means the defaults above. */
+    uint64_t write_per_fragment;
+    uint64_t space_per_fragment;
+} backlog_btrfs_defrag_request;
+
+typedef enum backlog_btrfs_defrag_state {
+    BACKLOG_BTRFS_DEFRAG_PLANNED = 1,
+    BACKLOG_BTRFS_DEFRAG_DONE = 2,
+    BACKLOG_BTRFS_DEFRAG_LEFT = 3,   /* There is nothing to gain, or too little for the cost. */
+    BACKLOG_BTRFS_DEFRAG_SKIPPED = 4 /* It cannot be handled, wholly or in part. */
+} backlog_btrfs_defrag_state;
+
+typedef struct backlog_btrfs_defrag_file {
+    backlog_file file;      /* Inode 0 if it is no file in the index. */
+    const char* named_path; /* As it was named or found. Null for an owner that was not. */
+    uint64_t fragments_before;
+    uint64_t fragments_after; /* Predicted by the plan, and counted once it is applied. */
+    uint64_t repointed_bytes;
+    backlog_btrfs_defrag_state state;
+    const char* reason; /* Why it is left or skipped, and otherwise null. */
+} backlog_btrfs_defrag_file;
+
+typedef struct backlog_btrfs_defrag {
+    /* The named files, and then every other owner that is repointed. */
+    const backlog_btrfs_defrag_file* files;
+    size_t file_count;
+    uint64_t written_bytes; /* An upper bound where data is compressed. */
+    uint64_t freed_bytes;
+    uint64_t metadata_bytes; /* An upper bound on the growth of metadata. */
+    uint64_t peak_bytes;     /* The most extra data at any time. */
+    /* Data that the next incremental send would carry again, since its sharing is given up. */
+    uint64_t resent_bytes;
+    uint32_t read_only_subvolumes; /* Those that are repointed. */
+    int interrupted;               /* Earlier work waits for backlog_btrfs_resume_defrag(). */
+    const char* shortage;          /* Why there is no room to apply the plan, or null. */
+} backlog_btrfs_defrag;
+
+/*
+ * Finishes what an interrupted run began, and then refreshes the volume's index. Work that is
+ * still blocked stays in the journal, with a notice, and `*blocked` is set.
+ */
+BACKLOG_API backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked);
+
+/* The plan is good until the volume is refreshed or closed, and must be freed in any case. */
+BACKLOG_API backlog_status backlog_btrfs_plan_defrag(backlog_btrfs* volume,
+                                                     const backlog_btrfs_defrag_request* request,
+                                                     backlog_btrfs_defrag** plan);
+
+/*
+ * Carries a plan out, once, and updates its files. One that cannot be handled is marked as skipped
+ * and the rest go on. Fails with BACKLOG_NO_SPACE if the plan has a shortage or the disk fills,
+ * and with BACKLOG_BUSY beside another defragmentation or a balance.
+ */
+BACKLOG_API backlog_status backlog_btrfs_apply_defrag(backlog_btrfs* volume,
+                                                      backlog_btrfs_defrag* plan);
+
+BACKLOG_API void backlog_btrfs_defrag_free(backlog_btrfs_defrag* plan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

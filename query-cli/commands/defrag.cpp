@@ -1,0 +1,130 @@
+// `defrag`: shows the plan for some files, and with --apply carries it out.
+#include <backlog/btrfs_defrag.h>
+#include <fmt/core.h>
+
+#include "query-cli/command.h"
+#include "query-cli/output/defrag_rows.h"
+#include "query-cli/output/streams.h"
+#include "query-cli/source.h"
+#include "support/numbers.h"
+
+namespace backlog::cli {
+namespace {
+
+struct FreeDefrag {
+    void operator()(backlog_btrfs_defrag* plan) const { backlog_btrfs_defrag_free(plan); }
+};
+
+backlog_btrfs_defrag_request request_of(const Arguments& arguments) {
+    const std::string policy = arguments.value("--policy").value_or("share");
+    if (arguments.has("--budget") != (policy == "duplicate")) {
+        refuse("--policy duplicate and --budget SIZE go together; give both or neither");
+    }
+    if (arguments.has("--apply") && arguments.has("--no-refresh")) {
+        refuse("--apply must know every owner as it is now; leave out --no-refresh");
+    }
+    // To the library, 0 means its default.
+    const auto cost = [&](std::string_view option) {
+        return arguments.has(option) ? std::max<uint64_t>(arguments.number(option).value_or(0), 1)
+                                     : 0;
+    };
+    return {
+        .size = sizeof(backlog_btrfs_defrag_request),
+        .policy = policy == "share"       ? BACKLOG_KEEP_SHARING
+                  : policy == "duplicate" ? BACKLOG_DUPLICATE
+                                          : BACKLOG_FAVOUR_NAMED,
+        .budget = arguments.number("--budget").value_or(0),
+        .write_per_fragment = cost("--write-per-fragment"),
+        .space_per_fragment = cost("--space-per-fragment"),
+    };
+}
+
+void warn(const backlog_btrfs_defrag& plan, bool applying) {
+    if (plan.interrupted != 0 && !applying) {
+        notice("an earlier defragmentation is unfinished; --apply finishes it first");
+    }
+    if (plan.resent_bytes > 0) {
+        notice(
+            fmt::format("incremental `btrfs send` streams will grow by up to {}, once: the "
+                        "copies share nothing with the snapshots that keep the old extents",
+                        support::human_size(plan.resent_bytes)));
+    } else if (plan.read_only_subvolumes > 0) {
+        notice(
+            fmt::format("this repoints files in {}; incremental `btrfs send` streams grow only "
+                        "if they are made before it has finished",
+                        counted(plan.read_only_subvolumes, "read-only snapshot")));
+    }
+    if (plan.shortage != nullptr) {
+        notice(fmt::format("{}: {}", applying ? "nothing was done" : "--apply would refuse",
+                           plan.shortage));
+    }
+}
+
+Exit run(const Arguments& arguments) {
+    backlog_btrfs_defrag_request request = request_of(arguments);
+    std::vector<const char*> paths;
+    paths.reserve(arguments.operands.size());
+    for (const std::string& path : arguments.operands) {
+        paths.push_back(path.c_str());
+    }
+    request.paths = paths.data();
+    request.path_count = paths.size();
+
+    const bool applying = arguments.has("--apply");
+    const Source source(arguments, {.btrfs_flags = applying ? uint32_t{BACKLOG_BTRFS_SYNC} : 0});
+    int blocked = 0;
+    if (applying) {
+        check(backlog_btrfs_resume_defrag(source.volume(), &blocked));
+    }
+    backlog_btrfs_defrag* made = nullptr;
+    check(backlog_btrfs_plan_defrag(source.volume(), &request, &made));
+    const std::unique_ptr<backlog_btrfs_defrag, FreeDefrag> plan(made);
+    warn(*plan, applying);
+    const bool applied = applying && plan->shortage == nullptr;
+    if (applied) {
+        check(backlog_btrfs_apply_defrag(source.volume(), plan.get()));
+    }
+    const size_t skipped = print_defrag(source.volume(), *plan, arguments.format(), applied);
+    return skipped > 0 || blocked != 0 || plan->shortage != nullptr ? Exit::negative : Exit::done;
+}
+
+}  // namespace
+
+Command defrag_command() {
+    return {
+        .name = "defrag",
+        .operands = "PATH...",
+        .summary = "Defragment files without breaking their sharing",
+        .description =
+            "Writes fragmented data once more, contiguously, and repoints every reflink and "
+            "snapshot at it, read-only ones included. No content or time changes. A directory "
+            "stands for the files below it in its subvolume, and no symbolic link is followed. "
+            "Without --apply it only shows the plan. After a kill, run it again with the same "
+            "index, and it finishes the job.\n"
+            "Files that share only some of their blocks cannot all be contiguous. The policy "
+            "`share` keeps all sharing, and removes the most fragments from all writable files "
+            "together. `favour` keeps it too, and makes the named files contiguous at the others' "
+            "cost, first one first. `duplicate` gives each named file a copy of what it shares.\n"
+            "The exit status is 1 if a file could not be handled, or space is short.",
+        .options =
+            {
+                {"--apply", "", "Carry the plan out"},
+                {"--policy", "share|favour|duplicate", "Who gets shared blocks (default: share)"},
+                {"--budget", "SIZE", "The most data that --policy duplicate may add"},
+                {"--write-per-fragment", "SIZE",
+                 "The most to write for each fragment removed (default: 4M)"},
+                {"--space-per-fragment", "SIZE",
+                 "The most metadata to add for each fragment removed (default: 64K)"},
+            },
+        .examples =
+            {
+                {"See what defragmenting an image would do", "/ /var/lib/machines/db.img"},
+                {"Do it, for all its snapshots too", "/ /var/lib/machines/db.img --apply"},
+                {"Give two clones of one image their own copies",
+                 "/vm /vm/a.img /vm/b.img --policy duplicate --budget 20G --apply"},
+            },
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

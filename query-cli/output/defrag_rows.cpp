@@ -1,0 +1,174 @@
+// A row for each owner and one for the totals. A table folds the snapshots that fare alike, and
+// leaves out the files that are contiguous already.
+#include "query-cli/output/defrag_rows.h"
+
+#include <fmt/core.h>
+#include <backlog/btrfs.hpp>
+
+#include <algorithm>
+#include <map>
+
+#include "query-cli/output/folding.h"
+#include "support/numbers.h"
+
+namespace backlog::cli {
+namespace {
+
+using File = backlog_btrfs_defrag_file;
+
+const char* state_name(backlog_btrfs_defrag_state state) {
+    switch (state) {
+    case BACKLOG_BTRFS_DEFRAG_PLANNED:
+        return "planned";
+    case BACKLOG_BTRFS_DEFRAG_DONE:
+        return "done";
+    case BACKLOG_BTRFS_DEFRAG_LEFT:
+        return "left";
+    case BACKLOG_BTRFS_DEFRAG_SKIPPED:
+        break;
+    }
+    return "skipped";
+}
+
+// Within its subvolume, or as it was named if the index does not have it.
+std::string path_of(backlog_btrfs* volume, const File& file) {
+    std::string path = file.named_path != nullptr ? file.named_path : "";
+    if (file.file.inode != 0) {
+        const backlog_holder_span span{file.file.holder, file.file.holder + 1};
+        for_each_path(volume, file.file.inode, {&span, 1}, 0,
+                      [&](Spans, const char* found) { path = found != nullptr ? found : path; });
+    }
+    return path;
+}
+
+void print_for_machines(backlog_btrfs* volume, const backlog_btrfs_defrag& plan, Format format) {
+    const auto rows = open_rows(format, {{"kind", Type::text},
+                                         {"subvolume"},
+                                         {"subvolume_path", Type::name},
+                                         {"inode"},
+                                         {"path", Type::name},
+                                         {"named", Type::flag},
+                                         {"fragments_before"},
+                                         {"fragments_after"},
+                                         {"repointed"},
+                                         {"state", Type::text},
+                                         {"reason", Type::text},
+                                         {"written"},
+                                         {"data_change"},
+                                         {"metadata_change"},
+                                         {"peak"},
+                                         {"resent"},
+                                         {"fits", Type::flag}});
+    const Value none;
+    uint64_t before = 0;
+    uint64_t after = 0;
+    for (const File& file : std::span(plan.files, plan.file_count)) {
+        const backlog_btrfs_subvolume* subvolume =
+            file.file.inode != 0 ? backlog_btrfs_subvolume_of(volume, file.file.holder) : nullptr;
+        const auto known = [&](Value value) { return subvolume != nullptr ? value : nullptr; };
+        rows->row({"file", subvolume != nullptr ? Value(subvolume->id) : nullptr,
+                   subvolume != nullptr ? subvolume->path : nullptr, known(file.file.inode),
+                   path_of(volume, file), file.named_path != nullptr, known(file.fragments_before),
+                   known(file.fragments_after), file.repointed_bytes, state_name(file.state),
+                   file.reason, none, none, none, none, none, none});
+        before += file.fragments_before;
+        after += file.fragments_after;
+    }
+    rows->row({"total", none, none, none, none, none, before, after, none, none, none,
+               plan.written_bytes, static_cast<int64_t>(plan.written_bytes - plan.freed_bytes),
+               plan.metadata_bytes, plan.peak_bytes, plan.resent_bytes, plan.shortage == nullptr});
+    rows->finish();
+}
+
+// Returns how many files it leaves out.
+size_t print_table(backlog_btrfs* volume, const backlog_btrfs_defrag& plan) {
+    std::vector<std::pair<const File*, std::vector<backlog_holder_span>>> folds;
+    std::map<std::tuple<uint64_t, uint64_t, uint64_t, std::string_view>, size_t> alike;
+    size_t contiguous = 0;
+    for (const File& file : std::span(plan.files, plan.file_count)) {
+        if (file.state == BACKLOG_BTRFS_DEFRAG_LEFT && file.fragments_before <= 1) {
+            ++contiguous;
+            continue;
+        }
+        size_t fold = folds.size();
+        if (file.named_path == nullptr) {
+            fold = alike
+                       .try_emplace({file.file.inode, file.fragments_before, file.fragments_after,
+                                     file.reason != nullptr ? file.reason : ""},
+                                    fold)
+                       .first->second;
+        }
+        if (fold == folds.size()) {
+            folds.emplace_back().first = &file;
+        }
+        folds[fold].second.push_back({file.file.holder, file.file.holder + 1});
+    }
+    if (folds.empty()) {
+        return contiguous;
+    }
+    const SubvolumeFolder folder(volume);
+    const auto rows = open_rows(Format::table, {{"subvolume", Type::name},
+                                                {"path", Type::name},
+                                                {"fragments"},
+                                                {"after"},
+                                                {"state", Type::text}});
+    for (auto& [file, holders] : folds) {
+        std::ranges::sort(holders, {}, &backlog_holder_span::first);
+        const bool known = file->file.inode != 0;
+        const std::string state =
+            file->reason == nullptr ? state_name(file->state)
+                                    : fmt::format("{}: {}", state_name(file->state), file->reason);
+        rows->row({known ? folder.describe(holders) : "", path_of(volume, *file),
+                   known ? Value(file->fragments_before) : Value(),
+                   known ? Value(file->fragments_after) : Value(), state});
+    }
+    rows->finish();
+    return contiguous;
+}
+
+std::string totals(const backlog_btrfs_defrag& plan) {
+    using support::human_size;
+    std::string data = "stays the same";
+    if (plan.written_bytes > plan.freed_bytes) {
+        data = "grows by at most " + human_size(plan.written_bytes - plan.freed_bytes);
+    } else if (plan.written_bytes < plan.freed_bytes) {
+        data = "shrinks by " + human_size(plan.freed_bytes - plan.written_bytes);
+    }
+    return fmt::format(
+        "The plan writes {}, and needs {} free meanwhile. Data {}, and metadata "
+        "grows by at most {}.",
+        human_size(plan.written_bytes), human_size(plan.peak_bytes), data,
+        human_size(plan.metadata_bytes));
+}
+
+}  // namespace
+
+size_t print_defrag(backlog_btrfs* volume, const backlog_btrfs_defrag& plan, Format format,
+                    bool applied) {
+    const auto skipped = static_cast<size_t>(std::ranges::count(
+        std::span(plan.files, plan.file_count), BACKLOG_BTRFS_DEFRAG_SKIPPED, &File::state));
+    std::string sentences;
+    if (format != Format::table) {
+        print_for_machines(volume, plan, format);
+    } else {
+        if (const size_t contiguous = print_table(volume, plan); contiguous > 0) {
+            sentences = fmt::format("Contiguous already: {}. ", counted(contiguous, "file"));
+        }
+        if (plan.written_bytes == 0) {
+            sentences += "There is nothing to do. ";
+        } else {
+            sentences += totals(plan) + " ";
+            sentences += applied || plan.shortage != nullptr ? "" : "--apply carries it out. ";
+        }
+    }
+    if (skipped > 0) {
+        sentences += fmt::format("{} could not be handled. ", counted(skipped, "file"));
+    }
+    if (!sentences.empty()) {
+        sentences.pop_back();
+        remark(format, sentences);
+    }
+    return skipped;
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,421 @@
+"""`defrag` on real volumes. BACKLOG_SCALE multiplies the random rounds: 5 gives 20 kills."""
+
+import errno
+import fcntl
+import hashlib
+import os
+import random
+import signal
+import struct
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from harness import BIN, KIB, MIB, refusal, run, scratch_volume, shell
+
+pytestmark = pytest.mark.root
+
+BLOCK = 4 * KIB
+SCALE = int(os.environ.get("BACKLOG_SCALE", "1"))
+FIEMAP, ENCODED, UNWRITTEN = 0xC020660B, 0x8, 0x800
+
+
+def extents(path):
+    """(offset, address, length, flags) of each extent, as the kernel reports them."""
+    count = 20000
+    buffer = bytearray(struct.pack("QQIIII", 0, 2**64 - 1, 1, 0, count, 0) + bytes(56 * count))
+    with open(path, "rb") as file:
+        fcntl.ioctl(file, FIEMAP, buffer)
+    [found] = struct.unpack_from("I", buffer, 20)
+    return [struct.unpack_from("QQQ16xI", buffer, 32 + 56 * n) for n in range(found)]
+
+
+def fragments(path):
+    found = extents(path)
+    return len(found) - sum(a[1] + a[2] == b[1] for a, b in zip(found, found[1:], strict=False))
+
+
+def used(volume):
+    """Bytes of data and of metadata."""
+    volume.commit()
+    lines = shell("btrfs", "filesystem", "df", "--raw", volume.top).splitlines()
+    return [
+        sum(int(line.split("used=")[1]) for line in lines if line.startswith(kind))
+        for kind in ("Data", "Metadata")
+    ]
+
+
+def contents(top):
+    """What must not change, read from the disk."""
+    found = {}
+    for path in top.rglob("*"):
+        status = path.lstat()
+        found[path] = [status.st_mtime_ns, status.st_ctime_ns]
+        if path.is_file():
+            with open(path, "rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                found[path].append(hashlib.sha1(file.read()).digest())
+    return found
+
+
+def scatter(path, rng, count, data=None):
+    """Overwrites single blocks."""
+    with open(path, "r+b") as file:
+        for block in rng.sample(range(path.stat().st_size // BLOCK), count):
+            os.pwrite(file.fileno(), data or rng.randbytes(BLOCK), block * BLOCK)
+        os.fsync(file.fileno())
+
+
+def fragmented(volume, name, rng, size=2 * MIB + 123, count=100):
+    path = volume.write(name, rng.randbytes(size))
+    volume.commit()
+    scatter(path, rng, count)
+    return path
+
+
+def history(volume, name, rng, snapshots, **shape):
+    """A fragmented file in a subvolume of its own, which changes between snapshots."""
+    volume.create_subvolume(name)
+    path = fragmented(volume, f"{name}/file", rng, **shape)
+    for number in range(snapshots):
+        volume.snapshot(name, f"{name}.{number}")
+        scatter(path, rng, 10)
+    return path
+
+
+def defrag(volume, *arguments, ok=(0,)):
+    """The rows of the files, and the totals."""
+    *files, total = volume.query("defrag", *arguments, "--sync", ok=ok)
+    return files, total
+
+
+@contextmanager
+def applying(volume, path):
+    command = [BIN / "backref-query", "defrag", volume.top, path, "--apply", "--db", volume.db]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        yield process
+
+
+def check_clean(volume):
+    volume.unmount()
+    shell("btrfs", "check", "--check-data-csum", volume.devices[0])
+    tree = shell("btrfs", "inspect-internal", "dump-tree", "-t", "5", volume.devices[0])
+    assert "ORPHAN_ITEM" not in tree, "a temporary file is left"
+
+
+def send_bytes(volume, parent, child):
+    return len(shell("btrfs", "send", "-q", "-p", volume.top / parent, volume.top / child))
+
+
+def test_the_plan_comes_true_for_every_owner(volume, rng):
+    path = history(volume, "live", rng, 4)
+    volume.reflink(path, "live/copy")
+    volume.snapshot("live", "last")
+    before, (data, metadata) = contents(volume.top), used(volume)
+    layout, sent = extents(path), send_bytes(volume, "live.2", "live.3")
+
+    planned, total = defrag(volume, path)
+    assert extents(path) == layout
+    assert len(planned) == 8
+    for row in planned:
+        owner = volume.top / row["subvolume_path"] / row["path"]
+        assert (row["state"], row["fragments_before"]) == ("planned", fragments(owner))
+
+    done, _ = defrag(volume, path, "--apply")
+    for row, plan in zip(done, planned, strict=True):
+        owner = volume.top / row["subvolume_path"] / row["path"]
+        assert (row["state"], row["fragments_after"]) == ("done", fragments(owner))
+        assert row["fragments_after"] <= plan["fragments_after"]
+    assert fragments(path) == 1
+    assert contents(volume.top) == before
+    assert used(volume)[0] - data == total["data_change"] < 0
+    assert used(volume)[1] - metadata <= total["metadata_change"]
+    assert send_bytes(volume, "live.2", "live.3") == sent
+    assert defrag(volume, path, volume.top / "live/copy")[1]["written"] == 0
+    check_clean(volume)
+
+
+def test_snapshots_outside_the_mount_and_received_ones_follow(volume, rng):
+    history(volume, "live", rng, 1)
+    (volume.top / "backup").mkdir()
+    stream = shell("btrfs", "send", "-q", volume.top / "live.0")
+    command = ["btrfs", "receive", volume.top / "backup"]
+    subprocess.run(command, input=os.fsencode(stream), check=True, capture_output=True)
+    volume.snapshot("backup/live.0", "restored", writable=True)
+    scatter(volume.top / "restored/file", rng, 100)
+    identity = shell("btrfs", "subvolume", "list", "-Rr", volume.top).split("received_uuid")[1:]
+    data = used(volume)[0]
+    volume.unmount()
+    volume.mount("subvol=restored")
+    rows, _ = defrag(volume, volume.top / "file", "--apply")
+    assert {row["subvolume_path"] for row in rows} == {"restored", "backup/live.0"}
+    assert fragments(volume.top / "file") == 1
+    assert used(volume)[0] <= data
+    after = shell("btrfs", "subvolume", "list", "-Rr", volume.top).split("received_uuid")[1:]
+    assert [text.split()[0] for text in after] == [text.split()[0] for text in identity]
+
+
+def test_the_three_policies(volume, rng):
+    first = fragmented(volume, "first", rng)
+    second = volume.reflink(first, "second")
+    scatter(second, rng, 20)
+    before, data = contents(volume.top), used(volume)[0]
+
+    defrag(volume, first, "--apply")
+    assert fragments(first) + fragments(second) <= 42
+    assert defrag(volume, second)[1]["written"] == defrag(volume, first)[1]["written"] == 0
+
+    for favoured in first, second:
+        defrag(volume, favoured, "--policy", "favour", "--apply")
+        assert fragments(favoured) == 1
+    assert used(volume)[0] <= data
+
+    data = used(volume)[0]
+    duplicate = [first, second, "--policy", "duplicate", "--apply", "--budget"]
+    rows, total = defrag(volume, *duplicate, "1M")
+    assert "budget" in rows[0]["reason"] and used(volume)[0] == data
+    _, total = defrag(volume, *duplicate, "3M")
+    assert fragments(first) == fragments(second) == 1
+    assert used(volume)[0] - data == total["data_change"] <= 3 * MIB
+    assert contents(volume.top) == before
+
+
+def test_says_when_send_streams_will_grow(volume, rng):
+    path = history(volume, "live", rng, 1)
+    arguments = ["--policy", "duplicate", "--budget", "1G", "--apply", "--db", volume.db]
+    assert "will grow" in run("backref-query", "defrag", volume.top, path, *arguments).stderr
+    volume.snapshot("live", "next")
+    assert send_bytes(volume, "live.0", "next") > MIB
+
+
+@pytest.mark.parametrize("options", [(), ("compress-force=zstd",)])
+def test_keeps_holes_preallocation_compression_and_nodatacow(rng, options):
+    with scratch_volume() as volume:
+        live = volume.create_subvolume("live")
+        sparse = fragmented(volume, "live/sparse", rng)
+        shell("fallocate", "--punch-hole", "-o", 64 * KIB, "-l", 256 * KIB, sparse)
+        shell("fallocate", "--keep-size", "-o", 3 * MIB, "-l", MIB, sparse)
+        (live / "packed").touch()
+        shell("btrfs", "property", "set", live / "packed", "compression", "zlib")
+        with open(live / "packed", "ab") as log:
+            for _ in range(100):
+                log.write(rng.randbytes(KIB).hex().encode() * 6)
+                log.flush()
+                os.fsync(log.fileno())
+        (live / "raw").touch()
+        shell("chattr", "+C", live / "raw")
+        volume.write("live/raw", rng.randbytes(MIB))
+        plain = volume.write("live/plain", b"compressible" * (MIB // 12))
+        volume.snapshot("live", "snapshot")
+        scatter(live / "raw", rng, 50)
+        scatter(plain, rng, 50, b"a" * BLOCK)
+        volume.unmount()
+        volume.mount(*options)
+
+        def kinds(name, mask):
+            return {
+                offset + at: flags & mask
+                for offset, _, length, flags in extents(live / name)
+                for at in range(0, length, BLOCK)
+            }
+
+        masks = {"sparse": UNWRITTEN, "packed": ENCODED, "plain": ENCODED}
+        before = contents(volume.top), {name: kinds(name, masks[name]) for name in masks}
+        data = used(volume)[0]
+        _, total = defrag(volume, live, "--apply")
+        assert (contents(volume.top), {name: kinds(name, masks[name]) for name in masks}) == before
+        assert used(volume)[0] - data <= min(0, total["data_change"])
+        assert [fragments(live / name) for name in ("sparse", "raw", "plain")] == [2, 1, 1]
+        assert len(extents(live / "packed")) == 10
+        assert defrag(volume, live)[1]["written"] == 0
+        check_clean(volume)
+
+
+@pytest.mark.parametrize("worth", ["64K", "1G"])
+@pytest.mark.parametrize("round_number", range(SCALE))
+def test_small_files_under_40_snapshots_grow_no_more_than_planned(
+    volume, seed, worth, round_number
+):
+    rng = random.Random(seed + round_number)
+    live = volume.create_subvolume("live")
+    paths = [volume.write(f"live/{n}", rng.randbytes(12 * BLOCK + n)) for n in range(1500)]
+    volume.commit()
+    for path in rng.sample(paths, 40):
+        scatter(path, rng, rng.randint(1, 5))
+    for number in range(40):
+        volume.snapshot("live", f"snapshot{number}")
+        scatter(rng.choice(paths), rng, 1)
+    before = sum(used(volume))
+    rows, total = defrag(volume, live, "--space-per-fragment", worth, "--apply")
+    grown, planned = sum(used(volume)) - before, total["data_change"] + total["metadata_change"]
+    print(f"grew by {grown} of {planned} planned")
+    assert grown <= max(planned, 4 * 16 * KIB)
+    declined = [row for row in rows if "metadata" in (row["reason"] or "")]
+    if worth == "1G":
+        assert not declined and grown > planned / 8
+    else:
+        assert len(declined) >= 30 and grown < MIB
+
+
+def test_a_mount_without_checksums_takes_none_away(volume, rng):
+    """Older kernels let a temporary file have checksums there, and newer ones do not."""
+    path = fragmented(volume, "file", rng)
+    volume.unmount()
+    volume.mount("nodatacow")
+    [row], _ = defrag(volume, path, "--apply", ok=(0, 1))
+    assert fragments(path) == 1 if row["state"] == "done" else "datasum" in row["reason"]
+    check_clean(volume)
+
+
+def test_refuses_when_metadata_space_is_short(rng):
+    with scratch_volume(256 * MIB) as volume:
+        volume.create_subvolume("live")
+        paths = [volume.write(f"live/{n}", rng.randbytes(3 * BLOCK)) for n in range(2000)]
+        volume.commit()
+        for path in paths[::20]:
+            volume.write(path, rng.randbytes(BLOCK), BLOCK)
+        for number in range(60):
+            volume.snapshot("live", f"snapshot{number}")
+        layout = extents(paths[0])
+        arguments = [volume.top / "live", "--space-per-fragment", "1G", "--db", volume.db]
+        result = run("backref-query", "defrag", volume.top, *arguments, "--apply", ok=(1,))
+        assert "metadata space is short" in result.stderr
+        assert extents(paths[0]) == layout
+
+
+def test_a_full_disk_loses_nothing(rng):
+    with scratch_volume(256 * MIB) as volume:
+        path = history(volume, "live", rng, 2, size=16 * MIB)
+        before = contents(volume.top / "live"), contents(volume.top / "live.0")
+        with open(volume.top / "filler", "wb") as filler, pytest.raises(OSError) as full:
+            for number in range(256):
+                os.posix_fallocate(filler.fileno(), number * MIB, MIB)
+        assert full.value.errno == errno.ENOSPC
+        assert not defrag(volume, path, "--apply", ok=(1,))[1]["fits"]
+        (volume.top / "filler").unlink()
+        volume.commit()
+        defrag(volume, path, "--apply")
+        assert fragments(path) <= 2
+        assert (contents(volume.top / "live"), contents(volume.top / "live.0")) == before
+
+
+def test_killed_at_random_moments(volume, rng):
+    """Each kill comes once the journal exists, or at any time, by turns."""
+    journal, seconds, resumed = volume.db / "btrfs.defrag", 0.0, 0
+    for number in range(4 * SCALE + 1):
+        name = f"live{number}"
+        path = history(volume, name, rng, 5, size=6 * MIB + 5, count=200)
+        volume.reflink(path, f"{name}/copy")
+        before, data = contents(volume.top), used(volume)[0]
+        planned = defrag(volume, path)[1]["data_change"]
+        started = time.monotonic()
+        with applying(volume, path) as process:
+            while number % 2 and process.poll() is None and not journal.exists():
+                time.sleep(0.001)
+            if number > 0:
+                time.sleep(rng.uniform(0, seconds / (2 if number % 2 else 1)))
+                process.send_signal(rng.choice([signal.SIGKILL] * 3 + [signal.SIGINT]))
+        seconds = seconds or time.monotonic() - started
+        resumed += journal.exists()
+        assert contents(volume.top) == before
+
+        defrag(volume, path, "--apply")
+        assert contents(volume.top) == before
+        assert fragments(path) == 1 and not journal.exists()
+        assert used(volume)[0] - data == planned
+        volume.delete_subvolumes(name, *(f"{name}.{n}" for n in range(5)))
+    print(f"{resumed} runs were resumed")
+    check_clean(volume)
+
+
+def test_beside_a_writer(volume, rng):
+    path = history(volume, "live", rng, 5, size=8 * MIB + 9, count=300)
+    model, stop = bytearray(path.read_bytes()), threading.Event()
+    snapshots = [contents(volume.top / f"live.{n}") for n in range(5)]
+
+    def write():
+        with open(path, "r+b", buffering=0) as file:
+            while not stop.wait(0.002):
+                at, data = rng.randrange(len(model)), rng.randbytes(rng.randint(1, 9000))
+                if rng.random() < 0.05:
+                    at = len(model) - rng.randrange(5000)
+                    file.truncate(at)
+                    del model[at:]
+                os.pwrite(file.fileno(), data, at)
+                model[at : at + len(data)] = data
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for _ in range(2 * SCALE):
+            rows, _ = defrag(volume, path, "--apply", ok=(0, 1))
+            assert all("changed" in row["reason"] for row in rows if row["state"] == "skipped")
+    finally:
+        stop.set()
+        writer.join()
+    defrag(volume, path, "--apply")
+    assert fragments(path) <= 3
+    assert contents(volume.top / "live")[path][2] == hashlib.sha1(model).digest()
+    assert [contents(volume.top / f"live.{n}") for n in range(5)] == snapshots
+    check_clean(volume)
+
+
+def test_a_running_send_holds_its_files_back(volume, rng):
+    path = history(volume, "live", rng, 2)
+    free = fragmented(volume, "free", rng)
+    layout = extents(path)
+    command = ["btrfs", "send", "-q", volume.top / "live.1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as send:
+        send.stdout.read(100)
+        rows, _ = defrag(volume, path, free, "--apply", ok=(1,))
+        send.stdout.read()
+    assert "btrfs send" in rows[0]["reason"] and extents(path) == layout
+    assert rows[1]["state"] == "done" and fragments(free) == 1
+    defrag(volume, path, "--apply")
+    assert fragments(path) == 1
+
+
+def test_skips_what_it_cannot_handle_and_follows_no_link(volume, rng):
+    locked, hidden, free = (fragmented(volume, n, rng) for n in ("in/locked", "out/x", "in/free"))
+    sharer = volume.reflink(locked, "in/sharer")
+    shell("chattr", "+i", locked)
+    (volume.top / "in/link").symlink_to(hidden)
+    (volume.top / "in/folder").symlink_to(hidden.parent)
+    os.mkfifo(volume.top / "in/pipe")
+    layouts = [extents(path) for path in (locked, sharer, hidden)]
+    named = [volume.top / name for name in ("in", "in/link", "in/pipe")]
+    rows, _ = defrag(volume, *named, "--apply", ok=(1,))
+    assert {os.path.basename(row["path"]): row["reason"] for row in rows} == {
+        "locked": "it is immutable",
+        "sharer": "it shares data with an immutable file",
+        "link": "it is a symbolic link, and none is followed",
+        "pipe": "it is not a regular file",
+        "free": None,
+    }
+    assert [extents(path) for path in (locked, sharer, hidden)] == layouts
+    assert fragments(free) == 1
+
+
+def test_bad_input_is_refused(volume, rng, tmp_path):
+    path = fragmented(volume, "folder/file", rng)
+    (volume.top / "link").symlink_to("folder")
+
+    def message(*arguments, source=volume.top):
+        return refusal("backref-query", "defrag", source, *arguments, "--db", volume.db)
+
+    assert "symbolic link" in message(volume.top / "link/file", "--apply")
+    assert "absent" in message(volume.top / "absent")
+    assert f"{tmp_path} is on another file system" in message(tmp_path)
+    with scratch_volume() as other:
+        assert "another file system" in message(other.write("file", b"x"), "--apply")
+    assert "--budget" in message(path, "--policy", "duplicate")
+    assert "--no-refresh" in message(path, "--apply", "--no-refresh")
+    with open(volume.db / "btrfs.defrag", "wb") as journal:
+        fcntl.flock(journal, fcntl.LOCK_EX)
+        assert "another defragmentation" in message(path, "--apply")
+    shell("mount", "-o", "remount,ro", volume.top)
+    assert "read-only" in message(path, "--apply")
+    volume.unmount()
+    assert "mounted" in message(path, source=volume.images[0])

@@ -113,7 +113,7 @@ private:
     // Data that is cut anew may compress a little worse, and each extent is rounded up.
     void allow_for_compression(Segment& segment) const {
         const uint64_t extents = (segment.length - 1) / compressed_max_ + 1;
-        const uint64_t blocks = (segment.stored + segment.stored / 8) / block_ + extents;
+        const uint64_t blocks = (segment.stored + segment.stored / 4) / block_ + extents;
         segment.stored = std::min(segment.length, blocks * block_);
     }
 

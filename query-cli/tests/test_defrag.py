@@ -295,6 +295,13 @@ def test_a_full_disk_loses_nothing(rng):
         assert full.value.errno == errno.ENOSPC
         assert not defrag(volume, path, "--apply", ok=(1,))[1]["fits"]
         (volume.top / "filler").unlink()
+        # A quota is not foreseen by the plan, so this stops the work itself.
+        shell("btrfs", "quota", "enable", volume.top)
+        shell("btrfs", "quota", "rescan", "-W", volume.top)
+        shell("btrfs", "qgroup", "limit", "4M", volume.top)
+        arguments = ["defrag", volume.top, path, "--apply", "--db", volume.db]
+        assert "nothing is lost" in refusal("backref-query", *arguments)
+        shell("btrfs", "quota", "disable", volume.top)
         volume.commit()
         defrag(volume, path, "--apply")
         assert fragments(path) <= 2
@@ -328,6 +335,36 @@ def test_killed_at_random_moments(volume, rng):
         volume.delete_subvolumes(name, *(f"{name}.{n}" for n in range(5)))
     print(f"{resumed} runs were resumed")
     check_clean(volume)
+
+
+def stop_halfway(volume, path, first, last):
+    """Kills a run that has repointed the owner `first`, but not yet `last`."""
+    layouts = extents(first)[0], extents(last)
+    with applying(volume, path) as process:
+        while True:
+            process.send_signal(signal.SIGSTOP)
+            if fragments(first) == 1 or process.poll() is not None:
+                break
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.002)
+        process.kill()
+    assert extents(first)[0] != layouts[0] and extents(last) == layouts[1]
+
+
+@pytest.mark.parametrize("torn", [b"", b"\x30" + bytes(40)])
+def test_resumes_from_an_owner_that_is_repointed(volume, rng, torn):
+    volume.create_subvolume("live")
+    path = fragmented(volume, "live/file", rng, size=8 * MIB + 5)
+    owners = [volume.snapshot("live", f"snapshot{n}") / "file" for n in range(30)]
+    stop_halfway(volume, path, path, owners[-1])
+    address = extents(path)[0][1]
+    with open(volume.db / "btrfs.defrag", "ab") as journal:
+        journal.write(torn)
+    arguments = ["defrag", volume.top, path, "--db", volume.db]
+    assert "unfinished" in run("backref-query", *arguments).stderr
+    assert "interrupted" in run("backref-query", *arguments, "--apply").stderr
+    assert {extents(owner)[0][1] for owner in [path, *owners]} == {address}
+    assert used(volume)[0] == 8 * MIB + BLOCK
 
 
 def test_beside_a_writer(volume, rng):

@@ -110,10 +110,8 @@ void Mover::run(const Job& job) {
             return blame(job.batches, "free space is too fragmented for it; a balance may help");
         }
         copy.fill();
-        if (copy.stored_bytes() > batch.stored) {
-            return blame(job.batches,
-                         "it would compress less well than it has; mount with the level of "
-                         "compression that it was written with");
+        if (stored_bytes_ + copy.stored_bytes() > allowed_bytes_ + batch.stored) {
+            return blame(job.batches, "its copy would compress worse than the plan allows");
         }
         first = journal_.begin(job.batches);
         going = repoint(first, copy);
@@ -176,6 +174,8 @@ bool Mover::finish(uint64_t number) {
 bool Mover::repoint(uint64_t number, Copy& copy) {
     journal_.copied(number, copy.extents());
     const Batch& batch = journal_.unfinished().at(number).batch;
+    stored_bytes_ += copy.stored_bytes();
+    allowed_bytes_ += batch.stored;
     bool finished = true;
     for (const Twins& group : batch.twins) {
         for (const Owner& owner : group.owners) {

@@ -48,6 +48,9 @@ private:
     std::map<uint64_t, bool> being_sent_;  // By subvolume.
     std::vector<uint64_t> uncommitted_;
     uint64_t uncommitted_bytes_ = 0;
+    // Of the copies so far. One that compresses well leaves room for one that does not.
+    uint64_t stored_bytes_ = 0;
+    uint64_t allowed_bytes_ = 0;
     uint64_t done_bytes_ = 0;
     uint64_t total_bytes_ = 0;
 };

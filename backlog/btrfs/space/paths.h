@@ -29,7 +29,7 @@ inline Tree tree_of(const Volume& volume, uint32_t holder) {
 // Whether `path` is one of the file's names within its subvolume.
 inline bool has_path(Volume& volume, backlog_file file, const std::string& path) {
     const backlog_holder_span holder{file.holder, file.holder + 1};
-    return std::ranges::count(volume.paths().find(file.inode, {&holder, 1}, true).front().paths,
+    return std::ranges::count(volume.find_paths(file.inode, {&holder, 1}, true).front().paths,
                               path) != 0;
 }
 

@@ -112,7 +112,7 @@ private:
             return;
         }
         volume_.reporter().progress("naming files", tree_.nodes().size(), 0);
-        for (Naming& naming : volume_.paths().find(inode_, std::exchange(holders_, {}), true)) {
+        for (Naming& naming : volume_.find_paths(inode_, std::exchange(holders_, {}), true)) {
             if (naming.paths.empty()) {
                 naming.paths.push_back("(unlinked inode " + std::to_string(inode_) + ")");
             }

@@ -76,7 +76,7 @@ public:
         for (const auto& [inode, holders] : inodes) {
             volume_.reporter().progress("finding files", done++, inodes.size());
             Spans matched;
-            for (const Naming& naming : volume_.paths().find(inode, holders, true)) {
+            for (const Naming& naming : volume_.find_paths(inode, holders, true)) {
                 for (const std::string& path : naming.paths) {
                     match(naming.holders, path, matched);
                 }

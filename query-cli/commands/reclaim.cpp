@@ -162,17 +162,19 @@ void advise_on_paths(const backlog_sharing& sharing, const Deletions& deletions,
                      std::span<const uint32_t> deletable) {
     backlog_amount freed{};
     check(backlog_reclaim(sharing.space, deletable.data(), deletable.size(), &freed));
-    std::string advice = fmt::format("All versions hold {}.", human_size(sharing.size));
-    if (freed.data < sharing.size) {
-        advice += fmt::format(" {} of it stays until the subvolumes that are spared let go of it.",
-                              human_size(sharing.size - freed.data));
+    remark(Format::table, fmt::format("All versions hold {}.", human_size(sharing.size)));
+    const bool kept = freed.data < sharing.size;
+    if (kept) {
+        print_line(
+            fmt::format("The spared subvolumes keep {} of that, until the files are deleted there.",
+                        human_size(sharing.size - freed.data)));
     }
     if (!deletable.empty()) {
-        advice += fmt::format(" Deleting {} frees {} of it:", counted(deletable.size(), "snapshot"),
-                              freed.data < sharing.size ? human_size(freed.data) : "all");
-    }
-    remark(Format::table, advice);
-    if (!deletable.empty()) {
+        const std::string snapshots = counted(deletable.size(), "snapshot");
+        print_line(kept
+                       ? fmt::format("{} must go as well. Until then, deleting them frees only {}:",
+                                     snapshots, human_size(freed.data))
+                       : fmt::format("Deleting {} frees all of it:", snapshots));
         deletions.print_commands(deletable);
     }
 }

@@ -38,9 +38,9 @@ std::vector<Tier> tiers_of(const MeasuredPaths& measured) {
 
 std::vector<Field> totals_of(const MeasuredPaths& measured) {
     const backlog_sharing& sharing = *measured.sharing;
-    return {{{"shared", Type::size}, sharing.size - sharing.exclusive},
+    return {{{"size", Type::size}, sharing.size},
             {{"exclusive", Type::size}, sharing.exclusive},
-            {{"size", Type::size}, sharing.size},
+            {{"shared", Type::size}, sharing.size - sharing.exclusive},
             {{"compressed", Type::size}, sharing.compressed},
             {{"preallocated", Type::size}, sharing.preallocated},
             {{"mapped", Type::size}, sharing.mapped},
@@ -86,7 +86,7 @@ void list(backlog_btrfs* volume, Format format, const std::vector<Field>& totals
     const auto write_each = [&](const char* kind, Spans holders, Value inode, Value path,
                                 uint64_t shared) {
         for_each_subvolume(volume, holders, [&](const backlog_btrfs_subvolume& subvolume) {
-            values = {kind, subvolume.id, subvolume.path, inode, path, shared};
+            values = {kind, subvolume.id, subvolume.path, inode, path, {}, {}, shared};
             values.resize(columns.size());
             rows->write(values);
         });

@@ -11,35 +11,42 @@ const BACKGROUNDS = {
   none: { name: "unallocated", colour: "#f5f6f8" },
 };
 
-// A colouring has its categories, and tells which of them a bin is in.
-function colouringByOwner() {
+// Each bin's owner: of the families that hold it, the leader of the oldest.
+function findOwners() {
   const { subvolumes } = volume;
-  const families = [...new Set(subvolumes.map((subvolume) => subvolume.family))]
-    .sort((a, b) => subvolumes[b].referenced - subvolumes[a].referenced)
-    .slice(0, PALETTE.length);
-  const categories = families.flatMap((family, rank) => [
-    { name: subvolumes[family].path, colour: PALETTE[rank] },
-    { name: `${subvolumes[family].path}: snapshots only`, colour: `${PALETTE[rank]}70` },
-  ]);
-  const mixed = categories.push({ name: "several owners", colour: "#3d4656" }) - 1;
-  const other = categories.push({ name: "other owners", colour: "#8d96a5" }) - 1;
-  // Where each subvolume's run of one family ends, so that a span is tested in one step.
+  // Where each subvolume's run of one family ends, so that a run takes one step.
   const runEnd = new Uint32Array(subvolumes.length);
   for (let at = subvolumes.length - 1; at >= 0; at--) {
     runEnd[at] = subvolumes[at + 1]?.family === subvolumes[at].family ? runEnd[at + 1] : at + 1;
   }
-  const categoryOf = (number) => {
-    const bin = volume.bins[number];
-    const { family } = subvolumes[bin[SPANS]];
+  return volume.bins.map((bin) => {
+    let owner = subvolumes[bin[SPANS]].family;
     for (let at = SPANS; at < bin.length; at += 2) {
-      if (subvolumes[bin[at]].family !== family || runEnd[bin[at]] < bin[at + 1]) {
-        return mixed;
+      for (let holder = bin[at]; holder < bin[at + 1]; holder = runEnd[holder]) {
+        const { family } = subvolumes[holder];
+        owner = byAge(subvolumes[family], subvolumes[owner]) < 0 ? family : owner;
       }
     }
-    const rank = families.indexOf(family);
-    return rank < 0 ? other : 2 * rank + (countWritable(bin) === 0 ? 1 : 0);
-  };
-  return { categories, categoryOf };
+    return owner;
+  });
+}
+
+// A colouring has its categories, and tells which of them a bin is in.
+function colouringByOwner() {
+  const owners = findOwners();
+  const owned = volume.subvolumes.map(() => 0);
+  volume.bins.forEach((bin, number) => (owned[owners[number]] += bin[DATA] + bin[METADATA]));
+  const largest = [...new Set(owners)].sort((a, b) => owned[b] - owned[a]).slice(0, PALETTE.length);
+  const categories = largest.flatMap((owner, rank) => [
+    { name: volume.subvolumes[owner].path, colour: PALETTE[rank] },
+    { name: `${volume.subvolumes[owner].path}: snapshots only`, colour: `${PALETTE[rank]}70` },
+  ]);
+  const other = categories.push({ name: "other owners", colour: "#5a6474" }) - 1;
+  const categoryByBin = volume.bins.map((bin, number) => {
+    const rank = largest.indexOf(owners[number]);
+    return rank < 0 ? other : 2 * rank + (countLeaders(bin) === 0 ? 1 : 0);
+  });
+  return { categories, categoryOf: (number) => categoryByBin[number] };
 }
 
 function colouringBySharing() {

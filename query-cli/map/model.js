@@ -2,7 +2,8 @@
 //
 // Subvolumes are numbered by their place in `volume.subvolumes`. A bin is all the extents that one
 // set of subvolumes holds: [data, metadata, raw, first, end, first, end, ...], the set as spans.
-// Deleting subvolumes frees exactly the bins whose sets they cover.
+// Deleting subvolumes frees exactly the bins whose sets they cover. A family is a writable
+// subvolume with its snapshots, and is numbered as its leader is.
 const volume = JSON.parse(document.getElementById("data").textContent);
 const [DATA, METADATA, RAW, SPANS] = [0, 1, 2, 3];
 const ticked = new Uint8Array(volume.subvolumes.length);
@@ -24,7 +25,8 @@ function counterOf(test) {
 }
 
 const countHolders = counterOf(() => true);
-const countWritable = counterOf((subvolume) => !subvolume.readOnly);
+const countLeaders = counterOf(({ family }, holder) => family === holder);
+const byAge = (a, b) => a.generation - b.generation || a.id - b.id;
 
 // Brings `binIsFreed` up to date, and returns what those bins hold.
 function measureTicked() {
@@ -45,7 +47,8 @@ function humanSize(bytes) {
   for (; bytes >= 1023.5; unit++) {
     bytes /= 1024;
   }
-  return `${bytes.toFixed(unit === 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2)} ${units[unit]}`;
+  const decimals = unit === 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+  return `${bytes.toFixed(decimals)} ${units[unit]}`;
 }
 
 function counted(count, noun) {

@@ -1,13 +1,21 @@
 // The list of subvolumes, and what the ticked ones would free. Rows are made once and reused.
+const COLLATOR = new Intl.Collator(undefined, { numeric: true });
+// Swedish writes dates as ISO 8601 does.
+const DATES = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "short" });
 const ORDERS = {
-  age: (a, b) => a.generation - b.generation || a.id - b.id,
+  age: byAge,
   exclusive: (a, b) => b.exclusive - a.exclusive,
   referenced: (a, b) => b.referenced - a.referenced,
-  path: (a, b) => a.path.localeCompare(b.path, undefined, { numeric: true }),
+  path: (a, b) => COLLATOR.compare(a.path, b.path),
 };
 const largest = volume.subvolumes.reduce((most, { referenced }) => Math.max(most, referenced), 1);
 let shown = [];
 let lastClicked = null;
+
+function dateOf(seconds) {
+  const date = new Date(1000 * seconds);
+  return seconds && !isNaN(date) ? DATES.format(date) : "";
+}
 
 function makeRow(subvolume, holder) {
   const { id, path, readOnly, created, exclusive, referenced } = subvolume;
@@ -19,9 +27,9 @@ function makeRow(subvolume, holder) {
   const row = element(
     "tr",
     {},
-    element("td", {}, element("label", {}, box, " ", element("bdi", {}, path), ...note)),
+    element("td", {}, element("label", {}, box, element("bdi", {}, path), ...note)),
     number(id),
-    element("td", {}, created ? new Date(1000 * created).toLocaleString("sv").slice(0, 16) : ""),
+    element("td", {}, dateOf(created)),
     number(humanSize(exclusive)),
     number(humanSize(referenced - exclusive)),
     element(

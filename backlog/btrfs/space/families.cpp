@@ -38,9 +38,9 @@ public:
             return std::tuple(!is_read_only(subvolumes_[holder]), age_of(subvolumes_[holder]));
         };
         if (is_orphan(one) || is_orphan(other)) {
-            const auto [led, leading] =
-                std::ranges::minmax({leader(one), leader(other)}, {}, claim);
-            up_[led] = leading;
+            const uint32_t first = leader(one);
+            const uint32_t second = leader(other);
+            up_[first] = up_[second] = claim(first) < claim(second) ? second : first;
         }
     }
 

@@ -38,7 +38,7 @@ struct LayoutSettings {
     // One reference for each run of blocks that is written together, in place of one a block.
     bool extents = false;
     // The share of written blocks that duplicate a stored one.
-    double duplicate_rate = 0.42;
+    double duplicate_rate = 0.39;
     // How duplicates are spread. At 0 each stored block is as likely an original as any other. At
     // 1 its odds follow the references that it has, so that popular blocks grow more so.
     double duplicate_skew = 0.45;

@@ -17,7 +17,7 @@ struct WorkloadSettings {
     uint32_t overwrite_weight = 190;
     uint32_t append_weight = 40;
     uint32_t truncate_weight = 20;
-    uint32_t delete_weight = 336;
+    uint32_t delete_weight = 341;
 
     double small_file_share = 0.9;
     uint32_t small_file_blocks = 16;    // The largest small file.

@@ -5,6 +5,8 @@ project(Backlog VERSION 0.1.0 LANGUAGES C CXX
 option(BACKLOG_TOOLS "Build the btrfs library, backref-query and fsim" ${PROJECT_IS_TOP_LEVEL})
 option(BACKLOG_BENCHMARKS "Build backlog-bench" ${PROJECT_IS_TOP_LEVEL})
 option(BACKLOG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BACKLOG_FUZZERS "Build the libFuzzer targets; needs clang" OFF)
+option(BACKLOG_UNITY "Compile each folder's C++ as one unit, which is three times as fast" OFF)
 
 include(cmake/Conventions.cmake)
 
@@ -17,4 +19,7 @@ if(BACKLOG_TOOLS)
 endif()
 if(BACKLOG_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+if(BACKLOG_UNITY)
+  backlog_unite_folders(${PROJECT_SOURCE_DIR})
 endif()

@@ -7,6 +7,10 @@ backlog_test(index-tests
   SOURCES api_test.cpp core_test.cpp cost_test.cpp model_test.cpp paper_test.cpp
   LIBRARIES backlog-test-support)
 
+foreach(name database manifest run)
+  backlog_fuzzer(${name} SOURCES fuzz/${name}.cpp LIBRARIES backlog-test-support)
+endforeach()
+
 # A program of its own, because it replaces operator new.
 backlog_test(crash-tests
   SOURCES allocation_faults.cpp crash_test.cpp

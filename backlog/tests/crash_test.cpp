@@ -184,11 +184,7 @@ TEST(Crash, DamageAtRestIsHarmlessOrNamed) {
     for_each_seed(10, [&](uint64_t seed) {
         SimulatedDisk disk(seed);
         Scenario scenario(seed, disk);
-        scenario.open();
-        for (int step = 0; step < 120; step++) {
-            scenario.step();
-        }
-        scenario.commit();
+        scenario.run(120);
         scenario.close();
         Random random(seed);
         for (int trial = 0; trial < 100; trial++) {

@@ -12,10 +12,7 @@ TEST(Model, EveryAnswerEqualsTheModel) {
         SimulatedDisk disk(seed);
         disk.interrupts = seed % 2 == 0;
         Scenario scenario(seed, disk);
-        scenario.open();
-        for (int step = 0; step < 500; step++) {
-            scenario.step();
-        }
+        scenario.run(500);
         scenario.compare();
         check(backlog_check(scenario.index(), nullptr, nullptr));
         zombies += stats(scenario.index()).zombies;

@@ -207,6 +207,14 @@ void Scenario::compare() {
     require_equal(index_.get(), model_, ranges, static_cast<uint32_t>(random_.below(2)));
 }
 
+void Scenario::run(int steps) {
+    open();
+    for (; steps > 0; steps--) {
+        step();
+    }
+    commit();
+}
+
 void Scenario::step() {
     const uint64_t roll = random_.below(100);
     if (roll < 38) {

@@ -36,6 +36,8 @@ public:
     // One random operation. A failure of the index is thrown as a backlog::Error.
     void step();
     void commit();
+    // Opens the index, takes that many steps, and commits.
+    void run(int steps);
     void compare();
 
     [[nodiscard]] const Commits& commits() const { return commits_; }

@@ -16,10 +16,10 @@ struct Sharing : backlog_sharing {
     std::vector<backlog_sharer> rows;
 };
 
-class Tally {
+class SharingTally {
 public:
-    Tally(backlog_index* index, const backlog_scope* scope, std::span<const backlog_file> files,
-          Sharing& sharing)
+    SharingTally(backlog_index* index, const backlog_scope* scope,
+                 std::span<const backlog_file> files, Sharing& sharing)
         : sharing_(sharing), sets_(sharing.sets), survey_(index, scope, sharing.sets) {
         std::unordered_map<uint64_t, std::vector<uint32_t>> holders_by_inode;
         for (const backlog_file& file : files) {
@@ -131,7 +131,7 @@ backlog_status backlog_measure_sharing(backlog_index* index, const backlog_scope
     return backlog::guard([&] {
         required(sharing, "sharing");
         auto result = std::make_unique<Sharing>();
-        Tally(index, scope, array(files, count, "files"), *result).run();
+        SharingTally(index, scope, array(files, count, "files"), *result).run();
         *sharing = result.release();
     });
 }

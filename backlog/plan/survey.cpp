@@ -7,7 +7,7 @@
 namespace backlog::plan {
 namespace {
 
-constexpr SetId unseen = UINT32_MAX;
+constexpr SetId not_met = UINT32_MAX;
 
 uint64_t start_of(const backlog_redundancy& entry) {
     return entry.range.start;
@@ -79,10 +79,10 @@ void Survey::run(const std::function<void(const HeldExtent&)>& visit) {
 SetId Survey::counted(const backlog_holder_set* set) {
     const uint32_t number = backlog_set_number(set);
     if (number >= counted_by_number_.size()) {
-        counted_by_number_.resize(number + size_t{1}, unseen);
+        counted_by_number_.resize(number + size_t{1}, not_met);
     }
     SetId& known = counted_by_number_[number];
-    if (known == unseen) {
+    if (known == not_met) {
         known = sets_.subtract(sets_.intern(spans(set)), ignored_);
     }
     return known;

@@ -10,11 +10,7 @@ constexpr uint64_t read_pages_max = 32;
 }  // namespace
 
 RunReader::RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache)
-    : bounds_(run.bounds()),
-      core_{&run_.summary, source, this},
-      cache_(cache),
-      run_(run),
-      file_(std::move(file)) {}
+    : bounds_(run.bounds()), cache_(cache), run_(run), file_(std::move(file)) {}
 
 RunReader::~RunReader() {
     for (const PageCache::Slot slot : slots_) {

@@ -56,10 +56,10 @@ private:
     [[noreturn]] void fail_core(int core_result) const;
 
     Addresses bounds_;
-    bl_run core_;
     PageCache& cache_;
     std::vector<PageCache::Slot> slots_;
     Run run_;
+    bl_run core_{&run_.summary, source, this};
     std::shared_ptr<File> file_;
     std::exception_ptr source_error_;
 };

@@ -5,7 +5,7 @@
 namespace backlog::cli {
 namespace {
 
-Exit run(const Arguments& arguments) {
+Exit run_compact(const Arguments& arguments) {
     Source source(arguments,
                   {.any_feed = true, .open_flags = BACKLOG_OPEN_WRITE | BACKLOG_OPEN_WAIT});
     const uint64_t bytes_before = Summary(source).total_bytes();
@@ -40,7 +40,7 @@ Command compact_command() {
             "that is due; this makes it as small as it can be now. It waits for any "
             "other writer of the index, and never touches the volume.",
         .examples = {{"Shrink an index after deleting many snapshots", "/home"}},
-        .run = run,
+        .run = run_compact,
     };
 }
 

@@ -60,7 +60,7 @@ void warn(const backlog_btrfs_defrag& plan, bool applying) {
     }
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_defrag(const Arguments& arguments) {
     backlog_btrfs_defrag_request request = request_of(arguments);
     std::vector<const char*> paths;
     paths.reserve(arguments.operands.size());
@@ -123,7 +123,7 @@ Command defrag_command() {
                 {"Give two clones of one image their own copies",
                  "/vm /vm/a.img /vm/b.img --policy duplicate --budget 20G --apply"},
             },
-        .run = run,
+        .run = run_defrag,
     };
 }
 

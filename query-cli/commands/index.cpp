@@ -5,7 +5,7 @@
 namespace backlog::cli {
 namespace {
 
-Exit run(const Arguments& arguments) {
+Exit run_index(const Arguments& arguments) {
     const Source source(arguments, {.any_feed = true});
     Summary summary(source);
     if (source.is_btrfs()) {
@@ -29,7 +29,7 @@ Command index_command() {
         .examples = {{"Index the volume that holds /home", "/home"},
                      {"Index an unmounted volume of two devices, into a directory of your choice",
                       "/dev/sdb --device /dev/sdc --db /var/tmp/pool-index"}},
-        .run = run,
+        .run = run_index,
     };
 }
 

@@ -41,7 +41,7 @@ void write_file(const std::string& path, std::string_view text) {
     }
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_map(const Arguments& arguments) {
     const std::optional<std::string> path = arguments.value("--output");
     if (!path) {
         refuse("map needs --output FILE.html, or --output - for standard output");
@@ -68,7 +68,7 @@ Command map_command() {
             "holds the paths of subvolumes, so a new file is private to its owner.",
         .options = {{"--output", "FILE", "Where the page goes. - is standard output."}},
         .examples = {{"Draw the volume that holds /home", "/home --output home.html"}},
-        .run = run,
+        .run = run_map,
     };
 }
 

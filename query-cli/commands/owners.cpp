@@ -154,7 +154,7 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
     return unowned < ranges.size();
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_owners(const Arguments& arguments) {
     const Ranges ranges = gather_ranges(arguments);
     const Source source(arguments, {.any_feed = true});
     const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
@@ -194,7 +194,7 @@ Command owners_command() {
                  "/dev/sdb --physical 1:99G..100G"},
                 {"Export every owner of everything", "/home 0+15E --format csv"},
             },
-        .run = run,
+        .run = run_owners,
     };
 }
 

@@ -20,7 +20,7 @@ uint32_t naming_holder(const backlog_file_space& file) {
     return holders.back().end - 1;
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_pinned(const Arguments& arguments) {
     Limit limit(arguments);
     const Source source(arguments);
     backlog_btrfs* volume = source.volume();
@@ -66,7 +66,7 @@ Command pinned_command() {
             "once the snapshots listed let go too.",
         .options = {limit_option},
         .examples = {{"Find the databases and disk images that waste most", "/home"}},
-        .run = run,
+        .run = run_pinned,
     };
 }
 

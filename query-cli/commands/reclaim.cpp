@@ -212,7 +212,7 @@ Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::st
     return Exit::done;
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_reclaim(const Arguments& arguments) {
     const std::optional<uint64_t> need = arguments.number("--need");
     const std::array forms{!arguments.operands.empty(), need.has_value(), arguments.has("--path")};
     if (std::ranges::count(forms, true) != 1) {
@@ -249,7 +249,7 @@ Command reclaim_command() {
         .examples = {{"Find the snapshots to delete for 20 GiB", "/home --need 20G"},
                      {"See what deleting three snapshots frees", "/home 301 302 305"},
                      {"See what still holds a deleted file", "/home --path /home/old.iso"}},
-        .run = run,
+        .run = run_reclaim,
     };
 }
 

@@ -103,7 +103,7 @@ void list(backlog_btrfs* volume, Format format, const std::vector<Field>& totals
     rows->finish();
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_sharing(const Arguments& arguments) {
     Limit limit(arguments);
     const Source source(arguments);
     const MeasuredPaths measured(source.volume(), arguments.operands, 0);
@@ -135,7 +135,7 @@ Command sharing_command() {
         .options = {limit_option},
         .examples = {{"See what deleting a directory would free", "/home /home/machines"},
                      {"Ask about a file in an image", "backup.img home/report.pdf"}},
-        .run = run,
+        .run = run_sharing,
     };
 }
 

@@ -5,7 +5,7 @@
 namespace backlog::cli {
 namespace {
 
-Exit run(const Arguments& arguments) {
+Exit run_stats(const Arguments& arguments) {
     const Source source(arguments, {.any_feed = true});
     const bool due = backlog_maintenance_due(source.index()) != 0;
     Summary(source)
@@ -26,7 +26,7 @@ Command stats_command() {
         .description = "Counts the index's lines, snapshots, runs and records.",
         .examples = {{"Look at an index without refreshing it", "/home --no-refresh"},
                      {"Describe a database that fsim wrote", "trace.db --format json"}},
-        .run = run,
+        .run = run_stats,
     };
 }
 

@@ -69,7 +69,7 @@ void list_paths(backlog_btrfs* volume, Format format, Limit limit) {
     }
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_usage(const Arguments& arguments) {
     if (arguments.has("--limit") && !arguments.has("--files")) {
         refuse("--limit applies to the ranking of --files; add that, or leave it out");
     }
@@ -100,7 +100,7 @@ Command usage_command() {
                     limit_option},
         .examples = {{"See how much each snapshot holds", "/home"},
                      {"Find what takes the space, in any snapshot", "/home --files"}},
-        .run = run,
+        .run = run_usage,
     };
 }
 

@@ -42,7 +42,7 @@ std::string describe(const backlog_btrfs_verdict& verdict) {
         counted(verdict.differences, "difference"), compared);
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_verify(const Arguments& arguments) {
     Source source(arguments, {.any_feed = true});
     const auto rows = open_rows(arguments.format(), {{"difference", Type::text},
                                                      {"kind", Type::text},
@@ -77,7 +77,7 @@ Command verify_command() {
             "file of the index is damaged.",
         .examples = {{"Check the index of the volume that holds /home", "/home"},
                      {"Check only the checksums of a database", "trace.db"}},
-        .run = run,
+        .run = run_verify,
     };
 }
 

@@ -106,7 +106,8 @@ def check_clean(volume):
 
 
 def send_bytes(volume, parent, child):
-    return len(shell("btrfs", "send", "-q", "-p", volume.top / parent, volume.top / child))
+    stream = shell("btrfs", "send", "-q", "-p", volume.top / parent, volume.top / child)
+    return len(os.fsencode(stream))
 
 
 def test_the_plan_comes_true_for_every_owner(volume, rng):
@@ -259,6 +260,28 @@ def test_small_files_under_40_snapshots_grow_no_more_than_planned(
         assert len(declined) >= 30 and grown < MIB
 
 
+def test_data_that_was_compressed_by_force_stays_so(rng):
+    with scratch_volume(mount=["compress-force=zstd"]) as volume:
+        path = volume.write("file", rng.randbytes(700) * 180)
+        volume.commit()
+        scatter(path, rng, 4)
+        volume.unmount()
+        volume.mount()
+        data = used(volume)[0]
+        defrag(volume, path, "--apply")
+        assert len(extents(path)) == 1 and used(volume)[0] <= data + BLOCK
+
+
+def test_a_short_tail_that_only_snapshots_keep_stays_shared(volume, rng):
+    volume.create_subvolume("live")
+    path = volume.write("live/file", rng.randbytes(2 * BLOCK + 36))
+    owners = [volume.snapshot("live", name) / "file" for name in ("one", "two")]
+    volume.write(path, rng.randbytes(3 * BLOCK), 2 * BLOCK)
+    defrag(volume, path, "--space-per-fragment", "1G", "--apply")
+    assert fragments(path) == 1 and extents(owners[0]) == extents(owners[1])
+    assert used(volume)[0] == 6 * BLOCK
+
+
 def test_a_mount_without_checksums_takes_none_away(volume, rng):
     """Older kernels let a temporary file have checksums there, and newer ones do not."""
     path = fragmented(volume, "file", rng)
@@ -351,7 +374,7 @@ def stop_halfway(volume, path, first, last):
     assert extents(first)[0] != layouts[0] and extents(last) == layouts[1]
 
 
-@pytest.mark.parametrize("torn", [b"", b"\x30" + bytes(40)])
+@pytest.mark.parametrize("torn", [b"", b"\x30" + bytes(40)], ids=["whole", "torn"])
 def test_resumes_from_an_owner_that_is_repointed(volume, rng, torn):
     volume.create_subvolume("live")
     path = fragmented(volume, "live/file", rng, size=8 * MIB + 5)

@@ -2,6 +2,7 @@
 #include "btrfs/defrag/copy.h"
 
 #include <fcntl.h>
+#include <linux/btrfs.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -15,6 +16,10 @@ namespace {
 
 constexpr uint64_t chunk_bytes = 2U << 20U;  // Within what one hint to read ahead may cover.
 
+// A copy's data begins here. At the start of a file a short one would be stored inline, where it
+// cannot be shared.
+constexpr uint64_t base = compressed_bytes_max;
+
 uint64_t size_of(const Descriptor& file) {
     struct stat status {};
     if (::fstat(file.get(), &status) != 0) {
@@ -23,9 +28,13 @@ uint64_t size_of(const Descriptor& file) {
     return static_cast<uint64_t>(status.st_size);
 }
 
+uint64_t bytes_from(const Descriptor& file, uint64_t offset) {
+    return std::max(size_of(file), offset) - offset;
+}
+
 // Returns what there is, which is less at the end of the file.
 std::string read_part(const Descriptor& file, uint64_t offset, uint64_t length) {
-    std::string bytes(std::min(length, std::max(size_of(file), offset) - offset), '\0');
+    std::string bytes(std::min(length, bytes_from(file, offset)), '\0');
     const int number = file.read_at(offset, bytes.data(), bytes.size());
     if (number != 0 && number != ENODATA) {
         fail_volume("read the data", number);
@@ -48,7 +57,7 @@ int deduplicate(const Descriptor& copy, const Descriptor& owner, const Transfer&
         std::array<char, sizeof(file_dedupe_range) + sizeof(file_dedupe_range_info)>
             buffer{};
     auto* request = reinterpret_cast<file_dedupe_range*>(buffer.data());
-    request->src_offset = transfer.at;
+    request->src_offset = base + transfer.at;
     request->src_length = transfer.length;
     request->dest_count = 1;
     request->info[0].dest_fd = owner.get();
@@ -67,7 +76,7 @@ int clone_into(const Descriptor& copy, const Descriptor& owner, const Transfer& 
         return ENODATA;
     }
     file_clone_range request{owner.get(), transfer.offset,
-                             std::min(transfer.length, size - transfer.offset), transfer.at};
+                             std::min(transfer.length, size - transfer.offset), base + transfer.at};
     return ::ioctl(copy.get(), FICLONERANGE, &request) == 0 ? 0 : errno;
 }
 
@@ -167,8 +176,8 @@ bool Copy::adopt(const std::vector<uint64_t>& extents) {
 
 void Copy::reserve() {
     if (batch_.compression == 0) {
-        if (::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(batch_.length)) !=
-            0) {
+        if (::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, base,
+                        static_cast<off_t>(batch_.length)) != 0) {
             fail_volume("reserve space for a copy");
         }
         read_layout();
@@ -189,16 +198,32 @@ void Copy::fill() {
             for (uint64_t done = 0; done < transfer.length; done += chunk_bytes) {
                 const std::string bytes = read_part(owner, transfer.offset + done,
                                                     std::min(chunk_bytes, transfer.length - done));
-                if (const int number = file_.write_at(transfer.at + done, bytes); number != 0) {
+                if (const int number = file_.write_at(base + transfer.at + done, bytes);
+                    number != 0) {
                     fail_volume("write a copy", number);
                 }
                 tick_(bytes.size());
             }
         }
     }
-    // This waits until the data is in its extents, without the log commit that fsync would force.
-    fiemap flush{.fm_length = FIEMAP_MAX_OFFSET, .fm_flags = FIEMAP_FLAG_SYNC};
-    if (::ioctl(file_.get(), FS_IOC_FIEMAP, &flush) != 0 ||
+    flush();
+    // The kernel guesses from a sample whether data will compress. Defragmenting makes it try.
+    if (batch_.compression != 0 && stored_bytes_ > batch_.stored) {
+        btrfs_ioctl_defrag_range_args again{
+            .len = UINT64_MAX,
+            .flags = BTRFS_DEFRAG_RANGE_COMPRESS | BTRFS_DEFRAG_RANGE_START_IO,
+            .compress_type = batch_.compression};
+        if (::ioctl(file_.get(), BTRFS_IOC_DEFRAG_RANGE, &again) != 0) {
+            fail_volume("compress a copy");
+        }
+        flush();
+    }
+}
+
+// Waits until the data is in its extents, without the log commit that fsync would force.
+void Copy::flush() {
+    fiemap request{.fm_length = FIEMAP_MAX_OFFSET, .fm_flags = FIEMAP_FLAG_SYNC};
+    if (::ioctl(file_.get(), FS_IOC_FIEMAP, &request) != 0 ||
         ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WAIT_AFTER) != 0) {
         fail_volume("write a copy");
     }
@@ -254,9 +279,9 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
             read_until = std::min(end, at + request_bytes_max);
             read_ahead(owner, offset, read_until - at);
         }
-        const Transfer request{offset, at,
-                               std::min({next - at, std::max(size_of(owner), offset) - offset,
-                                         std::max(size_of(file_), at) - at})};
+        const Transfer request{
+            offset, at,
+            std::min({next - at, bytes_from(owner, offset), bytes_from(file_, base + at)})};
         int outcome = request.length == 0 ? 0 : deduplicate(file_, owner, request);
         if (outcome == changed) {
             outcome = share_equal_sectors(owner, request);
@@ -272,7 +297,7 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
 
 // One changed sector fails a whole request, and would keep all its old extents in use.
 int Copy::share_equal_sectors(const Descriptor& owner, const Transfer& request) {
-    const std::string ours = read_part(file_, request.at, request.length);
+    const std::string ours = read_part(file_, base + request.at, request.length);
     const std::string theirs = read_part(owner, request.offset, request.length);
     const uint64_t length = std::min(ours.size(), theirs.size());
     for (uint64_t first = 0, end = 0; first < length; first = end + sector_bytes_) {
@@ -302,7 +327,7 @@ bool is_being_sent(LiveFiles& files, const Batch& batch, const Owner& owner, uin
     const Descriptor file = files.open(owner.file);
     const Descriptor twin = files.make_temporary(batch.has_checksums, 0);
     return clone_into(twin, file, {offset, 0, sector_bytes}) == 0 &&
-           deduplicate(twin, file, {offset, 0, size_of(twin)}) == EAGAIN;
+           deduplicate(twin, file, {offset, 0, bytes_from(twin, base)}) == EAGAIN;
 }
 
 }  // namespace backlog::btrfs::defrag

@@ -44,6 +44,7 @@ private:
     using Wanted = std::function<bool(const backlog_mapping&)>;
 
     [[nodiscard]] std::vector<Source> find_sources(const Wanted& wanted);
+    void flush();
     void read_layout();
     int share_part(const Descriptor& owner, const Transfer& part);
     int share_equal_sectors(const Descriptor& owner, const Transfer& request);

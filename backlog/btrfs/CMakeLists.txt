@@ -86,3 +86,7 @@ if(BUILD_SHARED_LIBS OR NOT TARGET RocksDB::rocksdb)
 else()
   target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb)
 endif()
+
+if(BACKLOG_TESTS)
+  add_subdirectory(../tests/btrfs tests)
+endif()

@@ -1,0 +1,9 @@
+# Forges volumes with the library's own description of the on-disk format. The pytest files beside
+# this hold that description against real ones.
+add_library(btrfs-forge STATIC forge.cpp)
+target_include_directories(btrfs-forge PUBLIC ../..)
+target_link_libraries(btrfs-forge PUBLIC Backlog::btrfs)
+
+backlog_test(btrfs-tests
+  SOURCES catalog_test.cpp damage_test.cpp fixture.cpp indexer_test.cpp owners_test.cpp
+  LIBRARIES btrfs-forge GTest::gmock)

@@ -15,3 +15,10 @@ target_link_libraries(backlog-bench PRIVATE
 
 add_executable(backlog-scale library/scale.cpp)
 target_link_libraries(backlog-scale PRIVATE Backlog::backlog)
+
+if(BACKLOG_TOOLS)
+  add_executable(backlog-volume-peers volume/peers.cpp)
+  # It reads the chunk map, which is behind the public header.
+  target_include_directories(backlog-volume-peers PRIVATE ../backlog)
+  target_link_libraries(backlog-volume-peers PRIVATE Backlog::btrfs)
+endif()

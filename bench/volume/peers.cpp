@@ -1,0 +1,166 @@
+// backlog-volume-peers: the parts of the whole-program benchmark that a script would slow down.
+//
+//   blocks INDEX                    prints where the subvolumes' distinct tree blocks lie
+//   extents INDEX                   prints the address of each data extent
+//   read IMAGE FILE                 reads what `blocks` printed, and nothing more
+//   kernel MOUNT FILE               asks LOGICAL_INO_V2 about each address
+//   library MOUNT FILE INDEX        asks the C API about them, for holder sets
+//
+// The last three print the seconds that the work took, and how many bytes or owners it found.
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <iterator>
+
+#include <backlog/btrfs.hpp>
+
+#include "btrfs/indexer/view.h"
+
+namespace {
+
+using namespace backlog;
+using namespace backlog::btrfs;
+
+constexpr size_t read_bytes_max = 1 << 20;
+
+std::vector<uint64_t> read_numbers(const std::string& path) {
+    std::ifstream file(path);
+    return {std::istream_iterator<uint64_t>(file), {}};
+}
+
+void time_work(const std::function<uint64_t()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    const uint64_t found = work();
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    std::cout << seconds.count() << ' ' << found << '\n';
+}
+
+void for_each_extent(const View& view, uint32_t kind,
+                     const std::function<void(uint64_t start, uint64_t length)>& visit) {
+    uint64_t last = 0;
+    query(view.index.get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
+        if ((answer.flags & BACKLOG_METADATA) == kind &&
+            std::exchange(last, answer.start) != answer.start) {
+            visit(answer.start, answer.length);
+        }
+    });
+}
+
+// As offsets and lengths, in disk order, with neighbours joined.
+void print_blocks(const View& view) {
+    std::vector<std::pair<uint64_t, uint64_t>> blocks;
+    for_each_extent(view, BACKLOG_METADATA, [&](uint64_t start, uint64_t length) {
+        blocks.emplace_back(view.chunks->find(start)->locate(start, 0).physical, length);
+    });
+    std::ranges::sort(blocks);
+    for (size_t at = 0; at < blocks.size();) {
+        auto [offset, length] = blocks[at++];
+        while (at < blocks.size() && blocks[at].first == offset + length &&
+               length < read_bytes_max) {
+            length += blocks[at++].second;
+        }
+        std::cout << offset << ' ' << length << '\n';
+    }
+}
+
+void read_blocks(const std::string& image, const std::vector<uint64_t>& runs) {
+    const Descriptor file = Descriptor::open(image, O_RDONLY);
+    const ReadBuffer buffer(read_bytes_max);
+    time_work([&] {
+        uint64_t bytes = 0;
+        for (size_t at = 0; at + 1 < runs.size(); at += 2) {
+            const uint64_t length = std::min(runs[at + 1], buffer.size());
+            if (const int error = file.read_at(runs[at], buffer.data(), length)) {
+                fail_system("read", image, error);
+            }
+            bytes += length;
+        }
+        return bytes;
+    });
+}
+
+void ask_kernel(const std::string& mount, const std::vector<uint64_t>& addresses) {
+    const Descriptor top = Descriptor::open(mount, O_RDONLY);
+    // The kernel clears as much as it is offered, so it gets more only when it runs short.
+    std::vector<uint64_t> buffer(8192);
+    time_work([&] {
+        uint64_t owners = 0;
+        for (size_t at = 0; at < addresses.size();) {
+            btrfs_ioctl_logical_ino_args request{
+                .logical = addresses[at],
+                .size = buffer.size() * sizeof buffer[0],
+                .inodes = reinterpret_cast<uintptr_t>(buffer.data())};
+            if (::ioctl(top.get(), BTRFS_IOC_LOGICAL_INO_V2, &request) != 0) {
+                fail_system("resolve an address of", mount);
+            }
+            btrfs_data_container answer{};
+            std::memcpy(&answer, buffer.data(), sizeof answer);
+            if (answer.elem_missed > 0) {
+                buffer.resize(2 * buffer.size());
+                continue;
+            }
+            owners += answer.elem_cnt / 3;
+            ++at;
+        }
+        return owners;
+    });
+}
+
+// The handle is open already, as the kernel's volume is mounted, but has answered nothing yet.
+void ask_library(const std::string& mount, const std::vector<uint64_t>& addresses,
+                 const std::string& index) {
+    const backlog_btrfs_options options{.size = sizeof options, .database = index.c_str()};
+    backlog_btrfs* volume = nullptr;
+    check(backlog_btrfs_open(mount.c_str(), &options, &volume));
+    time_work([&] {
+        std::vector<backlog_btrfs_range> ranges;
+        ranges.reserve(addresses.size());
+        for (const uint64_t address : addresses) {
+            ranges.push_back({BACKLOG_BTRFS_LOGICAL, address, 1});
+        }
+        uint64_t owners = 0;
+        const auto count = [](void* total, const backlog_btrfs_owner* owner) {
+            *static_cast<uint64_t*>(total) += backlog_set_size(owner->holders);
+            return 0;
+        };
+        check(backlog_btrfs_owners(volume, ranges.data(), ranges.size(), 0, count, &owners));
+        return owners;
+    });
+    backlog_btrfs_close(volume);
+}
+
+void run(const std::vector<std::string>& words) {
+    const auto is = [&](const char* name, size_t operands) {
+        return words.size() == 1 + operands && words[0] == name;
+    };
+    if (is("blocks", 1) || is("extents", 1)) {
+        const std::unique_ptr<View> view = View::open(IndexDirectory(words[1], false), nullptr);
+        if (!view) {
+            throw Error(BACKLOG_NOT_FOUND, words[1] + " holds no index");
+        }
+        if (words[0] == "blocks") {
+            print_blocks(*view);
+        } else {
+            for_each_extent(*view, 0, [](uint64_t start, uint64_t) { std::cout << start << '\n'; });
+        }
+    } else if (is("read", 2)) {
+        read_blocks(words[1], read_numbers(words[2]));
+    } else if (is("kernel", 2)) {
+        ask_kernel(words[1], read_numbers(words[2]));
+    } else if (is("library", 3)) {
+        ask_library(words[1], read_numbers(words[2]), words[3]);
+    } else {
+        throw Error(BACKLOG_INVALID, "this is run by bench/volume/run");
+    }
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+    if (guard([&] { run({words + 1, words + count}); }) != BACKLOG_OK) {
+        std::cerr << "backlog-volume-peers: " << backlog_error_message() << '\n';
+        return 2;
+    }
+}

@@ -1,10 +1,10 @@
 // Gathers new summaries in memory, and writes and merges segments.
 #include "btrfs/catalog/draft.h"
 
+#include "btrfs/support/arena.h"
 #include "btrfs/support/system.h"
 
 #include <tsl/robin_map.h>
-#include <memory_resource>
 
 namespace backlog::btrfs {
 namespace {
@@ -36,9 +36,7 @@ public:
     [[nodiscard]] size_t bytes() const { return bytes_; }
 
     void add(const Pointer& pointer, Bytes summary) {
-        char* copy = static_cast<char*>(memory_.allocate(summary.size(), 1));
-        std::ranges::copy(summary, copy);
-        items_.try_emplace(pointer, copy, summary.size());
+        items_.try_emplace(pointer, memory_.copy(summary));
         bytes_ += summary.size() + 3 * sizeof(Item);
     }
 
@@ -54,7 +52,7 @@ public:
     }
 
 private:
-    std::pmr::monotonic_buffer_resource memory_{size_t{1} << 20};
+    Arena memory_;
     tsl::robin_map<Pointer, Bytes, HashPointer> items_;
     size_t bytes_ = 0;
 };

@@ -137,6 +137,34 @@ private:
     Entry entry_;
 };
 
+struct ExtentReader {
+    ByteReader in;
+    FileExtent extent;  // The last one read.
+
+    [[gnu::always_inline]] bool next() {
+        if (in.done()) {
+            return false;
+        }
+        const uint8_t tag = in.byte();
+        const unsigned shift = (tag & tag_bytes) != 0 ? 0 : page_shift;
+        const uint64_t inode = extent.inode + in.varint();
+        extent.offset = next_offset(extent, inode);
+        extent.inode = inode;
+        extent.start = ((extent.start >> shift) + unzigzag(in.varint())) << shift;
+        extent.length = extent.used = in.varint() << shift;
+        extent.skip = 0;
+        extent.flags = uint32_t{tag} & tag_flags;
+        if ((tag & tag_gap) != 0) {
+            extent.offset += in.varint() << shift;
+        }
+        if ((tag & tag_window) != 0) {
+            extent.skip = in.varint() << shift;
+            extent.used = in.varint() << shift;
+        }
+        return true;
+    }
+};
+
 char* pack_node(const TreeBlock& block, char* out) {
     Child before;
     out = put_varint(out, block.count());
@@ -210,6 +238,9 @@ Bytes Summary::section(int number) const {
 std::vector<Child> Summary::children(uint64_t generation) const {
     ByteReader in(body());
     std::vector<Child> children(in.count());
+    if (children.empty()) {
+        ByteReader::malformed();
+    }
     Child next;
     for (Child& child : children) {
         next.key = {next.key.objectid + in.varint(), in.byte(), in.varint()};
@@ -221,22 +252,40 @@ std::vector<Child> Summary::children(uint64_t generation) const {
 }
 
 void Summary::extents(std::vector<FileExtent>& out) const {
-    FileExtent before;
-    for (ByteReader in(section(0)); !in.done();) {
-        const uint8_t tag = in.byte();
-        const unsigned shift = (tag & tag_bytes) != 0 ? 0 : page_shift;
-        FileExtent extent{.inode = before.inode + in.varint(), .flags = uint32_t{tag} & tag_flags};
-        extent.start = ((before.start >> shift) + unzigzag(in.varint())) << shift;
-        extent.length = extent.used = in.varint() << shift;
-        extent.offset = next_offset(before, extent.inode);
-        if ((tag & tag_gap) != 0) {
-            extent.offset += in.varint() << shift;
+    for (ExtentReader reader{ByteReader(section(0))}; reader.next();) {
+        out.push_back(reader.extent);
+    }
+}
+
+// Most pairs of leaves differ in one extent. Before it, their bytes are the same and one reader
+// does for both; soon after it, their bytes are the same again and neither need be read.
+void Summary::differing_extents(const Summary& other, std::vector<FileExtent>& own,
+                                std::vector<FileExtent>& others) const {
+    const Bytes own_bytes = section(0);
+    const Bytes other_bytes = other.section(0);
+    const size_t rest_bytes = own_bytes.end() - std::ranges::mismatch(own_bytes, other_bytes).in1;
+    ExtentReader left{ByteReader(own_bytes)};
+    for (ExtentReader ahead = left; ahead.next() && ahead.in.unread().size() >= rest_bytes;) {
+        left = ahead;
+    }
+    ExtentReader right{ByteReader(other_bytes.substr(own_bytes.size() - left.in.unread().size())),
+                       left.extent};
+    bool has_left = left.next();
+    bool has_right = right.next();
+    while (has_left || has_right) {
+        if (has_left && has_right && left.extent == right.extent) {
+            if (left.in.unread() == right.in.unread()) {
+                return;
+            }
+            has_left = left.next();
+            has_right = right.next();
+        } else if (!has_right || (has_left && left.extent < right.extent)) {
+            own.push_back(left.extent);
+            has_left = left.next();
+        } else {
+            others.push_back(right.extent);
+            has_right = right.next();
         }
-        if ((tag & tag_window) != 0) {
-            extent.skip = in.varint() << shift;
-            extent.used = in.varint() << shift;
-        }
-        out.push_back(before = extent);
     }
 }
 

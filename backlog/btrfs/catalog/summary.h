@@ -67,8 +67,10 @@ public:
     void names(std::vector<Name>& out) const;
     void entries(std::vector<Entry>& out) const;
 
-    // Equal bytes mean equal lists, which spares unpacking them.
-    [[nodiscard]] Bytes packed_extents() const { return section(0); }
+    // Appends the extents that only this leaf has, and those that only the other has.
+    void differing_extents(const Summary& other, std::vector<FileExtent>& own,
+                           std::vector<FileExtent>& others) const;
+    // Equal bytes mean equal names, which spares unpacking them.
     [[nodiscard]] Bytes packed_names() const { return section(1); }
 
 private:

@@ -4,15 +4,19 @@
 namespace backlog::btrfs {
 namespace {
 
-template <typename Better>
-Subtree descend(Catalog& catalog, Subtree at, Better better) {
-    while (at.level > 0) {
+// The last child that starts at or before `key`, or else the first.
+auto child_at(const std::vector<Child>& children, const Key& key) {
+    const auto after = std::ranges::upper_bound(children, key, {}, &Child::key);
+    return after == children.begin() ? after : after - 1;
+}
+
+template <typename Choose>
+Pointer descend(Catalog& catalog, Subtree at, Choose choose) {
+    for (; at.level > 0; --at.level) {
         const Children children = catalog.children(at);
-        const auto generation = [](const Child& child) { return child.pointer.generation; };
-        at = {std::ranges::min(*children, better, generation).pointer,
-              static_cast<uint8_t>(at.level - 1)};
+        at.pointer = choose(*children)->pointer;
     }
-    return at;
+    return at.pointer;
 }
 
 }  // namespace
@@ -24,9 +28,8 @@ void Tree::for_each_leaf(const Key& first, const Key& last,
         return;
     }
     const Children children = catalog_.children(root_);
-    auto child = std::ranges::upper_bound(*children, first, {}, &Child::key);
-    for (child -= child != children->begin() ? 1 : 0;
-         child != children->end() && child->key <= last; ++child) {
+    for (auto child = child_at(*children, first); child != children->end() && child->key <= last;
+         ++child) {
         Tree(catalog_, {child->pointer, static_cast<uint8_t>(root_.level - 1)})
             .for_each_leaf(first, last, visit);
     }
@@ -102,12 +105,16 @@ std::optional<Entry> Tree::resolve(Bytes path) const {
     return at;
 }
 
-Subtree Tree::newest_leaf() const {
-    return descend(catalog_, root_, std::ranges::greater());
+Pointer Tree::leaf_at(const Key& key) const {
+    return descend(catalog_, root_, [&](const auto& children) { return child_at(children, key); });
 }
 
-Subtree Tree::oldest_leaf() const {
-    return descend(catalog_, root_, std::ranges::less());
+Subtree Tree::newest_leaf() const {
+    const auto newest = [](const std::vector<Child>& children) {
+        return std::ranges::max_element(
+            children, {}, [](const Child& child) { return child.pointer.generation; });
+    };
+    return {descend(catalog_, root_, newest), 0};
 }
 
 std::string join_path(Bytes directory, Bytes name) {

@@ -35,9 +35,10 @@ public:
     // The inode at a path without "." and "..", which follows no link and enters no subvolume.
     [[nodiscard]] std::optional<Entry> resolve(Bytes path) const;
 
-    // The leaf reached by always taking the child of the highest, or lowest, generation.
+    // The leaf where a key is, or would be.
+    [[nodiscard]] Pointer leaf_at(const Key& key) const;
+    // The leaf reached by always taking the child of the highest generation.
     [[nodiscard]] Subtree newest_leaf() const;
-    [[nodiscard]] Subtree oldest_leaf() const;
 
 private:
     Catalog& catalog_;

@@ -22,10 +22,7 @@ public:
     [[nodiscard]] Bytes view() const { return {data(), bytes_}; }
 
 private:
-    struct Free {
-        void operator()(char* memory) const { std::free(memory); }
-    };
-    std::unique_ptr<char, Free> memory_;
+    std::unique_ptr<char, FreeMemory> memory_;
     size_t bytes_;
 };
 

@@ -17,6 +17,7 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr const char* sysfs_volumes = "/sys/fs/btrfs/";
+constexpr uint64_t seed_id_gap_max = 16;
 
 // Nearly full: under a twentieth is free, within these bounds.
 constexpr uint64_t spare_bytes_min = 256ULL << 20;
@@ -110,11 +111,13 @@ std::optional<Mount> Mount::of_device(const std::string& path) {
 std::vector<Mount::DeviceInfo> Mount::devices() const {
     std::vector<DeviceInfo> found;
     // Id 0 is the target of a running replace, which holds only part of the data.
-    const uint64_t id_max = volume_info(descriptor(), path_).max_id;
-    for (uint64_t id = 1; id <= id_max; ++id) {
+    // The kernel's highest id leaves out seed devices, which may be above it after a replace.
+    uint64_t id_max = volume_info(descriptor(), path_).max_id;
+    for (uint64_t id = 1; id <= id_max + seed_id_gap_max; ++id) {
         btrfs_ioctl_dev_info_args info{.devid = id};
         if (::ioctl(descriptor(), BTRFS_IOC_DEV_INFO, &info) == 0) {
             const auto* name = reinterpret_cast<const char*>(info.path);
+            id_max = std::max(id_max, id);
             found.push_back({id, to_uuid(info.uuid), {name, strnlen(name, sizeof info.path)}});
         } else if (errno != ENODEV) {
             fail_system("list the devices of", path_);

@@ -11,6 +11,9 @@ namespace {
 
 // Everything up to RAID1C34, and simple quotas.
 constexpr uint64_t handled_incompat_flags = ((1ULL << 12) - 1) | (1ULL << 16);
+// Tree blocks have two kinds of stamp, or (bit 40) of checksum.
+constexpr uint64_t half_converted_flags =
+    BTRFS_SUPER_FLAG_CHANGING_FSID | BTRFS_SUPER_FLAG_CHANGING_FSID_V2 | (1ULL << 40);
 
 std::string feature_name(int bit) {
     switch (bit) {
@@ -45,9 +48,10 @@ void check_features(const Superblock& super) {
     if (!names.empty()) {
         refuse(names);
     }
-    if ((super.flags & BTRFS_SUPER_FLAG_CHANGING_FSID) != 0) {
+    if ((super.flags & half_converted_flags) != 0) {
         throw DiskError(BACKLOG_UNSUPPORTED,
-                        "a change of the volume's UUID was interrupted; finish it with btrfstune");
+                        "a change of the volume's UUID or checksum was interrupted; finish it with "
+                        "btrfstune");
     }
 }
 

@@ -3,43 +3,62 @@
 #include "btrfs/indexer/diff.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace backlog::btrfs {
 namespace {
 
 constexpr size_t group_leaves_max = 64;
 
-// The children of `nodes`. That their keys ascend also proves that none is there twice, which
-// bounds the work however a damaged tree's pointers are crossed.
-void expand(Catalog& catalog, std::span<const Child> nodes, uint8_t level,
-            std::vector<Child>& out) {
-    for (const Child& node : nodes) {
-        const Children children = catalog.children({node.pointer, level});
-        if (children->empty() || (!out.empty() && children->front().key <= out.back().key)) {
-            fail_invalid(fmt::format("the keys of tree block {} overlap its neighbour's",
-                                     node.pointer.address));
+// Steps through the blocks of one level of a tree: its root, or the children of some nodes. That
+// their keys ascend proves that none comes twice, which bounds the work however a damaged tree's
+// pointers are crossed.
+class LevelReader {
+public:
+    LevelReader(Catalog& catalog, const std::optional<Subtree>& tree, const BlockDiff::Side& side,
+                uint8_t level)
+        : catalog_(catalog), node_level_(level + 1) {
+        if (tree && tree->level == level) {
+            root_.pointer = tree->pointer;
+            rest_ = {&root_, 1};
+        } else if (node_level_ < tree_levels) {
+            nodes_ = side[node_level_];
+            refill();
         }
-        out.insert(out.end(), children->begin(), children->end());
     }
-}
 
-void drop_shared(std::span<const Child> from, std::span<const Child> to, std::vector<Child>& lost,
-                 std::vector<Child>& gained) {
-    auto old_block = from.begin();
-    auto new_block = to.begin();
-    while (old_block != from.end() && new_block != to.end()) {
-        if (old_block->pointer == new_block->pointer) {
-            ++old_block;
-            ++new_block;
-        } else if (old_block->key <= new_block->key) {
-            lost.push_back(*old_block++);
-        } else {
-            gained.push_back(*new_block++);
+    [[nodiscard]] bool done() const { return rest_.empty(); }
+    [[nodiscard]] const Child& block() const { return rest_.front(); }
+
+    void next() {
+        rest_ = rest_.subspan(1);
+        if (rest_.empty()) {
+            refill();
         }
     }
-    lost.insert(lost.end(), old_block, from.end());
-    gained.insert(gained.end(), new_block, to.end());
-}
+
+private:
+    void refill() {
+        if (nodes_.empty()) {
+            return;
+        }
+        const Children before =
+            std::exchange(children_, catalog_.children({nodes_[0].pointer, node_level_}));
+        if (before && children_->front().key <= before->back().key) {
+            fail_invalid(fmt::format("the keys of tree block {} overlap its neighbour's",
+                                     nodes_[0].pointer.address));
+        }
+        nodes_ = nodes_.subspan(1);
+        rest_ = *children_;
+    }
+
+    Catalog& catalog_;
+    uint8_t node_level_;
+    Child root_;
+    std::span<const Child> nodes_;
+    Children children_;
+    std::span<const Child> rest_;
+};
 
 // Reports the items that only one of two lists has. `before` orders them, perhaps with ties.
 template <typename Item, typename Before, typename Lost, typename Gained>
@@ -67,10 +86,9 @@ struct Group {
     std::vector<FileExtent> extents;
     std::vector<Name> names;
 
-    const std::vector<FileExtent>& unpack_extents() {
+    void unpack_extents() {
         extents.clear();
         std::ranges::for_each(leaves, [&](const Summary& leaf) { leaf.extents(extents); });
-        return extents;
     }
     const std::vector<Name>& unpack_names() {
         names.clear();
@@ -80,14 +98,17 @@ struct Group {
 };
 
 void diff_groups(Group& from, Group& to, const LeafChanges& changes) {
-    const auto same = [&](auto packed) {
-        return std::ranges::equal(from.leaves, to.leaves, {}, packed, packed);
-    };
-    if (!same(&Summary::packed_extents)) {
-        diff_items(from.unpack_extents(), to.unpack_extents(), std::less(), changes.lost,
-                   changes.gained);
+    if (from.leaves.size() == 1 && to.leaves.size() == 1) {
+        from.extents.clear();
+        to.extents.clear();
+        from.leaves[0].differing_extents(to.leaves[0], from.extents, to.extents);
+    } else {
+        from.unpack_extents();
+        to.unpack_extents();
     }
-    if (changes.renamed && !same(&Summary::packed_names)) {
+    diff_items(from.extents, to.extents, std::less(), changes.lost, changes.gained);
+    if (changes.renamed && !std::ranges::equal(from.leaves, to.leaves, {}, &Summary::packed_names,
+                                               &Summary::packed_names)) {
         const auto before = [](const Name& a, const Name& b) { return a.inode < b.inode; };
         const auto renamed = [&](const Name& name) { changes.renamed(name.inode); };
         diff_items(from.unpack_names(), to.unpack_names(), before, renamed, renamed);
@@ -106,21 +127,21 @@ size_t BlockDiff::size() const {
 
 BlockDiff diff_blocks(Catalog& catalog, const std::optional<Subtree>& from, const Subtree& to) {
     BlockDiff diff;
-    std::vector<Child> old_level;
-    std::vector<Child> new_level;
     for (uint8_t level = tree_levels; level-- > 0;) {
-        if (from && from->level == level) {
-            old_level.push_back({{}, from->pointer});
-        }
-        if (to.level == level) {
-            new_level.push_back({{}, to.pointer});
-        }
-        drop_shared(old_level, new_level, diff.lost[level], diff.gained[level]);
-        old_level.clear();
-        new_level.clear();
-        if (level > 0) {
-            expand(catalog, diff.lost[level], level, old_level);
-            expand(catalog, diff.gained[level], level, new_level);
+        LevelReader old_level(catalog, from, diff.lost, level);
+        LevelReader new_level(catalog, to, diff.gained, level);
+        while (!old_level.done() || !new_level.done()) {
+            const bool both = !old_level.done() && !new_level.done();
+            if (both && old_level.block().pointer == new_level.block().pointer) {
+                old_level.next();
+                new_level.next();
+            } else if (both ? old_level.block().key <= new_level.block().key : new_level.done()) {
+                diff.lost[level].push_back(old_level.block());
+                old_level.next();
+            } else {
+                diff.gained[level].push_back(new_level.block());
+                new_level.next();
+            }
         }
     }
     return diff;

@@ -1,5 +1,5 @@
 // Relatives are found by UUID. Where deletions or an old kernel have left no such link, trees that
-// share their oldest leaf are taken for relatives.
+// share some of a few sampled leaves are taken for relatives.
 #include "btrfs/indexer/kinship.h"
 
 namespace backlog::btrfs {
@@ -19,6 +19,15 @@ bool is_snapshot(const SubvolumeRoot& root) {
 
 Uuid timeline_of(const SubvolumeRoot& root) {
     return is_snapshot(root) ? root.origin_uuid : identity(root);
+}
+
+// At inode numbers that double, so that trees of any size are sampled in the same places.
+std::set<Pointer> sample_leaves(Catalog& catalog, const Subtree& tree) {
+    std::set<Pointer> leaves;
+    for (uint64_t distance = 4; distance < uint64_t{1} << 32; distance *= 2) {
+        leaves.insert(Tree(catalog, tree).leaf_at({top_directory + distance, 0, 0}));
+    }
+    return leaves;
 }
 
 }  // namespace
@@ -80,16 +89,20 @@ void Kinship::find_near(const Moment& moment, std::vector<size_t>& found) const 
 }
 
 std::optional<size_t> Kinship::find_by_content(const Subtree& tree) {
-    for (; fingerprinted_ < trees_.size(); ++fingerprinted_) {
-        if (const Offer& offer = trees_[fingerprinted_]; !offer.withdrawn) {
-            by_oldest_leaf_[Tree(catalog_, offer.tree).oldest_leaf().pointer] = fingerprinted_;
+    for (; sampled_ < trees_.size(); ++sampled_) {
+        for (const Pointer& leaf : sample_leaves(catalog_, trees_[sampled_].tree)) {
+            by_sampled_leaf_[leaf] = sampled_;
         }
     }
-    const auto found = by_oldest_leaf_.find(Tree(catalog_, tree).oldest_leaf().pointer);
-    if (found == by_oldest_leaf_.end() || trees_[found->second].withdrawn) {
-        return std::nullopt;
+    std::map<size_t, size_t> votes;
+    for (const Pointer& leaf : sample_leaves(catalog_, tree)) {
+        const auto found = by_sampled_leaf_.find(leaf);
+        if (found != by_sampled_leaf_.end() && !trees_[found->second].withdrawn) {
+            ++votes[found->second];
+        }
     }
-    return found->second;
+    const auto best = std::ranges::max_element(votes, {}, &decltype(votes)::value_type::second);
+    return best != votes.end() ? std::optional(best->first) : std::nullopt;
 }
 
 std::vector<size_t> Kinship::relatives(const SubvolumeRoot& root) {

@@ -44,8 +44,8 @@ private:
     std::map<Uuid, const SubvolumeRoot*> by_uuid_;
     std::vector<Offer> trees_;
     std::multimap<Moment, size_t> timelines_;
-    std::map<Pointer, size_t> by_oldest_leaf_;
-    size_t fingerprinted_ = 0;  // How many of `trees_` are in `by_oldest_leaf_`.
+    std::map<Pointer, size_t> by_sampled_leaf_;  // The last tree that has it.
+    size_t sampled_ = 0;                         // How many of `trees_` have been sampled.
 };
 
 }  // namespace backlog::btrfs

@@ -3,8 +3,12 @@
 
 #include "btrfs/catalog/tree.h"
 
+#include <queue>
+
 namespace backlog::btrfs {
 namespace {
+
+constexpr size_t reread_blocks_max = 24;
 
 // Nothing if the block cannot be read, which on a mounted volume proves nothing.
 std::optional<bool> confirms(const Disk& disk, const Witness& witness) {
@@ -17,6 +21,29 @@ std::optional<bool> confirms(const Disk& disk, const Witness& witness) {
 
 Witness witness_of(Catalog& catalog, const Subtree& block) {
     return {block, catalog.summary(block).fingerprint()};
+}
+
+// Reads the newest blocks of some subtrees again. A node cannot vouch for its children, so of
+// equally new blocks the lowest go first.
+bool confirms_newest(const Disk& disk, Catalog& catalog, std::span<const Subtree> subtrees) {
+    const auto later = [](const Subtree& a, const Subtree& b) {
+        return std::pair(a.pointer.generation, b.level) < std::pair(b.pointer.generation, a.level);
+    };
+    std::priority_queue blocks(subtrees.begin(), subtrees.end(), later, std::vector<Subtree>());
+    for (size_t count = 0; count < reread_blocks_max && !blocks.empty(); ++count) {
+        const Subtree block = blocks.top();
+        blocks.pop();
+        if (confirms(disk, witness_of(catalog, block)) == false) {
+            return false;
+        }
+        if (block.level > 0) {
+            const Children children = catalog.children(block);
+            for (const Child& child : *children) {
+                blocks.push({child.pointer, static_cast<uint8_t>(block.level - 1)});
+            }
+        }
+    }
+    return true;
 }
 
 // Whether one history cannot hold both versions of a subvolume id.
@@ -68,12 +95,7 @@ bool has_diverged(const Disk& disk, const View& view, const Scan& scan, const Ro
             return true;
         }
     }
-    Catalog& catalog = *view.catalog;
-    return std::ranges::any_of(scan.newest_skipped(), [&](const Subtree& block) {
-        const Subtree leaf = Tree(catalog, block).newest_leaf();
-        return confirms(disk, witness_of(catalog, block)) == false ||
-               (leaf != block && confirms(disk, witness_of(catalog, leaf)) == false);
-    });
+    return !confirms_newest(disk, *view.catalog, scan.newest_skipped());
 }
 
 std::vector<Witness> choose_witnesses(Catalog& catalog, const Roots& roots) {

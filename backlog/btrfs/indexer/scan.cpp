@@ -7,7 +7,36 @@
 namespace backlog::btrfs {
 namespace {
 
-constexpr size_t newest_skipped_max = 4;
+constexpr size_t newest_skipped_max = 8;
+
+// What one thread keeps while it reads a level.
+class Worker {
+public:
+    Summariser summariser;
+
+    // A node's children, less those that this worker has just seen. Versions of a node share
+    // nearly all of theirs, so few are left to look up under the lock.
+    const std::vector<Subtree>& unseen_children(const TreeBlock& block) {
+        unseen_.clear();
+        if (block.level() > 0) {
+            seen_.resize(seen_slots, {UINT64_MAX, 0});
+            for (uint32_t slot = 0, count = block.count(); slot < count; ++slot) {
+                const Subtree child = block.child(slot);
+                Pointer& seen = seen_[HashPointer()(child.pointer) % seen_slots];
+                if (std::exchange(seen, child.pointer) != child.pointer) {
+                    unseen_.push_back(child);
+                }
+            }
+        }
+        return unseen_;
+    }
+
+private:
+    static constexpr size_t seen_slots = 1 << 14;
+
+    std::vector<Pointer> seen_;
+    std::vector<Subtree> unseen_;
+};
 
 }  // namespace
 
@@ -61,16 +90,17 @@ void Scan::read_level(uint8_t level) {
     if (blocks.empty()) {
         return;
     }
-    std::vector<Summariser> summarisers(disk_.workers());
+    std::vector<Worker> workers(disk_.workers());
     std::mutex mutex;
     const auto good = [&](size_t worker, size_t index, const TreeBlock& block) {
-        const Bytes summary = summarisers[worker].summarise(block);
+        const Bytes summary = workers[worker].summariser.summarise(block);
+        const std::vector<Subtree>& children = workers[worker].unseen_children(block);
         const std::scoped_lock lock(mutex);
         if (!std::exchange(marks_[blocks[index].pointer].summarised, true)) {
             catalog_.add_summary(blocks[index].pointer, summary);
         }
-        for (uint32_t slot = 0; level > 0 && slot < block.count(); ++slot) {
-            want(block.child(slot));
+        for (const Subtree& child : children) {
+            want(child);
         }
     };
     const auto bad = [&](size_t index, const Unreadable& failure) {

@@ -210,7 +210,7 @@ private:
             for (const uint64_t position : superblock_offsets) {
                 const uint64_t low = std::max(range.start, position);
                 const uint64_t high = std::min(end_of(range), position + superblock_bytes);
-                if (low < high && position + superblock_bytes < member->total_bytes) {
+                if (low < high && position + superblock_bytes <= member->total_bytes) {
                     report_internal(number, "superblock", {}, {range.device, low, high - low});
                 }
             }

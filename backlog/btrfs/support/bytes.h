@@ -7,6 +7,7 @@
 #include <endian.h>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@ namespace backlog::btrfs {
 
 using Bytes = std::string_view;
 using Uuid = std::array<uint8_t, 16>;
+
+struct FreeMemory {
+    void operator()(char* memory) const { std::free(memory); }
+};
 
 inline constexpr size_t varint_bytes_max = 10;
 
@@ -66,6 +71,7 @@ public:
     explicit ByteReader(Bytes bytes) : at_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
     [[nodiscard]] bool done() const { return at_ == end_; }
+    [[nodiscard]] Bytes unread() const { return {at_, end_}; }
 
     uint8_t byte() {
         if (done()) [[unlikely]] {
@@ -73,9 +79,13 @@ public:
         }
         return static_cast<uint8_t>(*at_++);
     }
-    uint64_t varint() {
-        uint64_t value = 0;
-        for (unsigned shift = 0; shift < 64; shift += 7) {
+    [[gnu::always_inline]] uint64_t varint() {
+        uint64_t value = byte();
+        if (value < 0x80) [[likely]] {
+            return value;
+        }
+        value &= 0x7f;
+        for (unsigned shift = 7; shift < 64; shift += 7) {
             const uint8_t next = byte();
             value |= uint64_t{next & 0x7fU} << shift;
             if (next < 0x80) {
@@ -112,7 +122,7 @@ public:
     }
     Bytes rest() { return raw(end_ - at_); }
 
-    [[noreturn]] static void malformed() {
+    [[noreturn, gnu::cold, gnu::noinline]] static void malformed() {
         throw Error(BACKLOG_DAMAGED, "the catalog holds a malformed value");
     }
 

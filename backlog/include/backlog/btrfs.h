@@ -207,7 +207,7 @@ typedef struct backlog_btrfs_owner {
     backlog_btrfs_kind kind;
     uint32_t flags; /* BACKLOG_COMPRESSED, BACKLOG_PREALLOCATED or BACKLOG_METADATA. */
     size_t range;   /* Which of the query's ranges this answers. */
-    /* The logical extent. For parity, the data that it covers. Both 0 for a superblock. */
+    /* The logical extent. For parity, the data that it covers. Both 0 for a physical superblock. */
     uint64_t extent;
     uint64_t extent_length;
     /*
@@ -233,7 +233,7 @@ typedef struct backlog_btrfs_owner {
 typedef int (*backlog_btrfs_visitor)(void* context, const backlog_btrfs_owner* owner);
 
 /*
- * Streams the owners of each range, in order of logical address. `flags` may hold
+ * Streams the owners of each range, subvolumes' in order of logical address. `flags` may hold
  * BACKLOG_QUERY_WHOLE_EXTENT. Ranges are answered separately, even where they overlap. A physical
  * range is answered in pieces that are contiguous logically, so striping may report a reference
  * more than once, each time with another part. Internal owners other than superblocks and parity

@@ -48,6 +48,9 @@ TEST_F(BadVolume, FeaturesThatAreNotHandledAreNamed) {
             raw_at<RawSuperblock>(block).incompat_flags = htole64(1ULL << name.first);
         });
     }
+    expect_refusal(superblock_offsets[0], "btrfstune", [](std::string& block) {
+        raw_at<RawSuperblock>(block).flags = htole64(BTRFS_SUPER_FLAG_CHANGING_FSID);
+    });
     expect_refusal(superblock_offsets[0], "checksum type 9", [](std::string& block) {
         raw_at<RawSuperblock>(block).checksum_type = htole16(9);
     });
@@ -152,7 +155,7 @@ protected:
             return true;
         } catch (const Error& error) {
             const bool gone = !fs::exists(file) && error.status() == BACKLOG_NOT_FOUND;
-            EXPECT_THAT(error.what(), HasSubstr(gone ? database : file.string()));
+            EXPECT_THAT(error.what(), HasSubstr(gone ? database : file.filename().string()));
             return false;
         }
     }

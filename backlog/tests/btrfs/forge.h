@@ -26,6 +26,7 @@ struct ForgedSubvolume {
     uint64_t origin_serial = 0;
     uint64_t created_generation = 0;
     bool read_only = false;
+    uint32_t changed_nanoseconds = 0;  // No two changes are at the same time, even in two forges.
 
     void link(uint64_t inode, uint64_t parent, const std::string& name);
     void unlink(uint64_t inode);

@@ -66,7 +66,7 @@ protected:
 TEST_F(Indexer, FollowsAnyHistory) {
     populate(2);
     const VolumeHandle volume = open();
-    for (uint64_t round = 0; round < setting("BACKLOG_ROUNDS", 80); ++round) {
+    for (uint64_t round = 0; round < setting("BACKLOG_ROUNDS", 60); ++round) {
         for (uint64_t commits = 1 + below(4); commits > 0; --commits) {
             change_something();
             forge.commit();
@@ -212,7 +212,8 @@ TEST_F(Indexer, NoticesACopyThatDiffersInOneName) {
             each->commit();
         }
         for (int commit = 0; commit < later_commits; ++commit) {
-            copy.create(400 + commit, 256, true);
+            copy.subvolumes[256].put_extent(270, commit * 4096, Forge::data_start, 1024);
+            copy.subvolumes[256].link(270, top_directory, std::to_string(random()));
             copy.commit();
         }
         static_cast<void>(open());

@@ -16,6 +16,8 @@ template <typename Result, typename Make>
 backlog_status serve_result(backlog_btrfs* volume, Result** result, Make&& make) noexcept {
     return serve(volume, [&] {
         require(result != nullptr, "the place for the result is null");
+        require(volume->view().anchor.feed == Feed::trees,
+                "an index of the kernel's runs knows only data; use the other feed for this");
         *result = make().release();
     });
 }

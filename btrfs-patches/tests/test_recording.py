@@ -31,8 +31,20 @@ def test_random_workload(um, tmp_path, seed, number):
     )
     result = guest.run(*WORKLOAD, seed + number, 1000 if FULL else 400)
     assert set(json.loads(result.stdout.split("\n")[1])) == set(WEIGHTS), result.stderr
-    assert re.search(r"found \d+ extents.*\n(.*relocating.*\n)*.*resize device", guest.log)
     assert guest.check()["runs_imported"] > 10
+
+
+def test_a_shrink_that_has_data_to_move(um, tmp_path):
+    """In the random workload, whether it has is up to the allocator."""
+    guest = Guest.on_new_volume(um, tmp_path)
+    guest.shell("""
+        btrfs -q subvolume create filler; fallocate -l 800M filler/f
+        head -c 60M /dev/zero >a; btrfs -q subvolume snapshot -r . snapshot
+        rm filler/f; commit; btrfs -q balance start -dusage=0 .
+        btrfs -q filesystem resize 600M .
+    """)
+    assert re.search(r"update data pointers\n(.*relocating.*\n)*.*resize device", guest.log)
+    guest.check()
 
 
 def test_power_cuts(um, tmp_path, rng):
@@ -90,7 +102,7 @@ def test_concurrent_writers_under_lockdep(qemu, tmp_path, seed):
         while [[ -d /proc/${{writers[2]}} ]]; do
             backref-query index . --feed kernel --db {guest.db} --format jsonl | tr -d ' '
             cat $sysfs/* >/dev/null
-            sleep 5
+            sleep 30
         done
         for writer in "${{writers[@]}}"; do wait $writer; done
         nproc; show losses; awk '/debug_locks:/ {{print $2}}' /proc/lockdep_stats

@@ -18,8 +18,7 @@ BLOCK = 4096
 FICLONE = 0x40049409
 FOLDER_FILES = 200
 CHURN_FILES = 100
-IMAGE_BYTES = 128 * MIB
-IMAGE_WRITES = 4000
+IMAGE_BLOCKS_MAX = 128 * MIB // BLOCK
 CLONE_EVERY = 50
 
 
@@ -27,6 +26,7 @@ CLONE_EVERY = 50
 class AgedVolume:
     volume: Volume
     rng: random.Random
+    image_blocks: int
     files: list[Path] = field(default_factory=list)
     snapshots: list[Path] = field(default_factory=list)
 
@@ -70,7 +70,7 @@ class AgedVolume:
     def scribble(self, writes: int) -> None:
         with open(self.live / "machine.img", "r+b", buffering=0) as image:
             for _ in range(writes):
-                offset = self.rng.randrange(IMAGE_BYTES // BLOCK) * BLOCK
+                offset = self.rng.randrange(self.image_blocks) * BLOCK
                 os.pwrite(image.fileno(), self.rng.randbytes(BLOCK), offset)
 
     def snapshot(self) -> None:
@@ -89,16 +89,16 @@ def aged_volume(
     """A mounted scratch volume, with room to be balanced. Needs root."""
     size = 5 * GIB + file_count * 16384 + snapshot_count * 6 * MIB
     with scratch_volume(size, mkfs=mkfs, mount=["noatime"]) as volume:
-        aged = AgedVolume(volume, random.Random(seed))
+        aged = AgedVolume(volume, random.Random(seed), min(file_count, IMAGE_BLOCKS_MAX))
         volume.create_subvolume("live")
         (volume.top / "snapshots").mkdir()
         for _ in range(file_count):
             aged.create_file()
-        volume.write("live/machine.img", aged.rng.randbytes(IMAGE_BYTES))
+        volume.write("live/machine.img", aged.rng.randbytes(aged.image_blocks * BLOCK))
         shell("sync", "--file-system", volume.top)
         for _ in range(snapshot_count):
             aged.churn()
-            aged.scribble(max(1, IMAGE_WRITES // snapshot_count))
+            aged.scribble(max(1, aged.image_blocks // 8 // snapshot_count))
             aged.snapshot()
         volume.commit()
         yield aged

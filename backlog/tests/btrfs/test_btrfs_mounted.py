@@ -80,9 +80,10 @@ def test_a_refresh_follows_devices_that_come_and_go(volume, rng, tmp_path):
             shell("btrfs", "device", "remove", volume.devices[0], volume.top)
             stir(volume.top / "live", rng, 20)
             volume.commit()
-            assert "rebuilding" not in run(
-                "backref-query", "index", volume.top, "--db", volume.db
-            ).stderr
+            assert (
+                "rebuilding"
+                not in run("backref-query", "index", volume.top, "--db", volume.db).stderr
+            )
             assert_exact(volume.top, "--db", volume.db, device=device)
         finally:
             volume.unmount()

@@ -55,9 +55,9 @@ private:
     uint64_t size_ = 0;
 };
 
-class Player {
+class EventPlayer {
 public:
-    Player(backlog_index* index, bool trust_removals)
+    EventPlayer(backlog_index* index, bool trust_removals)
         : index_(index),
           trust_removals_(trust_removals),
           committed_(backlog_last_checkpoint(index).number) {}
@@ -83,7 +83,7 @@ private:
     bool compaction_wanted_ = false;
 };
 
-void Player::apply(const Event& event) {
+void EventPlayer::apply(const Event& event) {
     const auto& values = event.values;
     line_number_ = event.line_number;
     switch (event.kind) {
@@ -121,7 +121,7 @@ void Player::apply(const Event& event) {
     }
 }
 
-void Player::apply_updates() {
+void EventPlayer::apply_updates() {
     if (!trust_removals_) {
         if (const auto line_number = find_false_removal(index_, updates_)) {
             line_number_ = *line_number;
@@ -140,7 +140,7 @@ void Player::apply_updates() {
     updates_.clear();
 }
 
-void Player::commit() {
+void EventPlayer::commit() {
     check(backlog_checkpoint(index_, nullptr));
     check(backlog_commit(index_, nullptr, 0));
     committed_ = backlog_last_checkpoint(index_).number;
@@ -199,7 +199,7 @@ uint64_t read_and_check(support::LineReader& log, backlog_index* index, Spool& s
     return events;
 }
 
-std::string where_it_stands(const Player& player) {
+std::string where_it_stands(const EventPlayer& player) {
     if (player.committed_line_number() == 0) {
         return "nothing was applied";
     }
@@ -218,7 +218,7 @@ ReplayResult replay_events(support::LineReader& log, const ReplaySettings& setti
     if (!index) {
         index = backlog::open(settings.database, {.flags = BACKLOG_OPEN_CREATE});
     }
-    Player player(index.get(), settings.trust_removals);
+    EventPlayer player(index.get(), settings.trust_removals);
     const uint64_t first_checkpoint = player.committed();
     support::Progress progress("Replaying");
     try {

@@ -13,7 +13,7 @@ namespace {
 // An aged volume has few long holes, and a seek every 4 MiB costs little.
 constexpr uint64_t segment_blocks_max = 1024;
 
-using Plan = std::unique_ptr<backlog_defrag_plan, void (*)(backlog_defrag_plan*)>;
+using DefragmentPlan = std::unique_ptr<backlog_defrag_plan, void (*)(backlog_defrag_plan*)>;
 
 std::vector<backlog_mapping> mappings_of(const Tree& tree, uint64_t inode) {
     std::vector<backlog_mapping> mappings;
@@ -71,8 +71,8 @@ struct Lister {
     }
 };
 
-Plan make_plan(FileSystem& file_system, Mover& mover, const std::set<uint32_t>& inodes,
-               const DefragmentSettings& settings) {
+DefragmentPlan make_plan(FileSystem& file_system, Mover& mover, const std::set<uint32_t>& inodes,
+                         const DefragmentSettings& settings) {
     const auto head = std::ranges::find(mover.holders(), Holder::head_of(main_line));
     std::vector<backlog_file> files;
     files.reserve(inodes.size());
@@ -135,7 +135,7 @@ DefragmentResult defragment(FileSystem& file_system, Recorder& recorder,
     DefragmentResult result{.files = inodes.size(),
                             .fragments_before = count_fragments(head, inodes)};
     Mover mover(file_system, recorder, result.cost);
-    const Plan plan = make_plan(file_system, mover, inodes, settings);
+    const DefragmentPlan plan = make_plan(file_system, mover, inodes, settings);
 
     std::vector<backlog_move> moves;
     std::vector<const backlog_segment*> copies;

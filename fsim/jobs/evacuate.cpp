@@ -10,7 +10,7 @@
 namespace fsim {
 namespace {
 
-using Plan = std::unique_ptr<backlog_evacuation, void (*)(backlog_evacuation*)>;
+using EvacuationPlan = std::unique_ptr<backlog_evacuation, void (*)(backlog_evacuation*)>;
 
 // The run of `holes` that holds `blocks` in the shortest stretch of the volume, or all of them.
 std::span<const backlog_range> closest_holes(std::span<const backlog_range> holes,
@@ -34,7 +34,7 @@ std::span<const backlog_range> closest_holes(std::span<const backlog_range> hole
 
 // The index confirms that each target is free, so targets that lie together cost fewer of its
 // pages. The planner is offered few holes first, and more only if the extents do not fit them.
-Plan make_plan(Mover& mover, backlog_range end) {
+EvacuationPlan make_plan(Mover& mover, backlog_range end) {
     std::vector<backlog_range> holes = mover.free_space();
     std::erase_if(holes, [&](backlog_range hole) { return hole.start >= end.start; });
     if (!holes.empty()) {
@@ -46,7 +46,7 @@ Plan make_plan(Mover& mover, backlog_range end) {
         mover.with_index([&](backlog_index* index) {
             backlog::check(backlog_plan_evacuation(index, end, offer.data(), offer.size(), &made));
         });
-        Plan plan(made, backlog_evacuation_free);
+        EvacuationPlan plan(made, backlog_evacuation_free);
         if (plan->unplaced == 0 || offer.size() == holes.size()) {
             return plan;
         }
@@ -64,7 +64,7 @@ EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double shar
     const backlog_range end{space.size() - length, length};
     if (length > 0) {
         Mover mover(file_system, recorder, result.cost);
-        const Plan plan = make_plan(mover, end);
+        const EvacuationPlan plan = make_plan(mover, end);
         result.blocks_without_room = plan->unplaced;
         if (plan->unplaced == 0) {
             for (const auto& reference : std::span(plan->references, plan->reference_count)) {

@@ -111,9 +111,9 @@ private:
     lzma_stream stream_{};
 };
 
-class Stream {
+class Unpacker {
 public:
-    Stream(ByteSource source, std::string name, std::function<void()> on_cut)
+    Unpacker(ByteSource source, std::string name, std::function<void()> on_cut)
         : source_(std::move(source)), name_(std::move(name)), on_cut_(std::move(on_cut)) {}
 
     size_t read(std::span<char> buffer) {
@@ -186,7 +186,7 @@ private:
 }  // namespace
 
 ByteSource decompress(ByteSource source, const std::string& name, std::function<void()> on_cut) {
-    auto stream = std::make_shared<Stream>(std::move(source), name, std::move(on_cut));
+    auto stream = std::make_shared<Unpacker>(std::move(source), name, std::move(on_cut));
     return [stream](char* buffer, size_t capacity) { return stream->read({buffer, capacity}); };
 }
 

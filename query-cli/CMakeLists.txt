@@ -4,6 +4,7 @@ file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 
 add_executable(backref-query
   ${commands}
+  bad_list.cpp
   command.cpp
   command_line.cpp
   help.cpp
@@ -11,12 +12,14 @@ add_executable(backref-query
   map/page.cpp
   output/defrag_rows.cpp
   output/folding.cpp
+  output/loss_rows.cpp
   output/machine_formats.cpp
   output/owner_rows.cpp
   output/rows.cpp
   output/streams.cpp
   output/table.cpp
   range_list.cpp
+  scans.cpp
   signals.cpp
   source.cpp
   space.cpp
@@ -24,6 +27,8 @@ add_executable(backref-query
 target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+backlog_fuzzer(bad_lists SOURCES tests/fuzz/bad_lists.cpp bad_list.cpp LIBRARIES Backlog::support)
 
 # The map page is compiled in, as one string.
 foreach(part style.css model.js devices.js subvolumes.js page.html)

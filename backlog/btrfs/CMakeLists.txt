@@ -53,6 +53,10 @@ add_library(backlog_btrfs
   query/source.cpp
   query/verify.cpp
   query/volume.cpp
+  damage/damage.cpp
+  damage/lost_keys.cpp
+  damage/members.cpp
+  damage/redundancy.cpp
   space/candidates.cpp
   space/families.cpp
   space/layout.cpp

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "query-cli/command.h"
-#include "query-cli/output/owner_rows.h"
+#include "query-cli/output/loss_rows.h"
 #include "query-cli/output/streams.h"
 #include "query-cli/range_list.h"
 #include "query-cli/source.h"
@@ -61,20 +61,31 @@ uint32_t query_flags(const Arguments& arguments) {
 }
 
 Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges) {
-    OwnerRows rows(source.volume(), {.format = arguments.format(),
-                                     .all_names = arguments.has("--all-names"),
-                                     .expand = arguments.has("--expand"),
-                                     .physical = std::ranges::any_of(ranges, is_physical)});
+    const OwnerStyle style{.format = arguments.format(),
+                           .all_names = arguments.has("--all-names"),
+                           .expand = arguments.has("--expand"),
+                           .physical = std::ranges::any_of(ranges, is_physical)};
     Answered answered(ranges.size());
-    auto visit = [&](const backlog_btrfs_owner* owner) {
-        answered[owner->range] = true;
-        rows.write(*owner);
+    const auto list = [&](auto& rows) {
+        auto visit = [&](const backlog_btrfs_owner* owner) {
+            answered[owner->range] = true;
+            rows.write(*owner);
+        };
+        Callback callback(visit);
+        callback.finish(backlog_btrfs_owners(source.volume(), ranges.data(), ranges.size(),
+                                             query_flags(arguments), decltype(callback)::call,
+                                             &callback));
     };
-    Callback callback(visit);
-    callback.finish(backlog_btrfs_owners(source.volume(), ranges.data(), ranges.size(),
-                                         query_flags(arguments), decltype(callback)::call,
-                                         &callback));
-    rows.finish();
+    if (arguments.has("--partial")) {
+        LossRows rows(source.volume(), style);
+        list(rows);
+        rows.write_losses();
+        rows.finish();
+    } else {
+        OwnerRows rows(source.volume(), style);
+        list(rows);
+        rows.finish();
+    }
     return answered;
 }
 
@@ -156,7 +167,8 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
 
 Exit run_owners(const Arguments& arguments) {
     const Ranges ranges = gather_ranges(arguments);
-    const Source source(arguments, {.any_feed = true});
+    const uint32_t partial = arguments.has("--partial") ? BACKLOG_BTRFS_PARTIAL : 0;
+    const Source source(arguments, {.btrfs_flags = partial, .any_feed = true});
     const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
                                                 : list_on_database(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
@@ -183,6 +195,8 @@ Command owners_command() {
                  "Ask about offsets into one member device. May be repeated.", true},
                 {"--whole-extent", "",
                  "Also list owners that hold the extent, but use none of the range."},
+                {"--partial", "",
+                 "Go past tree blocks that have no good copy, and list what is lost with them."},
                 {"--all-names", "", "Give a row to each hard link of a file."},
                 {"--expand", "", "In a table, give a row to each snapshot."},
             },

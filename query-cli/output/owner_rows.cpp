@@ -41,6 +41,9 @@ std::string_view kind_name(backlog_btrfs_kind kind) {
     if (kind == BACKLOG_BTRFS_DATA) {
         return "data";
     }
+    if (kind == BACKLOG_BTRFS_UNKNOWN) {
+        return "unknown";
+    }
     return kind == BACKLOG_BTRFS_METADATA ? "metadata" : "internal";
 }
 
@@ -53,8 +56,9 @@ OwnerRows::OwnerRows(backlog_btrfs* volume, OwnerStyle style)
       rows_(open_rows(style_.format, columns_for(style_))) {}
 
 void OwnerRows::write(const backlog_btrfs_owner& owner, std::span<const Value> further) {
+    kind_ = kind_name(owner.kind);
     further_ = further;
-    if (owner.kind == BACKLOG_BTRFS_INTERNAL) {
+    if (owner.holders == nullptr) {
         style_.format == Format::table ? write_for_table(owner, {}, nullptr)
                                        : write_for_machine(owner, nullptr, nullptr);
         return;
@@ -66,6 +70,14 @@ void OwnerRows::write(const backlog_btrfs_owner& owner, std::span<const Value> f
     }
     for_each_path(volume_, owner.inode, holders, style_.all_names ? BACKLOG_BTRFS_ALL_NAMES : 0,
                   [&](Spans agreeing, const char* path) { write_holders(owner, agreeing, path); });
+}
+
+void OwnerRows::write_other(std::string_view kind, const backlog_btrfs_owner& owner, Spans holders,
+                            std::span<const Value> further) {
+    kind_ = kind;
+    further_ = further;
+    holders.empty() ? write_for_machine(owner, nullptr, nullptr)
+                    : write_holders(owner, holders, nullptr);
 }
 
 void OwnerRows::write_holders(const backlog_btrfs_owner& owner, Spans spans, const char* path) {
@@ -87,15 +99,17 @@ void OwnerRows::begin_row(const backlog_btrfs_owner& owner) {
         values_.push_back(device != BACKLOG_BTRFS_LOGICAL ? Value(device) : Value(nullptr));
     }
     values_.emplace_back(owner.place.start);
-    values_.emplace_back(kind_name(owner.kind));
+    values_.emplace_back(kind_);
     values_.insert(values_.end(), further_.begin(), further_.end());
 }
 
 void OwnerRows::write_for_table(const backlog_btrfs_owner& owner, Value subvolumes,
                                 const char* path) {
     const bool data = owner.kind == BACKLOG_BTRFS_DATA;
-    std::string in_place_of_path = "(unlinked)";
-    if (!data) {
+    std::string in_place_of_path = style_.names_lost ? "(name lost, or unlinked)" : "(unlinked)";
+    if (owner.kind == BACKLOG_BTRFS_UNKNOWN) {
+        in_place_of_path = "(only a lost tree block could tell)";
+    } else if (!data) {
         in_place_of_path = owner.tree != nullptr
                                ? fmt::format("({})", owner.tree)
                                : fmt::format("(tree block, level {})", owner.offset);

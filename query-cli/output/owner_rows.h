@@ -14,6 +14,7 @@ struct OwnerStyle {
     bool expand = false;     // A table too has a row for each subvolume.
     bool physical = false;   // Some ranges are physical, so rows need a `devid`.
     std::vector<Column> further_columns;
+    bool names_lost = false;  // A file with no path may have lost it with a tree block.
 };
 
 class OwnerRows {
@@ -22,6 +23,10 @@ public:
 
     // Prints the owner's rows. `further` has a value for each of the style's further columns.
     void write(const backlog_btrfs_owner& owner, std::span<const Value> further = {});
+
+    // Prints, in a machine format, a row of another kind for each subvolume or else for `tree`.
+    void write_other(std::string_view kind, const backlog_btrfs_owner& owner, Spans holders,
+                     std::span<const Value> further);
 
     void finish() { rows_->finish(); }
 
@@ -37,6 +42,7 @@ private:
     OwnerStyle style_;
     SubvolumeFolder folder_;
     std::unique_ptr<RowWriter> rows_;
+    std::string_view kind_;
     std::span<const Value> further_;
     std::vector<Value> values_;
 };

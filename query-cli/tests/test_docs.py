@@ -26,6 +26,7 @@ def test_there_are_examples():
 def test_an_example_prints_what_is_shown(sample_image, tmp_path, monkeypatch, arguments, shown):
     (tmp_path / "build").mkdir()
     (tmp_path / "build/sample.img").symlink_to(sample_image)
+    (tmp_path / "sample").symlink_to(PROJECT / "sample")
     monkeypatch.chdir(tmp_path)
     result = run("backref-query", *shlex.split(arguments), ok=(0, 1))
     assert (result.stdout + result.stderr).strip("\n") == shown.strip("\n")

@@ -16,7 +16,10 @@ VolumeOptions read_options(const backlog_btrfs_options* given) {
         std::memcpy(&options, given, std::min<size_t>(given->size, sizeof options));
     }
     constexpr uint32_t known_flags = BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC |
-                                     BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_FEED_KERNEL;
+                                     BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_FEED_KERNEL |
+                                     BACKLOG_BTRFS_PARTIAL;
+    require((~options.flags & (BACKLOG_BTRFS_FEED_KERNEL | BACKLOG_BTRFS_PARTIAL)) != 0,
+            "the kernel's runs cannot go past lost tree blocks; leave out --feed kernel");
     require((options.flags & ~known_flags) == 0, "an option flag is unknown");
     require(options.database == nullptr || options.database[0] != '\0',
             "the name of the index directory is empty");
@@ -77,7 +80,7 @@ void backlog_btrfs_close(backlog_btrfs* volume) {
 }
 
 backlog_status backlog_btrfs_refresh(backlog_btrfs* volume) {
-    return serve(volume, [&] { volume->refresh(); });
+    return serve_even_partial(volume, [&] { volume->refresh(); });
 }
 
 backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {
@@ -85,7 +88,7 @@ backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {
 }
 
 backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume, backlog_btrfs_summary* summary) {
-    return serve(volume, [&] { fill(summary, volume->summary()); });
+    return serve_even_partial(volume, [&] { fill(summary, volume->summary()); });
 }
 
 backlog_status backlog_btrfs_compact(backlog_btrfs* volume) {
@@ -103,7 +106,7 @@ const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const backlog_btrfs* v
 
 backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
                                             const backlog_btrfs_subvolume** subvolume) {
-    return serve(volume, [&] {
+    return serve_even_partial(volume, [&] {
         require(name != nullptr && subvolume != nullptr, "an argument is null");
         *subvolume = &volume->find_subvolume(name);
     });
@@ -112,7 +115,7 @@ backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* n
 backlog_status backlog_btrfs_owners(backlog_btrfs* volume, const backlog_btrfs_range* ranges,
                                     size_t count, uint32_t flags, backlog_btrfs_visitor visitor,
                                     void* context) {
-    return serve(volume, [&] {
+    return serve_even_partial(volume, [&] {
         require((ranges != nullptr || count == 0) && visitor != nullptr, "an argument is null");
         require((flags & ~uint32_t{BACKLOG_QUERY_WHOLE_EXTENT}) == 0, "a query flag is unknown");
         find_owners(volume->view(), volume->disk(), {ranges, count}, flags != 0,
@@ -122,7 +125,7 @@ backlog_status backlog_btrfs_owners(backlog_btrfs* volume, const backlog_btrfs_r
 
 backlog_status backlog_btrfs_explain(backlog_btrfs* volume, backlog_btrfs_range range,
                                      uint32_t* reasons, const char** message) {
-    return serve(volume, [&] {
+    return serve_even_partial(volume, [&] {
         const uint32_t found = find_owners(volume->view(), volume->disk(), {&range, 1}, false,
                                            [](const backlog_btrfs_owner& /*owner*/) {});
         volume->explanation = describe_reasons(volume->view(), range, found);
@@ -139,7 +142,7 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
                                    const backlog_holder_span* spans, size_t span_count,
                                    uint32_t flags, backlog_btrfs_naming_visitor visitor,
                                    void* context) {
-    return serve(volume, [&] {
+    return serve_even_partial(volume, [&] {
         require((spans != nullptr || span_count == 0) && visitor != nullptr, "an argument is null");
         require((flags & ~uint32_t{BACKLOG_BTRFS_ALL_NAMES}) == 0, "a path flag is unknown");
         require(are_holders({spans, span_count}, volume->subvolumes().size()),

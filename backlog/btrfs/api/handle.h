@@ -19,12 +19,21 @@ inline void require(bool holds, const char* demand) {
     }
 }
 
-// Runs `work` at the C boundary, on a handle.
+// Runs `work` at the C boundary, on a handle whose index may be incomplete.
 template <typename Work>
-backlog_status serve(backlog_btrfs* volume, Work&& work) noexcept {
+backlog_status serve_even_partial(backlog_btrfs* volume, Work&& work) noexcept {
     return guard([&] {
         require(volume != nullptr, "the handle is null");
         volume->watch(std::ref(work));
+    });
+}
+
+// The same for all other work, which an incomplete index would lead astray.
+template <typename Work>
+backlog_status serve(backlog_btrfs* volume, Work&& work) noexcept {
+    return serve_even_partial(volume, [&] {
+        volume->require_complete();
+        work();
     });
 }
 

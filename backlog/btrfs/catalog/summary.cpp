@@ -238,7 +238,8 @@ Bytes Summary::section(int number) const {
 std::vector<Child> Summary::children(uint64_t generation) const {
     ByteReader in(body());
     std::vector<Child> children(in.count());
-    if (children.empty()) {
+    // Only the stand-in for a lost node has no children, and it has no checksum either.
+    if (children.empty() && fingerprint_ != 0) {
         ByteReader::malformed();
     }
     Child next;

@@ -10,13 +10,17 @@ auto child_at(const std::vector<Child>& children, const Key& key) {
     return after == children.begin() ? after : after - 1;
 }
 
+// Ends at a leaf, or at the childless stand-in for a lost node.
 template <typename Choose>
-Pointer descend(Catalog& catalog, Subtree at, Choose choose) {
+Subtree descend(Catalog& catalog, Subtree at, Choose choose) {
     for (; at.level > 0; --at.level) {
         const Children children = catalog.children(at);
+        if (children->empty()) {
+            break;
+        }
         at.pointer = choose(*children)->pointer;
     }
-    return at.pointer;
+    return at;
 }
 
 }  // namespace
@@ -106,7 +110,8 @@ std::optional<Entry> Tree::resolve(Bytes path) const {
 }
 
 Pointer Tree::leaf_at(const Key& key) const {
-    return descend(catalog_, root_, [&](const auto& children) { return child_at(children, key); });
+    return descend(catalog_, root_, [&](const auto& children) { return child_at(children, key); })
+        .pointer;
 }
 
 Subtree Tree::newest_leaf() const {
@@ -114,7 +119,7 @@ Subtree Tree::newest_leaf() const {
         return std::ranges::max_element(
             children, {}, [](const Child& child) { return child.pointer.generation; });
     };
-    return {descend(catalog_, root_, newest), 0};
+    return descend(catalog_, root_, newest);
 }
 
 std::string join_path(Bytes directory, Bytes name) {

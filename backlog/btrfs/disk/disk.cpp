@@ -19,6 +19,14 @@ constexpr size_t direct_gap_bytes = 64 << 10;
 constexpr size_t batches_per_worker_min = 4;
 constexpr int commit_tries = 32;
 
+// What stands in for a lost block: one with no items, or no children.
+std::string empty_block(const Subtree& block) {
+    const RawHeader header{.address = htole64(block.pointer.address),
+                           .generation = htole64(block.pointer.generation),
+                           .level = block.level};
+    return {reinterpret_cast<const char*>(&header), sizeof header};
+}
+
 }  // namespace
 
 // Blocks [first, end) lie within one read. Without a device, it is one block that needs more care.
@@ -124,7 +132,9 @@ ReadBuffer Disk::read(const Subtree& block) const {
     const Chunk* chunk = chunks_->find(address);
     std::string faults;
     bool incomplete = false;
-    if (chunk == nullptr || chunk->end() - address < buffer.size()) {
+    if (on_loss_ == OnLoss::go_past && losses_->contains(block.pointer)) {
+        faults = "it failed before";  // Each try may cost a failing disk seconds.
+    } else if (chunk == nullptr || chunk->end() - address < buffer.size()) {
         faults = "it is in no chunk";
     } else {
         for (size_t copy = 0; copy < chunk->copies(); ++copy) {
@@ -210,13 +220,43 @@ void Disk::read_many(std::span<const Subtree> blocks, const Visitor& visitor) co
             try {
                 visitor.good(worker, index, TreeBlock(read(blocks[index]).view()));
             } catch (const Unreadable& failure) {
-                visitor.bad(index, failure);
+                writes_off(failure)
+                    ? visitor.good(worker, index, TreeBlock(empty_block(blocks[index])))
+                    : visitor.bad(index, failure);
             }
         }
         if (worker == 0 && visitor.progress) {
             visitor.progress(batch.end);
         }
     });
+}
+
+// btrfs reuses no block of a commit before the next commit's superblocks are written.
+bool Disk::has_committed_since() const {
+    const auto is_newer = [&](const Device& device) {
+        uint64_t generation = 0;
+        static_cast<void>(
+            guard([&] { generation = Device(device.path()).superblock().generation; }));
+        return generation > superblock_.generation;
+    };
+    return members_.mount() != nullptr && std::ranges::any_of(members_.devices(), is_newer);
+}
+
+bool Disk::writes_off(const Unreadable& failure, uint64_t tree, const KeyRange& keys) const {
+    if (on_loss_ == OnLoss::retry ||
+        (!losses_->contains(failure.block().pointer) && has_committed_since())) {
+        return false;
+    }
+    if (on_loss_ == OnLoss::stop) {
+        throw Unreadable(failure);
+    }
+    losses_->add({failure.block(), tree, keys});
+    return true;
+}
+
+void Disk::forget_losses() {
+    losses_->clear();
+    loaded_chunk_tree_.reset();
 }
 
 void with_fresh_commit(Disk& disk, const std::function<void()>& work) {

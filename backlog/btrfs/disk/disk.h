@@ -5,6 +5,7 @@
 // from any later superblock, which is how Suspects tells it from a corrupt one.
 #pragma once
 
+#include "btrfs/disk/losses.h"
 #include "btrfs/disk/members.h"
 #include "btrfs/disk/tree_block.h"
 
@@ -22,6 +23,13 @@ public:
 
 private:
     Subtree block_;
+};
+
+// What to do about a block that is certain to have no good copy.
+enum class OnLoss {
+    retry,   // Leave it to Suspects, like any other failure.
+    stop,    // Throw at once.
+    go_past  // Note it, and go on as if it were empty.
 };
 
 class Disk {
@@ -53,10 +61,19 @@ public:
     void read_many(std::span<const Subtree> blocks, const Visitor& visitor) const;
     [[nodiscard]] size_t workers() const;
 
+    void set_on_loss(OnLoss on_loss) { on_loss_ = on_loss; }
+    // For a block that failed to be read: whether to go past it. Safe in several threads.
+    [[nodiscard]] bool writes_off(const Unreadable& failure, uint64_t tree = 0,
+                                  const KeyRange& keys = {}) const;
+    [[nodiscard]] const Losses& losses() const { return *losses_; }
+    // Also forgets the chunk tree, which may lack what was lost.
+    void forget_losses();
+
 private:
     struct Batch;
 
     void take_superblock();
+    [[nodiscard]] bool has_committed_since() const;
     [[nodiscard]] std::string read_copy(const Chunk& chunk, size_t copy, const Subtree& block,
                                         const ReadBuffer& buffer) const;
     [[nodiscard]] bool read_from_parity(const Chunk& chunk, const Subtree& block,
@@ -68,6 +85,8 @@ private:
     BlockRules rules_;
     std::shared_ptr<const ChunkMap> chunks_ = std::make_shared<ChunkMap>();
     std::optional<Subtree> loaded_chunk_tree_;
+    OnLoss on_loss_ = OnLoss::retry;
+    std::unique_ptr<Losses> losses_ = std::make_unique<Losses>();
 };
 
 // Blocks that failed. One that fails again, after a fresh superblock led to it, is corrupt.

@@ -5,7 +5,6 @@
 #include "btrfs/disk/roots.h"
 
 namespace backlog::btrfs {
-namespace {
 
 const char* tree_name(uint64_t id) {
     switch (id) {
@@ -37,6 +36,8 @@ const char* tree_name(uint64_t id) {
         return is_subvolume(id) ? nullptr : "unknown tree";
     }
 }
+
+namespace {
 
 void note_owner(Allocation& allocation, uint64_t tree) {
     // The only files in the root tree are the space cache's.
@@ -83,18 +84,40 @@ Allocation parse_extent(const Key& key, Bytes item, uint32_t node_bytes) {
     return allocation;
 }
 
+void end_lost_stretch(std::vector<Allocation>& found, uint64_t end) {
+    if (found.empty() || !found.back().is_lost) {
+        return;
+    }
+    if (end > found.back().start) {
+        found.back().length = end - found.back().start;
+    } else {
+        found.pop_back();
+    }
+}
+
 }  // namespace
 
-TreeReader& ExtentTree::reader() {
-    if (!reader_ || generation_ != disk_.superblock().generation) {
-        const std::optional<Subtree> root = find_tree(disk_, BTRFS_EXTENT_TREE_OBJECTID);
-        if (!root) {
+TreeReader* ExtentTree::reader() {
+    if (generation_ == disk_.superblock().generation) {
+        return reader_ ? &*reader_ : nullptr;
+    }
+    reader_.reset();
+    uint64_t tree = BTRFS_ROOT_TREE_OBJECTID;
+    try {
+        if (const std::optional<Subtree> root = find_tree(disk_, BTRFS_EXTENT_TREE_OBJECTID)) {
+            tree = BTRFS_EXTENT_TREE_OBJECTID;
+            static_cast<void>(reader_.emplace(disk_, *root).floor({}));
+        } else if (disk_.losses().empty()) {
             fail_invalid("the root tree has no extent tree");
         }
-        reader_.emplace(disk_, *root);
-        generation_ = disk_.superblock().generation;
+    } catch (const Unreadable& failure) {
+        if (!disk_.writes_off(failure, tree)) {
+            throw;
+        }
+        reader_.reset();
     }
-    return *reader_;
+    generation_ = disk_.superblock().generation;
+    return reader_ ? &*reader_ : nullptr;
 }
 
 std::vector<Allocation> ExtentTree::overlapping(uint64_t first, uint64_t end) {
@@ -102,6 +125,7 @@ std::vector<Allocation> ExtentTree::overlapping(uint64_t first, uint64_t end) {
     const auto take = [&](const Key& key, Bytes item) {
         if (key.type == BTRFS_EXTENT_ITEM_KEY || key.type == BTRFS_METADATA_ITEM_KEY) {
             const Allocation allocation = parse_extent(key, item, disk_.superblock().node_bytes);
+            end_lost_stretch(found, allocation.start);
             if (allocation.start + allocation.length > first) {
                 found.push_back(allocation);
             }
@@ -113,11 +137,23 @@ std::vector<Allocation> ExtentTree::overlapping(uint64_t first, uint64_t end) {
             }
         }
     };
+    // The last extent of a lost block may reach to the next that is known.
+    const auto gap = [&](const KeyRange& keys) {
+        const uint64_t known = found.empty() ? first : found.back().start + found.back().length;
+        if (const uint64_t start = std::max(keys.first.objectid, known); start < end) {
+            found.push_back({.start = start, .length = end - start, .is_lost = true});
+        }
+    };
     with_fresh_commit(disk_, [&] {
         found.clear();
+        TreeReader* const tree = reader();
+        if (tree == nullptr) {
+            gap({});
+            return;
+        }
         // All the items of an extent share its address, so this finds one that began earlier.
-        const Key before = reader().floor({first, UINT8_MAX, UINT64_MAX}).value_or(Key{});
-        reader().scan({before.objectid, 0, 0}, {end - 1, UINT8_MAX, UINT64_MAX}, take);
+        const Key before = tree->floor({first, UINT8_MAX, UINT64_MAX}).value_or(Key{});
+        tree->scan({before.objectid, 0, 0}, {end - 1, UINT8_MAX, UINT64_MAX}, take, gap);
     });
     return found;
 }

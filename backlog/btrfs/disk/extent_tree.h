@@ -12,7 +12,12 @@ struct Allocation {
     bool is_tree_block = false;
     // What btrfs itself keeps there, such as "checksum tree". Null if it is or was a subvolume's.
     const char* internal = nullptr;
+    // No extent, but a stretch whose part of the extent tree is lost. See OnLoss::go_past.
+    bool is_lost = false;
 };
+
+// "root tree" and so on. Null for a subvolume.
+[[nodiscard]] const char* tree_name(uint64_t id);
 
 class ExtentTree {
 public:
@@ -22,11 +27,12 @@ public:
     [[nodiscard]] std::vector<Allocation> overlapping(uint64_t first, uint64_t end);
 
 private:
-    TreeReader& reader();
+    // Null if the tree's root is lost, or the way to it.
+    TreeReader* reader();
 
     Disk& disk_;
     std::optional<TreeReader> reader_;
-    uint64_t generation_ = 0;
+    std::optional<uint64_t> generation_;  // Of the commit that `reader_` is for.
 };
 
 }  // namespace backlog::btrfs

@@ -102,7 +102,10 @@ Roots read_roots(const Disk& disk) {
             }
         }
     });
-    if (roots.find(BTRFS_FS_TREE_OBJECTID) == nullptr) {
+    if (roots.subvolumes.empty() && !disk.losses().empty()) {
+        fail_invalid("every part of the root tree that lists a subvolume is lost");
+    }
+    if (roots.find(BTRFS_FS_TREE_OBJECTID) == nullptr && disk.losses().empty()) {
         fail_invalid("the root tree has no top-level subvolume");
     }
     return roots;

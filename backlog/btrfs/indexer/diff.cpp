@@ -39,17 +39,18 @@ public:
 
 private:
     void refill() {
-        if (nodes_.empty()) {
-            return;
+        for (; rest_.empty() && !nodes_.empty(); nodes_ = nodes_.subspan(1)) {
+            Children next = catalog_.children({nodes_[0].pointer, node_level_});
+            if (next->empty()) {
+                continue;  // It stands in for a lost node.
+            }
+            if (children_ && next->front().key <= children_->back().key) {
+                fail_invalid(fmt::format("the keys of tree block {} overlap its neighbour's",
+                                         nodes_[0].pointer.address));
+            }
+            children_ = std::move(next);
+            rest_ = *children_;
         }
-        const Children before =
-            std::exchange(children_, catalog_.children({nodes_[0].pointer, node_level_}));
-        if (before && children_->front().key <= before->back().key) {
-            fail_invalid(fmt::format("the keys of tree block {} overlap its neighbour's",
-                                     nodes_[0].pointer.address));
-        }
-        nodes_ = nodes_.subspan(1);
-        rest_ = *children_;
     }
 
     Catalog& catalog_;

@@ -135,7 +135,8 @@ Anchor anchor_of(const Disk& disk, const Roots& roots) {
         .root_tree = roots.root_tree.pointer,
         .conditions = flag(disk.superblock().has_log_tree, BACKLOG_BTRFS_LOG_TREE) |
                       flag(roots.cleaning, BACKLOG_BTRFS_CLEANING) |
-                      flag(roots.relocating, BACKLOG_BTRFS_RELOCATING),
+                      flag(roots.relocating, BACKLOG_BTRFS_RELOCATING) |
+                      flag(!disk.losses().empty(), BACKLOG_BTRFS_INCOMPLETE),
     };
 }
 

@@ -91,9 +91,10 @@ private:
         });
     }
 
+    // Without a tree, the owner is unknown.
     void report_internal(size_t range, const char* tree, backlog_range extent,
                          const backlog_btrfs_range& place, uint32_t flags = 0) const {
-        visit_({.kind = BACKLOG_BTRFS_INTERNAL,
+        visit_({.kind = tree != nullptr ? BACKLOG_BTRFS_INTERNAL : BACKLOG_BTRFS_UNKNOWN,
                 .flags = flags,
                 .range = range,
                 .extent = extent.start,
@@ -161,15 +162,19 @@ private:
                 note(piece, low, first, BACKLOG_BTRFS_NOT_DATA);
                 continue;
             }
-            if (found.internal == nullptr) {
+            const bool unknown =
+                found.is_lost || (view_.anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0;
+            if (found.internal == nullptr && !unknown) {
                 note(piece, low, first,
                      found.generation > view_.anchor.generation ? BACKLOG_BTRFS_TOO_NEW
                                                                 : BACKLOG_BTRFS_AWAITING_CLEANUP);
                 continue;
             }
             piece.for_each_part(low, first, [&](const Place& part) {
-                report_internal(piece.range, found.internal, {found.start, found.length},
-                                range_of(part), found.is_tree_block ? BACKLOG_METADATA : 0);
+                report_internal(
+                    piece.range, found.internal,
+                    found.is_lost ? backlog_range{} : backlog_range{found.start, found.length},
+                    range_of(part), found.is_tree_block ? BACKLOG_METADATA : 0);
             });
         }
         note(piece, first, end, vacant);

@@ -37,7 +37,8 @@ backlog_btrfs_subvolume describe(const IndexedSubvolume& indexed, uint32_t holde
 
 }  // namespace
 
-Volume::Volume(const std::string& source, VolumeOptions options) : options_(std::move(options)) {
+Volume::Volume(const std::string& source, VolumeOptions options)
+    : options_(std::move(options)), source_path_(source) {
     Source found = identify(source);
     source_ = found.kind;
     if (source_ == BACKLOG_BTRFS_FOREIGN) {
@@ -49,6 +50,9 @@ Volume::Volume(const std::string& source, VolumeOptions options) : options_(std:
     } else if (source_ == BACKLOG_BTRFS_DEVICE) {
         options_.devices.insert(options_.devices.begin(), source);
         disk_.emplace(Members(options_.devices));
+    }
+    if (disk_ && (options_.flags & BACKLOG_BTRFS_PARTIAL) != 0) {
+        disk_->set_on_loss(OnLoss::go_past);
     }
     keeper_ = std::make_unique<Keeper>(choose_directory(source), feed(), options_.reporter);
 }
@@ -104,9 +108,58 @@ void Volume::level_with_disk(bool reload) {
     if (reload) {
         disk()->reload_superblock();
     }
-    adopt(keeper_->refresh(*disk(), report_));
+    adopt((options_.flags & BACKLOG_BTRFS_PARTIAL) != 0 ? refresh_past_losses()
+                                                        : keeper_->refresh(*disk(), report_));
     if (feed() == Feed::kernel && !keeper_->directory().is_temporary()) {
         kernel::release_imported_runs(*disk(), *view_, reporter());
+    }
+}
+
+// An index that lacks anything is always built anew, in a temporary directory. So no lasting index
+// is ever incomplete, and none takes a stand-in for a block that a repair brings back.
+std::unique_ptr<View> Volume::refresh_past_losses() {
+    disk()->forget_losses();
+    if (!view_ || (view_->anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) == 0) {
+        std::unique_ptr<View> view;
+        disk()->set_on_loss(OnLoss::stop);
+        try {
+            view = keeper_->refresh(*disk(), report_);
+        } catch (const Unreadable& failure) {
+            reporter().notice(fmt::format(
+                "tree block {} has no good copy; going past it, with a temporary index in memory",
+                failure.block().pointer.address));
+        } catch (...) {
+            disk()->set_on_loss(OnLoss::go_past);
+            throw;
+        }
+        disk()->set_on_loss(OnLoss::go_past);
+        if (view) {
+            return view;
+        }
+    }
+    auto keeper = std::make_unique<Keeper>(IndexDirectory::temporary(), feed(), options_.reporter);
+    try {
+        std::unique_ptr<View> view = keeper->refresh(*disk(), report_);
+        keeper_ = std::move(keeper);
+        return view;
+    } catch (const Unreadable& failure) {
+        if (failure.block() != disk()->superblock().root_tree &&
+            failure.block() != disk()->superblock().chunk_tree) {
+            throw;
+        }
+        throw DiskError(BACKLOG_DAMAGED,
+                        fmt::format("nothing can be found without tree block {}, the top of the "
+                                    "root tree or the chunk tree; name any missing member "
+                                    "(--device), rescue more of the disk, or see `btrfs rescue`",
+                                    failure.block().pointer.address));
+    }
+}
+
+void Volume::require_complete() const {
+    if ((view_->anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0) {
+        throw DiskError(BACKLOG_DAMAGED,
+                        "tree blocks are lost, so the index is incomplete and serves only owners "
+                        "and damage reports; repair the volume first");
     }
 }
 

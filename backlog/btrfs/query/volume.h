@@ -32,6 +32,11 @@ public:
     // Runs `work`. If it finds the index damaged, sees to it that the next refresh rebuilds it.
     void watch(const std::function<void()>& work) const;
 
+    // Throws if the index lacks what was in lost tree blocks. Whatever adds up space or changes the
+    // volume would take their extents for unshared or free.
+    void require_complete() const;
+
+    [[nodiscard]] const std::string& source_path() const { return source_path_; }
     [[nodiscard]] const View& view() const { return *view_; }
     [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
     // As Paths::find().
@@ -57,10 +62,12 @@ private:
     [[nodiscard]] uint32_t conditions() const;
     [[nodiscard]] std::optional<uint64_t> mounted_subvolume_id(const std::string& path) const;
     void level_with_disk(bool reload);
+    [[nodiscard]] std::unique_ptr<View> refresh_past_losses();
     void adopt(std::unique_ptr<View> view);
     void announce_conditions();
 
     VolumeOptions options_;
+    std::string source_path_;
     backlog_btrfs_source source_{};
     std::optional<Disk> disk_;
     std::unique_ptr<Keeper> keeper_;

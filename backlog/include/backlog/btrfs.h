@@ -59,7 +59,13 @@ enum {
      * index is one of its own, by default in <uuid>.kernel. It has no tree blocks, so it serves
      * only owners of data, paths (read from the volume) and verification.
      */
-    BACKLOG_BTRFS_FEED_KERNEL = 8
+    BACKLOG_BTRFS_FEED_KERNEL = 8,
+    /*
+     * Go past tree blocks that have no good copy, in place of failing. If there are any, the index
+     * is a temporary one, with the condition BACKLOG_BTRFS_INCOMPLETE. It serves only owners, paths
+     * and btrfs_damage.h, which lists the losses; all else fails with BACKLOG_DAMAGED.
+     */
+    BACKLOG_BTRFS_PARTIAL = 16
 };
 
 /* Hears one sentence that the user should see, such as why the index is being rebuilt. */
@@ -112,7 +118,8 @@ enum {
     BACKLOG_BTRFS_MIXED_COMMITS = 8, /* Each subvolume is whole, but not all are of one commit. */
     BACKLOG_BTRFS_DEGRADED = 16,     /* A member device is missing or too short. */
     BACKLOG_BTRFS_TEMPORARY = 32,    /* The index goes when the handle closes. */
-    BACKLOG_BTRFS_KERNEL_FED = 64    /* See BACKLOG_BTRFS_FEED_KERNEL. */
+    BACKLOG_BTRFS_KERNEL_FED = 64,   /* See BACKLOG_BTRFS_FEED_KERNEL. */
+    BACKLOG_BTRFS_INCOMPLETE = 128   /* Owners may be missing: see BACKLOG_BTRFS_PARTIAL. */
 };
 
 typedef struct backlog_btrfs_summary {
@@ -199,7 +206,10 @@ typedef struct backlog_btrfs_range {
 typedef enum backlog_btrfs_kind {
     BACKLOG_BTRFS_DATA = 1,     /* Part of a file. */
     BACKLOG_BTRFS_METADATA = 2, /* A subvolume's tree block. */
-    BACKLOG_BTRFS_INTERNAL = 3  /* Something that btrfs keeps for itself. */
+    BACKLOG_BTRFS_INTERNAL = 3, /* Something that btrfs keeps for itself. */
+    /* Only with BACKLOG_BTRFS_PARTIAL: a lost tree block would tell. Like internal, with no tree.
+     */
+    BACKLOG_BTRFS_UNKNOWN = 4
 } backlog_btrfs_kind;
 
 /* One reference, with all the subvolumes that hold it. */

@@ -1,0 +1,124 @@
+// The entry points of backlog/btrfs_damage.h: from bad ranges to their owners, each with a verdict.
+#include "btrfs/api/handle.h"
+#include "btrfs/damage/lost_keys.h"
+#include "btrfs/damage/members.h"
+#include "btrfs/damage/redundancy.h"
+#include "btrfs/query/owners.h"
+
+namespace backlog::btrfs {
+namespace {
+
+// What the members lack that have any of the `faults`.
+void add_lacking(Ranges& ranges, std::span<const backlog_btrfs_member> members, uint32_t faults) {
+    for (const backlog_btrfs_member& member : members) {
+        const uint32_t own = member.flags & faults;
+        if (own != 0) {
+            const uint64_t good = own == BACKLOG_BTRFS_MEMBER_SHORT ? member.real_length : 0;
+            ranges.push_back({member.id, good, member.length - good});
+        }
+    }
+}
+
+class Assessment {
+public:
+    Assessment(Volume& volume, const Ranges& asked, Ranges all_bad)
+        : volume_(volume),
+          redundancy_(*volume.view().chunks, std::move(all_bad)),
+          verdicts_(redundancy_.judge(asked)) {}
+
+    // Returns the addresses of the subvolumes' tree blocks that are beyond repair.
+    std::set<uint64_t> run(const std::function<void(const backlog_btrfs_hit&)>& visit) {
+        std::set<uint64_t> doomed;
+        uint64_t hits = 0;
+        find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false,
+                    [&](const backlog_btrfs_owner& owner) {
+                        const bool recoverable = is_recoverable(owner);
+                        if (!recoverable && owner.kind == BACKLOG_BTRFS_METADATA) {
+                            doomed.insert(owner.extent);
+                        }
+                        if (++hits % hits_per_progress == 0) {
+                            volume_.reporter().progress("finding the owners", hits, 0);
+                        }
+                        visit({&owner, recoverable ? 1U : 0U});
+                    });
+        return doomed;
+    }
+
+private:
+    static constexpr uint64_t hits_per_progress = 4096;
+
+    [[nodiscard]] bool is_recoverable(const backlog_btrfs_owner& owner) const {
+        const backlog_range extent{owner.extent, owner.extent_length};
+        if (owner.tree != nullptr && std::string_view(owner.tree) == "superblock") {
+            return redundancy_.superblock_survives();
+        }
+        if ((owner.flags & BACKLOG_METADATA) != 0) {
+            // A block that could not be read has bad copies that no list names.
+            const Disk* disk = volume_.disk();
+            return redundancy_.block_survives(extent) &&
+                   (disk == nullptr || !disk->losses().has_address(extent.start));
+        }
+        if ((owner.flags & BACKLOG_COMPRESSED) != 0) {
+            return redundancy_.data_survives(extent);
+        }
+        return (owner.flags & BACKLOG_PREALLOCATED) != 0 || verdicts_.recoverable[owner.range];
+    }
+
+    Volume& volume_;
+    Redundancy redundancy_;
+    Redundancy::Verdicts verdicts_;
+};
+
+}  // namespace
+}  // namespace backlog::btrfs
+
+using namespace backlog::btrfs;
+
+backlog_status backlog_btrfs_members(backlog_btrfs* volume, backlog_btrfs_member_visitor visitor,
+                                     void* context) {
+    return serve_even_partial(volume, [&] {
+        require(visitor != nullptr, "the visitor is null");
+        for (const backlog_btrfs_member& member : describe_members(*volume)) {
+            obey(visitor(context, &member));
+        }
+    });
+}
+
+backlog_status backlog_btrfs_losses(backlog_btrfs* volume, backlog_btrfs_loss_visitor visitor,
+                                    void* context) {
+    return serve_even_partial(volume, [&] {
+        require(visitor != nullptr, "the visitor is null");
+        find_lost_keys(*volume, {},
+                       [&](const backlog_btrfs_loss& loss) { obey(visitor(context, &loss)); });
+    });
+}
+
+backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_range* bad,
+                                    size_t count, uint32_t flags, backlog_btrfs_hit_visitor on_hit,
+                                    backlog_btrfs_loss_visitor on_loss, void* context) {
+    return serve_even_partial(volume, [&] {
+        require((bad != nullptr || count == 0) && on_hit != nullptr, "an argument is null");
+        require((flags & ~uint32_t{BACKLOG_BTRFS_DAMAGE_MISSING}) == 0, "a damage flag is unknown");
+        require(volume->view().anchor.feed == Feed::trees,
+                "an index of the kernel's runs knows no tree blocks, and so cannot assess damage");
+        Ranges asked(bad, bad + count);
+        require(std::ranges::count(asked, BACKLOG_BTRFS_LOGICAL, &backlog_btrfs_range::device) == 0,
+                "bad ranges must be physical");
+
+        constexpr uint32_t absent = BACKLOG_BTRFS_MEMBER_MISSING | BACKLOG_BTRFS_MEMBER_SHORT;
+        const std::vector<backlog_btrfs_member> members = describe_members(*volume);
+        add_lacking(asked, members, flags != 0 ? absent : 0);
+        Ranges all_bad = asked;
+        add_lacking(all_bad, members, absent | BACKLOG_BTRFS_MEMBER_OUTDATED);
+
+        const uint64_t sector_bytes = volume->view().inventory.sector_bytes;
+        const std::set<uint64_t> doomed =
+            Assessment(*volume, to_whole_sectors(std::move(asked), sector_bytes),
+                       to_whole_sectors(std::move(all_bad), sector_bytes))
+                .run([&](const backlog_btrfs_hit& hit) { obey(on_hit(context, &hit)); });
+        if (on_loss != nullptr) {
+            find_lost_keys(*volume, doomed,
+                           [&](const backlog_btrfs_loss& loss) { obey(on_loss(context, &loss)); });
+        }
+    });
+}

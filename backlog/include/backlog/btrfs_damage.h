@@ -1,0 +1,117 @@
+/*
+ * What bad sectors cost a btrfs volume: who is hit, what can still be repaired, and which parts of
+ * which trees are gone.
+ *
+ * Read this first
+ *
+ *   Opening    Open the volume with BACKLOG_BTRFS_PARTIAL, so that lost tree blocks are no error,
+ *              and with BACKLOG_BTRFS_SPARE_VOLUME, so that no index is written to a failing disk.
+ *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
+ *              data is read, so a copy that is bad but not listed passes for good.
+ *   Members    One that is missing, or has missed commits, holds no good copy, and neither does the
+ *              part that a short one lacks. An index that answers alone takes all for present.
+ */
+#ifndef BACKLOG_BTRFS_DAMAGE_H
+#define BACKLOG_BTRFS_DAMAGE_H
+
+#include <backlog/btrfs.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Members ------------------------------------------------------------------------------- */
+
+enum {
+    BACKLOG_BTRFS_MEMBER_MISSING = 1,
+    BACKLOG_BTRFS_MEMBER_SHORT = 2,    /* It ends before the volume's part of it does. */
+    BACKLOG_BTRFS_MEMBER_OUTDATED = 4, /* It has missed commits. */
+    BACKLOG_BTRFS_MEMBER_SOURCE = 8    /* It is the device or image that was opened. */
+};
+
+typedef struct backlog_btrfs_member {
+    uint64_t id;
+    uint32_t flags;
+    const char* path;     /* Null unless the device is at hand. */
+    uint64_t length;      /* What the volume uses of it. */
+    uint64_t real_length; /* Of the device or image. 0 unless that is at hand. */
+} backlog_btrfs_member;
+
+/* Takes a member, valid during the call, and returns 0 to go on. */
+typedef int (*backlog_btrfs_member_visitor)(void* context, const backlog_btrfs_member* member);
+
+/* Visits the volume's devices, missing ones too, in order of id. */
+BACKLOG_API backlog_status backlog_btrfs_members(backlog_btrfs* volume,
+                                                 backlog_btrfs_member_visitor visitor,
+                                                 void* context);
+
+/* ---- Lost tree blocks ---------------------------------------------------------------------- */
+
+typedef struct backlog_btrfs_key {
+    uint64_t objectid; /* In a subvolume, an inode. In the root tree, a subvolume. */
+    uint64_t offset;
+    uint8_t type;
+} backlog_btrfs_key;
+
+/* A tree block with no good copy, and the keys that were in it or below it. */
+typedef struct backlog_btrfs_loss {
+    uint64_t address;
+    uint32_t level;
+    /* 1 if the index knows nothing of its content. 0 if it was read before it went bad. */
+    uint32_t unread;
+    /* Both included. For a tree's root they are the least and the greatest key that there can be.
+     */
+    backlog_btrfs_key first;
+    backlog_btrfs_key last;
+    /* The subvolumes that lose these keys, by ascending holder id. None if `tree` is set. */
+    const backlog_holder_span* spans;
+    size_t span_count;
+    const char* tree; /* "root tree", "chunk tree" or "extent tree"; or null. */
+} backlog_btrfs_loss;
+
+/* Takes a loss, valid during the call, and returns 0 to go on. It may look up subvolumes. */
+typedef int (*backlog_btrfs_loss_visitor)(void* context, const backlog_btrfs_loss* loss);
+
+/*
+ * Visits the blocks that the last refresh, and the queries since, had to go past. A block comes
+ * more than once where subvolumes differ on its last key.
+ */
+BACKLOG_API backlog_status backlog_btrfs_losses(backlog_btrfs* volume,
+                                                backlog_btrfs_loss_visitor visitor, void* context);
+
+/* ---- Damage -------------------------------------------------------------------------------- */
+
+typedef struct backlog_btrfs_hit {
+    const backlog_btrfs_owner* owner; /* Its `range` means nothing: see its `place`. */
+    /*
+     * Whether a mirror or parity still covers it. A tree block and a compressed extent are judged
+     * whole. Preallocated space has no content to lose, and so is always recoverable.
+     */
+    uint32_t recoverable;
+} backlog_btrfs_hit;
+
+/* As backlog_btrfs_visitor. */
+typedef int (*backlog_btrfs_hit_visitor)(void* context, const backlog_btrfs_hit* hit);
+
+enum {
+    /* Also report what lies on missing members, and past the end of short ones. */
+    BACKLOG_BTRFS_DAMAGE_MISSING = 1
+};
+
+/*
+ * Streams the owners of the bad ranges, which are physical, on any devices and in any order. They
+ * are rounded out to whole sectors, joined, and cut where the verdict changes.
+ *
+ * Then visits what backlog_btrfs_losses() would, and with it each tree block of a subvolume that
+ * the ranges leave no good copy of. `on_loss` may be null.
+ */
+BACKLOG_API backlog_status backlog_btrfs_damage(backlog_btrfs* volume,
+                                                const backlog_btrfs_range* bad, size_t count,
+                                                uint32_t flags, backlog_btrfs_hit_visitor on_hit,
+                                                backlog_btrfs_loss_visitor on_loss, void* context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,152 @@
+// `damage`: from lists of bad sectors to the files that are hit, and whether a good copy remains.
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "query-cli/command.h"
+#include "query-cli/output/loss_rows.h"
+#include "query-cli/output/streams.h"
+#include "query-cli/scans.h"
+#include "query-cli/source.h"
+
+namespace backlog::cli {
+namespace {
+
+struct Members {
+    explicit Members(backlog_btrfs* volume) {
+        auto visit = [&](const backlog_btrfs_member* member) {
+            all.push_back(*member);
+            if (member->path != nullptr) {
+                all.back().path = paths.emplace_back(member->path).c_str();
+            }
+        };
+        Callback callback(visit);
+        callback.finish(backlog_btrfs_members(volume, decltype(callback)::call, &callback));
+    }
+
+    std::deque<std::string> paths;
+    std::vector<backlog_btrfs_member> all;
+};
+
+void tell_of_faults(const Members& members, bool listing_missing) {
+    const char* hint = listing_missing ? "" : "; --missing lists what lay there";
+    for (const backlog_btrfs_member& member : members.all) {
+        if ((member.flags & BACKLOG_BTRFS_MEMBER_MISSING) != 0) {
+            notice(fmt::format("no copy on device {} counts as good, unless --device names it{}",
+                               member.id, hint));
+        } else if ((member.flags & BACKLOG_BTRFS_MEMBER_OUTDATED) != 0) {
+            notice(fmt::format("device {} ({}) has missed commits, so no copy on it counts as good",
+                               member.id, member.path));
+        } else if ((member.flags & BACKLOG_BTRFS_MEMBER_SHORT) != 0) {
+            notice(fmt::format("no copy past the end of {} counts as good{}", member.path, hint));
+        }
+    }
+}
+
+// Prints the library's hits and losses, and counts the hits.
+class Report {
+public:
+    Report(backlog_btrfs* volume, const Arguments& arguments)
+        : format_(arguments.format()),
+          rows_(volume, {.format = format_,
+                         .all_names = arguments.has("--all-names"),
+                         .expand = arguments.has("--expand"),
+                         .physical = true,
+                         .further_columns = {{"recoverable", Type::flag}}}) {}
+
+    void operator()(const backlog_btrfs_hit* hit) {
+        rows_.write(*hit->owner, hit->recoverable != 0);
+        any_hit_ = true;
+        any_lost_ |= hit->recoverable == 0;
+    }
+    void operator()(const backlog_btrfs_loss* loss) { rows_.write(*loss); }
+
+    Exit finish(bool any_bad) {
+        rows_.finish();
+        if (rows_.has_losses()) {
+            return Exit::done;
+        }
+        if (!any_hit_) {
+            notice(any_bad ? "nothing is hit: the bad sectors hold nothing that is in use"
+                           : "nothing is hit: no sector of the volume is listed as bad");
+            return Exit::negative;
+        }
+        if (format_ == Format::table) {
+            remark(format_, any_lost_ ? "What is not recoverable has no good copy on the volume, "
+                                        "in any of the subvolumes named."
+                                      : "All of it is recoverable: `btrfs scrub` or `btrfs "
+                                        "replace` repairs it from the good copies.");
+        }
+        return Exit::done;
+    }
+
+private:
+    Format format_;
+    LossRows rows_;
+    bool any_hit_ = false;
+    bool any_lost_ = false;
+};
+
+Exit run(const Arguments& arguments) {
+    const bool missing = arguments.has("--missing");
+    const std::vector<Scan> scans = read_scans(arguments);
+    if (scans.empty() && !missing) {
+        refuse("no bad sector is given; add --ddrescue FILE, --badblocks FILE or --missing");
+    }
+    const Source source(arguments,
+                        {.btrfs_flags = BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_PARTIAL});
+    const Members members(source.volume());
+    const std::vector<backlog_btrfs_range> bad = place_scans(scans, members.all);
+    tell_of_faults(members, missing);
+
+    Report report(source.volume(), arguments);
+    Callback callback(report);
+    callback.finish(backlog_btrfs_damage(
+        source.volume(), bad.data(), bad.size(), missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0,
+        decltype(callback)::call, decltype(callback)::call, &callback));
+    return report.finish(!bad.empty());
+}
+
+}  // namespace
+
+Command damage_command() {
+    return {
+        .name = "damage",
+        .summary = "List the files that bad sectors hit, and whether a good copy remains",
+        .description =
+            "Reads a ddrescue mapfile or a badblocks list, and gives the owners of each bad "
+            "sector. RECOVERABLE says whether a mirror or parity still covers it. SOURCE may be "
+            "the failing disk, or the image that was rescued from it.\n\n"
+            "Tree blocks that are bad in every copy are listed with the keys that went with "
+            "them, and the answer is then marked as incomplete.\n\n"
+            "For several devices give a list for each, and repeat --devid in the same order. The "
+            "exit status is 1 if nothing is hit.",
+        .options =
+            {
+                {"--ddrescue", "FILE",
+                 "A mapfile. All that it does not mark as rescued is bad. - is standard input.",
+                 true},
+                {"--badblocks", "FILE", "A block number a line. - is standard input.", true},
+                {"--block-size", "SIZE", "The -b that badblocks ran with. The default is 1024.",
+                 true},
+                {"--devid", "ID",
+                 "The member that was scanned. The default is the only one, or else SOURCE.", true},
+                {"--partition-offset", "SIZE",
+                 "If a whole disk was scanned, the byte at which the member starts.", true},
+                {"--missing", "", "Also list what lay on members that are missing or cut short."},
+                {"--all-names", "", "Give a row to each hard link of a file."},
+                {"--expand", "", "In a table, give a row to each snapshot."},
+            },
+        .examples =
+            {
+                {"See what a rescue has not recovered", "rescued.img --ddrescue rescued.map"},
+                {"Do so after a scan of the whole disk",
+                 "/home --badblocks bad.txt --partition-offset 1M"},
+                {"Judge two failing members together",
+                 "/pool --ddrescue a.map --devid 1 --ddrescue b.map --devid 2"},
+            },
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,43 @@
+// The rows of owners on a volume that may have lost tree blocks, followed by those losses.
+//
+// A table gives the losses a table of their own. The other formats have one list of rows, in which
+// `incomplete` is true somewhere if, and only if, the answer is incomplete.
+#pragma once
+
+#include <backlog/btrfs_damage.h>
+
+#include "query-cli/output/owner_rows.h"
+
+namespace backlog::cli {
+
+class LossRows {
+public:
+    // The style may have one further column.
+    LossRows(backlog_btrfs* volume, OwnerStyle style);
+
+    void write(const backlog_btrfs_owner& owner, Value further = {});
+
+    // After all owners: one loss, or all that the volume's handle has gone past.
+    void write(const backlog_btrfs_loss& loss);
+    void write_losses();
+
+    // Also says so if the answer is incomplete.
+    void finish();
+
+    [[nodiscard]] bool has_losses() const { return has_losses_; }
+
+private:
+    void write_for_table(const backlog_btrfs_loss& loss);
+
+    backlog_btrfs* volume_;
+    backlog_btrfs_summary summary_;
+    OwnerStyle style_;
+    size_t skipped_;  // 1 without a further column, whose place is first among the values.
+    OwnerRows owners_;
+    SubvolumeFolder folder_;
+    std::unique_ptr<RowWriter> loss_table_;
+    bool has_losses_ = false;
+    bool has_unread_ = false;
+};
+
+}  // namespace backlog::cli

@@ -1,0 +1,172 @@
+// A list does not say which device it is of, where the partition starts, or what its unit is. A
+// wrong guess would name the wrong files, so whatever contradicts the options is refused.
+#include "query-cli/scans.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "query-cli/output/streams.h"
+#include "support/numbers.h"
+
+namespace backlog::cli {
+namespace {
+
+using Members = std::span<const backlog_btrfs_member>;
+using support::human_size;
+
+constexpr uint64_t default_block_bytes = 1024;
+// btrfs records a device's length rounded down to its sector size, which is at most this.
+constexpr uint64_t length_slack_bytes = 65536;
+
+// The option's value for list `number` of `count`: given once for all, or once for each.
+std::optional<uint64_t> value_for(const Arguments& arguments, std::string_view option,
+                                  size_t number, size_t count) {
+    const std::vector<std::string>& values = arguments.values(option);
+    if (values.size() <= 1) {
+        return arguments.number(option);
+    }
+    if (values.size() != count) {
+        refuse(fmt::format("{} is given {} times for {}; give it once, or once for each list",
+                           option, values.size(), counted(count, "list")));
+    }
+    if (arguments.has("--ddrescue") && arguments.has("--badblocks")) {
+        refuse(
+            fmt::format("a repeated {} needs lists of one kind; `ddrescuelog --create-mapfile=-+` "
+                        "turns block numbers into a mapfile",
+                        option));
+    }
+    Arguments one;
+    one.options[std::string(option)] = {values[number]};
+    return one.number(option);
+}
+
+std::string list_members(Members members) {
+    std::string text;
+    for (const backlog_btrfs_member& member : members) {
+        text += fmt::format("{}{}", text.empty() ? "" : ", ", member.id);
+        text += member.path != nullptr ? fmt::format(" ({})", member.path) : "";
+    }
+    return text;
+}
+
+const backlog_btrfs_member& member_for(const Scan& scan, Members members, bool only_scan) {
+    if (scan.devid) {
+        const auto named = std::ranges::find(members, *scan.devid, &backlog_btrfs_member::id);
+        if (named == members.end()) {
+            refuse(fmt::format("--devid: the volume has no device {}; its devids are {}",
+                               *scan.devid, list_members(members)));
+        }
+        return *named;
+    }
+    if (members.size() == 1) {
+        return members[0];
+    }
+    const auto source = std::ranges::find_if(members, [](const backlog_btrfs_member& member) {
+        return (member.flags & BACKLOG_BTRFS_MEMBER_SOURCE) != 0;
+    });
+    if (source == members.end() || !only_scan) {
+        refuse(fmt::format("say with --devid which device {} describes; the volume's are {}",
+                           scan.list.name, list_members(members)));
+    }
+    notice(fmt::format("taking {} to describe device {} ({}); --devid names another",
+                       scan.list.name, source->id, source->path));
+    return *source;
+}
+
+void check_fit(const Scan& scan, const backlog_btrfs_member& member) {
+    const BadList& list = scan.list;
+    const uint64_t offset = scan.partition_offset.value_or(0);
+    const uint64_t length = std::max(member.length, member.real_length);
+    const uint64_t slack = member.real_length < member.length ? length_slack_bytes - 1 : 0;
+    if (!scan.partition_offset && list.end > length + slack) {
+        refuse(fmt::format(
+            "{}: the list reaches byte {}, past the end of device {}, which has {} bytes; if it "
+            "is of a whole disk give --partition-offset, or else check {}",
+            list.end_place, list.end, member.id, length,
+            list.scanned ? "--devid" : "--block-size and --devid"));
+    }
+    if (!list.scanned) {
+        return;
+    }
+    if (scan.partition_offset && offset >= list.end) {
+        refuse(fmt::format("--partition-offset is {}, but {} ends at byte {}", offset, list.name,
+                           list.end));
+    }
+    const uint64_t low = std::max(list.scanned->start, offset) - offset;
+    const uint64_t high = std::min(list.end - offset, member.length);
+    if (const uint64_t covered = high - std::min(low, high); covered < member.length) {
+        notice(fmt::format("{} says nothing of {} of device {}, which is taken to be good",
+                           list.name, human_size(member.length - covered), member.id));
+    }
+    if (list.unfinished_bytes > 0) {
+        notice(fmt::format("ddrescue has not finished with {} of {}, which counts as bad for now",
+                           human_size(list.unfinished_bytes), list.name));
+    }
+}
+
+}  // namespace
+
+std::vector<Scan> read_scans(const Arguments& arguments) {
+    std::vector<std::string> paths = arguments.values("--ddrescue");
+    const size_t mapfiles = paths.size();
+    const std::vector<std::string>& badblocks = arguments.values("--badblocks");
+    paths.insert(paths.end(), badblocks.begin(), badblocks.end());
+    if (std::ranges::count(paths, "-") > 1) {
+        refuse("only one list can come from standard input");
+    }
+    if (badblocks.empty() && arguments.has("--block-size")) {
+        refuse("--block-size is only for --badblocks; a mapfile counts bytes");
+    }
+    std::vector<Scan> scans;
+    for (size_t number = 0; number < paths.size(); ++number) {
+        const auto option = [&](std::string_view name) {
+            return value_for(arguments, name, number, paths.size());
+        };
+        Scan scan{.devid = option("--devid"), .partition_offset = option("--partition-offset")};
+        const std::optional<uint64_t> block_bytes = option("--block-size");
+        if (block_bytes == 0) {
+            refuse("--block-size is 0; give the -b that badblocks was run with");
+        }
+        if (scan.partition_offset.value_or(0) % 512 != 0) {
+            refuse("--partition-offset counts bytes: multiply fdisk's start by its sector size");
+        }
+        support::LineReader reader(paths[number]);
+        scan.list = number < mapfiles
+                        ? read_mapfile(reader)
+                        : read_badblocks(reader, block_bytes.value_or(default_block_bytes));
+        if (number >= mapfiles && !block_bytes && !scan.list.ranges.empty()) {
+            notice(fmt::format("taking {} to count blocks of {} bytes; --block-size says otherwise",
+                               scan.list.name, default_block_bytes));
+        }
+        scans.push_back(std::move(scan));
+    }
+    return scans;
+}
+
+std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Members members) {
+    std::vector<backlog_btrfs_range> placed;
+    for (const Scan& scan : scans) {
+        const backlog_btrfs_member& member = member_for(scan, members, scans.size() == 1);
+        check_fit(scan, member);
+        const uint64_t offset = scan.partition_offset.value_or(0);
+        uint64_t outside_bytes = 0;
+        for (const auto& [start, length] : scan.list.ranges) {
+            const auto within = [&](uint64_t at) {
+                return std::min(std::max(at, offset) - offset, member.length);
+            };
+            const uint64_t inside_bytes = within(start + length) - within(start);
+            outside_bytes += length - inside_bytes;
+            if (inside_bytes > 0) {
+                placed.push_back({member.id, within(start), inside_bytes});
+            }
+        }
+        if (outside_bytes > 0) {
+            notice(fmt::format("{} of what {} lists lies outside the volume, and is left out",
+                               human_size(outside_bytes), scan.list.name));
+        }
+    }
+    return placed;
+}
+
+}  // namespace backlog::cli

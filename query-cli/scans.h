@@ -1,0 +1,25 @@
+// The bad-sector lists that `damage` is given, and how each maps onto a member of the volume.
+#pragma once
+
+#include <backlog/btrfs_damage.h>
+
+#include "query-cli/bad_list.h"
+#include "query-cli/command.h"
+
+namespace backlog::cli {
+
+// One list, and what the options say about the device that it describes.
+struct Scan {
+    BadList list;
+    std::optional<uint64_t> devid;
+    std::optional<uint64_t> partition_offset;
+};
+
+// Reads the lists. It needs no volume, so that a mistake shows before a long indexing.
+std::vector<Scan> read_scans(const Arguments& arguments);
+
+// The bad ranges, as offsets into members. Refuses a list that does not fit its member.
+std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans,
+                                             std::span<const backlog_btrfs_member> members);
+
+}  // namespace backlog::cli

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <utility>
 
 #include "query-cli/range_list.h"
 #include "support/text.h"

@@ -12,8 +12,8 @@
 namespace backlog::cli {
 namespace {
 
-struct Members {
-    explicit Members(backlog_btrfs* volume) {
+struct MemberList {
+    explicit MemberList(backlog_btrfs* volume) {
         auto visit = [&](const backlog_btrfs_member* member) {
             all.push_back(*member);
             if (member->path != nullptr) {
@@ -28,7 +28,7 @@ struct Members {
     std::vector<backlog_btrfs_member> all;
 };
 
-void tell_of_faults(const Members& members, bool listing_missing) {
+void tell_of_faults(const MemberList& members, bool listing_missing) {
     const char* hint = listing_missing ? "" : "; --missing lists what lay there";
     for (const backlog_btrfs_member& member : members.all) {
         if ((member.flags & BACKLOG_BTRFS_MEMBER_MISSING) != 0) {
@@ -95,7 +95,7 @@ Exit run(const Arguments& arguments) {
     }
     const Source source(arguments,
                         {.btrfs_flags = BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_PARTIAL});
-    const Members members(source.volume());
+    const MemberList members(source.volume());
     const std::vector<backlog_btrfs_range> bad = place_scans(scans, members.all);
     tell_of_faults(members, missing);
 

@@ -157,7 +157,8 @@ ReadBuffer Disk::read(const Subtree& block) const {
     }
     const char* remedy = incomplete ? "name every member of the volume, whole (--device)"
                                     : "the volume is damaged: run `btrfs check` on it";
-    throw Unreadable(block, fmt::format("tree block {} of generation {} has no good copy ({}); {}",
+    throw Unreadable(block, fmt::format("tree block {} of generation {} has no good copy ({}); {}; "
+                                        "`damage` and `owners --partial` go past it",
                                         address, block.pointer.generation, faults, remedy));
 }
 

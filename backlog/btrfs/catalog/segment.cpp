@@ -106,7 +106,8 @@ std::span<const Pair> Segment::pairs_of(Space space, uint64_t first, Page& page)
         page = {pairs.empty() ? first : std::min(first, pairs.front().first),
                 pairs.empty() ? UINT64_MAX : pairs.back().first, std::move(pairs)};
     }
-    return std::ranges::equal_range(page.pairs, first, {}, &Pair::first);
+    return {std::ranges::lower_bound(page.pairs, first, {}, &Pair::first),
+            std::ranges::upper_bound(page.pairs, first, {}, &Pair::first)};
 }
 
 bool Segment::is_whole(const Pointer& pointer) {

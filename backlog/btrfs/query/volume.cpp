@@ -239,6 +239,8 @@ void Volume::watch(const std::function<void()>& work) const {
     const IndexDirectory& directory = keeper_->directory();
     try {
         work();
+    } catch (const DiskError&) {
+        throw;
     } catch (const Error& error) {
         std::string message = directory.readable(error.what());
         if (is_index_damage(error)) {

@@ -56,7 +56,7 @@ std::string content_text(const backlog_btrfs_loss& loss) {
 
 }  // namespace
 
-LossRows::LossRows(backlog_btrfs* volume, OwnerStyle style)
+LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style)
     : volume_(volume),
       summary_(summary_of(volume)),
       style_(with_loss_columns(style, summary_)),

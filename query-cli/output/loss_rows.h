@@ -13,7 +13,7 @@ namespace backlog::cli {
 class LossRows {
 public:
     // The style may have one further column.
-    LossRows(backlog_btrfs* volume, OwnerStyle style);
+    LossRows(backlog_btrfs* volume, const OwnerStyle& style);
 
     void write(const backlog_btrfs_owner& owner, Value further = {});
 

@@ -68,6 +68,8 @@ public:
         in_log_ = prefixed || from_btrfs || address || continues;
         if (address) {
             add_logged(*address, logged_device(line));
+        } else if (from_btrfs && line.find(" ino ") != none) {
+            ++list.inode_messages;
         } else if (!in_log_) {
             add(parse_placed_range(content));
         }

@@ -18,6 +18,8 @@ struct RangeList {
     std::vector<backlog_btrfs_range> ranges;
     // What the kernel calls the volumes whose log lines gave addresses.
     std::set<std::string> logged_devices;
+    // btrfs messages that give an inode and an offset in place of an address.
+    size_t inode_messages = 0;
 };
 
 // RANGE, which is logical, or DEVID:RANGE.

@@ -33,6 +33,12 @@ Ranges ranges_from_file(const std::string& path) {
             "SOURCE; if some belong to another volume, filter the log first",
             reader.name(), names));
     }
+    if (list.inode_messages > 0) {
+        notice(
+            fmt::format("skipped {} with an inode but no logical address; 'btrfs inspect-internal "
+                        "inode-resolve' names such a file",
+                        counted(list.inode_messages, "message")));
+    }
     return std::move(list.ranges);
 }
 

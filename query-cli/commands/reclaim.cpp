@@ -184,20 +184,21 @@ Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::st
     const Deletions deletions(volume);
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"held", Type::size},
+                                         {"raw_held", Type::size},
                                          {"subvolume_path", Type::name},
                                          {"read_only", Type::flag, Shown::in_machine_formats},
                                          {"spared", Type::text},
                                          {"command", Type::text, Shown::in_machine_formats}});
     std::vector<uint32_t> deletable;
     for (const uint32_t holder : holders_by_id(volume)) {
-        const uint64_t held = sharing->space->usage[holder].referenced.data;
-        if (held == 0) {
+        const backlog_amount& held = sharing->space->usage[holder].referenced;
+        if (held.data == 0) {
             continue;
         }
         const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
         const uint32_t spared = deletions.spared(holder);
         const std::string command = deletions.command(holder);
-        rows->row({subvolume.id, held,
+        rows->row({subvolume.id, held.data, held.raw_data,
                    format == Format::table ? subvolume_name(subvolume) : subvolume.path,
                    is_read_only(subvolume), spared != 0 ? Value(why_spared(spared)) : nullptr,
                    spared == 0 ? Value(command) : nullptr});

@@ -51,13 +51,14 @@ void list_paths(backlog_btrfs* volume, Format format, Limit limit) {
                                          {"size", Type::size},
                                          {"exclusive", Type::size},
                                          {"snapshots_only", Type::size},
+                                         {"raw_size", Type::size},
                                          {"path", Type::name, Shown::in_tables}});
     for (const backlog_btrfs_path_space& entry : limit.of(ranking->paths, ranking->count)) {
         const bool directory = entry.directory != 0;
         const bool deleted = entry.deleted != 0;
         rows->row(
             {entry.path, directory ? "directory" : "file", directory ? Value(nullptr) : deleted,
-             entry.size, entry.exclusive, entry.size - entry.live,
+             entry.size, entry.exclusive, entry.size - entry.live, entry.raw_size,
              fmt::format("{}{}{}", entry.path, directory ? "/" : "", deleted ? " (deleted)" : "")});
     }
     rows->finish();

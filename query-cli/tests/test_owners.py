@@ -127,10 +127,12 @@ def test_a_kernel_log_gives_each_logical_address_once(database, log):
     assert rows == query("owners", database, 101, 102, 103, 104, 105)
 
 
-def test_a_log_of_several_volumes_gets_a_notice(database):
+def test_a_log_gets_notices_of_what_could_mislead(database):
     log = LOG + "BTRFS error (device sdb): fixed up error at logical 200 on mirror 1\n"
+    log += "BTRFS warning (device sdb): csum failed root 5 ino 257 off 200 csum 0x1 mirror 1\n"
     result = run(PROGRAM, "owners", database, "--from-file", "-", stdin=log)
     assert "several devices (sda2, sdb)" in result.stderr
+    assert "skipped 1 message with an inode" in result.stderr
 
 
 def test_snapshots_a_clone_and_a_reflink_in_the_sample(sample_image):

@@ -28,6 +28,9 @@ def test_raw_sizes_count_copies_and_parity():
         volume.write("file", bytes(2 * MIB))
         volume.commit()
         [row] = volume.query("usage")
+        [file] = volume.query("usage", "--files")
+        [holder] = volume.query("reclaim", "--path", "file")
+    assert file["raw_size"] == holder["raw_held"] == 3 * MIB
     assert row["referenced_data"] == 2 * MIB
     assert row["raw_referenced"] == 3 * MIB + 3 * row["referenced_metadata"]
 

@@ -1,10 +1,15 @@
-// Numbers, ranges, escaping and line reading, on clean and on untidy input.
+// Numbers, ranges, escaping and line reading, on clean and on untidy input; and progress.
 #include <gtest/gtest.h>
+#include <pty.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <thread>
 
 #include "support/line_reader.h"
 #include "support/numbers.h"
+#include "support/progress.h"
 #include "support/text.h"
 
 namespace backlog::support {
@@ -113,6 +118,42 @@ TEST(LineReader, RefusesALongLineAndGoesOn) {
     EXPECT_EQ(reader.next(), "z");
     EXPECT_EQ(reader.line_number(), 3U);
     EXPECT_FALSE(reader.next());
+}
+
+// What slow work writes to `writer`, when that is standard error.
+std::string progress_shown(int reader, int writer) {
+    const int original = dup(STDERR_FILENO);
+    dup2(writer, STDERR_FILENO);
+    {
+        Progress progress("reading trees");
+        std::this_thread::sleep_for(std::chrono::milliseconds(450));
+        progress.update(1, 4);
+    }
+    dup2(original, STDERR_FILENO);
+    close(original);
+    close(writer);
+    std::string shown;
+    std::array<char, 256> block{};
+    for (ssize_t count = 0; (count = read(reader, block.data(), block.size())) > 0;) {
+        shown.append(block.data(), count);
+    }
+    close(reader);
+    return shown;
+}
+
+TEST(Progress, FitsATerminalAndErasesItself) {
+    int screen = 0;
+    int terminal = 0;
+    const winsize size{.ws_row = 24, .ws_col = 19};
+    ASSERT_EQ(openpty(&screen, &terminal, nullptr, nullptr, &size), 0);
+    EXPECT_EQ(progress_shown(screen, terminal),
+              "reading trees: 25%\r" + std::string(18, ' ') + "\r");
+}
+
+TEST(Progress, StaysOutOfAPipe) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    EXPECT_EQ(progress_shown(ends[0], ends[1]), "");
 }
 
 }  // namespace

@@ -29,8 +29,17 @@ private:
 Planned<backlog_space> measure_space(const Volume& volume, backlog_extent_visitor visitor,
                                      void* context) {
     const VolumeScope scope(volume);
-    return planned<backlog_space>(backlog_measure_space, volume.view().index.get(), &scope, visitor,
-                                  context);
+    const std::vector<Chunk>& chunks = volume.view().chunks->chunks();
+    auto relay = [&](const backlog_binned_extent* extents, size_t count) {
+        const auto next = std::ranges::upper_bound(chunks, extents->range.start, {}, &Chunk::start);
+        volume.reporter().progress("measuring", next - chunks.begin(), chunks.size());
+        obey(visitor != nullptr ? visitor(context, extents, count) : 0);
+    };
+    Callback callback(relay);
+    backlog_space* space = nullptr;
+    callback.finish(backlog_measure_space(volume.view().index.get(), &scope,
+                                          decltype(callback)::call, &callback, &space));
+    return Planned<backlog_space>(space);
 }
 
 }  // namespace backlog::btrfs

@@ -16,6 +16,7 @@ namespace {
 // A sum to which each extent adds at most once.
 struct Sum {
     uint64_t bytes = 0;
+    uint64_t raw_bytes = 0;
     uint64_t last_extent = UINT64_MAX;
 };
 
@@ -90,6 +91,10 @@ public:
         if (answer.start != extent_.start) {
             close_extent();
             extent_ = {answer.start, answer.length};
+            const Chunk* chunk = volume_.view().chunks->find(answer.start);
+            raw_length_ = chunk == nullptr
+                              ? answer.length
+                              : answer.length * chunk->stripes.size() / chunk->data_cells();
         } else if (answer.inode != inode_) {
             close_inode();
         }
@@ -131,7 +136,8 @@ private:
 
     void charge(Node* node, Sum Node::*sum) const {
         for (; node != nullptr && (node->*sum).last_extent != extent_.start; node = node->parent) {
-            node->*sum = {(node->*sum).bytes + extent_.length, extent_.start};
+            node->*sum = {(node->*sum).bytes + extent_.length, (node->*sum).raw_bytes + raw_length_,
+                          extent_.start};
         }
     }
 
@@ -140,6 +146,7 @@ private:
     PathTree& tree_;
 
     backlog_range extent_{UINT64_MAX, 0};
+    uint64_t raw_length_ = 0;
     Node* common_ = nullptr;  // The deepest node above all of the open extent's paths.
 
     uint64_t inode_ = 0;
@@ -166,8 +173,8 @@ std::unique_ptr<Ranking> rank_paths(Volume& volume) {
             ranking->size = node.size.bytes;
             ranking->live = node.live.bytes;
         } else {
-            ranking->rows.push_back({node.path.c_str(), node.size.bytes, node.exclusive,
-                                     node.live.bytes, node.directory,
+            ranking->rows.push_back({node.path.c_str(), node.size.bytes, node.size.raw_bytes,
+                                     node.exclusive, node.live.bytes, node.directory,
                                      !node.directory && !node.in_leader});
         }
     }

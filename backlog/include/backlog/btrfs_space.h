@@ -64,6 +64,7 @@ typedef struct backlog_btrfs_path_space {
     /* From the top level, through the leader of the oldest family that holds the data there. */
     const char* path;
     uint64_t size;
+    uint64_t raw_size;
     uint64_t exclusive; /* What no other path holds. */
     uint64_t live;      /* What a family's leader holds here. Snapshots alone keep the rest. */
     uint8_t directory;

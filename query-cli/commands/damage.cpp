@@ -87,7 +87,7 @@ private:
     bool any_lost_ = false;
 };
 
-Exit run(const Arguments& arguments) {
+Exit run_damage(const Arguments& arguments) {
     const bool missing = arguments.has("--missing");
     const std::vector<Scan> scans = read_scans(arguments);
     if (scans.empty() && !missing) {
@@ -145,7 +145,7 @@ Command damage_command() {
                 {"Judge two failing members together",
                  "/pool --ddrescue a.map --devid 1 --ddrescue b.map --devid 2"},
             },
-        .run = run,
+        .run = run_damage,
     };
 }
 

@@ -86,12 +86,13 @@ class Guest:
     def python(self, program, *arguments, **keywords):
         return self.run("/usr/bin/python3", TESTS / program, *arguments, **keywords)
 
-    def cut_power(self, seconds, *command):
-        """Kills the guest so long after the command has printed its first line."""
+    def cut_power(self, lines, seconds, *command):
+        """Kills the guest so long after the command has printed so many lines."""
         words = list(map(str, self.command_line(command)))
         with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
             try:
-                assert process.stdout.readline(), "the guest did not start"
+                for _ in range(lines):
+                    assert process.stdout.readline(), "the guest ended before the cut"
                 time.sleep(seconds)
             finally:
                 process.terminate()

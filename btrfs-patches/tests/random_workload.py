@@ -2,9 +2,9 @@
 
 Usage: random_workload.py SEED STEPS [OPERATION_TO_SKIP...]
 
-Prints "started", and at the end how often each operation succeeded, as JSON. Operations may fail as
-they would for any user: on a read-only snapshot, a full volume, or a file that another writer has
-just removed.
+Prints each operation as it starts, and at the end how often each succeeded, as JSON. Operations may
+fail as they would for any user: on a read-only snapshot, a full volume, or a file that another
+writer has just removed.
 """
 
 import errno
@@ -231,8 +231,8 @@ def main(seed, steps, skipped):
     plan = workload.rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps)
     for name in [*WEIGHTS, *WEIGHTS]:
         plan.insert(workload.rng.randint(min(steps // 2, 200), steps), name)
-    print("started", flush=True)
     for name in (name for name in plan if name not in skipped):
+        print(name, flush=True)
         try:
             getattr(workload, name)()
             succeeded[name] += 1

@@ -30,7 +30,7 @@ def test_random_workload(um, tmp_path, seed, number):
         um, tmp_path, *mkfs, size=VOLUME_BYTES, devices=devices, options="backlog" + options
     )
     result = guest.run(*WORKLOAD, seed + number, 1000 if FULL else 400)
-    assert set(json.loads(result.stdout.split("\n")[1])) == set(WEIGHTS), result.stderr
+    assert set(json.loads(result.stdout.splitlines()[-1])) == set(WEIGHTS), result.stderr
     assert guest.check()["runs_imported"] > 10
 
 
@@ -49,12 +49,11 @@ def test_a_shrink_that_has_data_to_move(um, tmp_path):
 
 def test_power_cuts(um, tmp_path, rng):
     """Each boot recovers from the cut before, so cuts also follow log replay and resumed merges."""
-    guest = Guest.on_new_volume(
-        um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES, options="backlog,commit=1"
-    )
+    guest = Guest.on_new_volume(um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES)
     replays = 0
     for _ in range(50 if FULL else 2):
-        guest.cut_power(rng.uniform(0.2, 3), *WORKLOAD, rng.getrandbits(32), 10_000)
+        steps, seconds = rng.randint(10, 120), rng.uniform(0, 0.05)
+        guest.cut_power(steps, seconds, *WORKLOAD, rng.getrandbits(32), 10_000)
         guest.check()
         # Otherwise the next workload's changes could hide a fault in the recovery.
         guest.run("true", options="backlog,skip_balance")

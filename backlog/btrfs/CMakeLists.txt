@@ -57,6 +57,15 @@ add_library(backlog_btrfs
   damage/lost_keys.cpp
   damage/members.cpp
   damage/redundancy.cpp
+  shrink/apply.cpp
+  shrink/chunk_allocator.cpp
+  shrink/estimate.cpp
+  shrink/group.cpp
+  shrink/model.cpp
+  shrink/plan.cpp
+  shrink/relocator.cpp
+  shrink/route.cpp
+  shrink/survey.cpp
   space/candidates.cpp
   space/families.cpp
   space/layout.cpp

@@ -1,0 +1,81 @@
+/*
+ * Shrinking or removing a device of a btrfs volume: whether it can be done, and doing it.
+ *
+ * UNSTABLE, like plan.h: this header may change in any release.
+ *
+ * Read this first
+ *
+ *   The estimate  A plan rehearses the job on a model of the kernel's allocators. The kernel's own
+ *                 choices vary, so a size fits only if one that is smaller by a margin does too.
+ *   The source    Planning only reads. It needs the volume, mounted or not: the index alone does
+ *                 not know how full btrfs's own trees make each block group.
+ *   Safety        Applying uses only the kernel's balance, resize and device removal, so a kill or
+ *                 a power cut loses nothing. It leaves the partition or image as large as it was.
+ */
+#ifndef BACKLOG_BTRFS_SHRINK_H
+#define BACKLOG_BTRFS_SHRINK_H
+
+#include <backlog/btrfs.h>
+#include <backlog/plan.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In place of a devid: the volume's only device. */
+#define BACKLOG_BTRFS_ONLY_DEVICE 0
+/* In place of a size: take the device out of the volume, or make it as small as fits. */
+#define BACKLOG_BTRFS_REMOVE 0
+#define BACKLOG_BTRFS_SMALLEST UINT64_MAX
+
+/* Sizes of the device are in its own bytes. Amounts that move are logical, without copies. */
+typedef struct backlog_btrfs_shrink_plan {
+    uint64_t device;
+    uint64_t size; /* As it is now. */
+    uint64_t target;
+    uint64_t smallest; /* That a resize reaches, margin included. */
+    uint64_t margin;   /* The part of `smallest` that is a precaution. */
+    /* What must stay free in metadata block groups: the global reserve, and room to relocate. */
+    uint64_t reserve;
+    uint8_t fits;
+    uint8_t removable;    /* The other devices can take all that this one holds. */
+    const char* obstacle; /* A phrase that says why it does not fit. Null if it does. */
+
+    /* The block groups that reach past the target, and those to pack first to make room. */
+    uint64_t groups_moved;
+    uint64_t groups_packed;
+    /* What they hold. The kernel may move some of it more than once. */
+    uint64_t data_moved;
+    uint64_t metadata_moved;
+    const backlog_space* owners; /* The part of that which subvolumes hold. */
+
+    /*
+     * If it does not fit: the holder ids of the oldest snapshots without which it would. None if
+     * deleting all the candidates of backlog_btrfs_list_candidates() would not do.
+     */
+    const uint32_t* deletions;
+    size_t deletion_count;
+} backlog_btrfs_shrink_plan;
+
+/* `target` is rounded down to whole sectors. Fails if it is more than the device has now. */
+BACKLOG_API backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, uint64_t device,
+                                                     uint64_t target,
+                                                     backlog_btrfs_shrink_plan** plan);
+
+/* Accepts null. */
+BACKLOG_API void backlog_btrfs_shrink_plan_free(backlog_btrfs_shrink_plan* plan);
+
+/*
+ * Carries out a plan that fits, on a mounted volume. It refreshes the handle and plans again as it
+ * goes, and reports progress to the handle's callback, which can stop it. Fails with
+ * BACKLOG_NO_SPACE if the kernel finds no room after all. Until the job is done, the index's
+ * directory has a note of it, so that a new plan for the same target needs no second margin.
+ */
+BACKLOG_API backlog_status backlog_btrfs_apply_shrink(backlog_btrfs* volume,
+                                                      const backlog_btrfs_shrink_plan* plan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

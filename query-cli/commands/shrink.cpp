@@ -1,0 +1,218 @@
+// `shrink`: whether a device can be made smaller or removed, what that moves, and doing it.
+#include <backlog/btrfs_shrink.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "query-cli/deletions.h"
+#include "query-cli/source.h"
+#include "support/numbers.h"
+#include "support/text.h"
+
+namespace backlog::cli {
+namespace {
+
+using support::human_size;
+using Plan = backlog_btrfs_shrink_plan;
+
+struct FreeShrink {
+    void operator()(Plan* plan) const { backlog_btrfs_shrink_plan_free(plan); }
+};
+
+struct Target {
+    uint64_t device = BACKLOG_BTRFS_ONLY_DEVICE;
+    uint64_t size = 0;
+};
+
+Target parse_target(std::string_view text) {
+    const std::string quoted = support::in_quotes(text);
+    Target target;
+    if (const size_t colon = text.find(':'); colon != std::string_view::npos) {
+        const std::string_view id = support::trim(text.substr(0, colon));
+        const auto [end, error] = std::from_chars(id.begin(), id.end(), target.device);
+        if (error != std::errc() || end != id.end() || target.device == 0) {
+            refuse(
+                fmt::format("{} does not begin with a device id, as `btrfs filesystem show` "
+                            "lists them",
+                            quoted));
+        }
+        text.remove_prefix(colon + 1);
+    }
+    text = support::trim(text);
+    if (text.starts_with('-') || text.starts_with('+')) {
+        refuse(fmt::format("{} is a change of size; give the size that the device is to have",
+                           quoted));
+    }
+    if (support::lower_case(text) == "smallest") {
+        target.size = BACKLOG_BTRFS_SMALLEST;
+        return target;
+    }
+    target.size = support::parse_number(text);
+    if (target.size == BACKLOG_BTRFS_SMALLEST) {
+        refuse(fmt::format("no device is as large as {}", quoted));
+    }
+    if (target.size == BACKLOG_BTRFS_REMOVE && target.device == BACKLOG_BTRFS_ONLY_DEVICE) {
+        refuse("a size of 0 removes a device; say which, as DEVID:0");
+    }
+    return target;
+}
+
+// Exact, so that it can be typed back, or given to a partition editor.
+std::string exact_size(uint64_t bytes) {
+    constexpr uint64_t mib = 1 << 20;
+    return bytes % mib == 0 ? fmt::format("{}M", bytes / mib) : fmt::format("{} bytes", bytes);
+}
+
+void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) {
+    std::string doomed;
+    for (const uint32_t holder : std::span(plan.deletions, plan.deletion_count)) {
+        doomed += fmt::format("{}{}", doomed.empty() ? "" : " ",
+                              backlog_btrfs_subvolume_of(volume, holder)->id);
+    }
+    std::vector<Field> fields{{{"device"}, plan.device},
+                              {{"size", Type::size}, plan.size},
+                              {{"target", Type::size}, plan.target},
+                              {{"fits", Type::flag}, plan.fits != 0},
+                              {{"smallest", Type::size}, plan.smallest},
+                              {{"margin", Type::size}, plan.margin},
+                              {{"reserve", Type::size}, plan.reserve},
+                              {{"removable", Type::flag}, plan.removable != 0},
+                              {{"groups_moved"}, plan.groups_moved},
+                              {{"groups_packed"}, plan.groups_packed},
+                              {{"data_moved", Type::size}, plan.data_moved},
+                              {{"metadata_moved", Type::size}, plan.metadata_moved}};
+    if (format != Format::table) {
+        fields.push_back({{"obstacle", Type::text}, plan.obstacle});
+        fields.push_back({{"delete", Type::text}, doomed.empty() ? nullptr : Value(doomed)});
+    }
+    print_summary(format, fields);
+}
+
+// The largest shares of what moves, each with all the subvolumes that hold it.
+void print_owners(const Plan& plan, const backlog_btrfs* volume) {
+    constexpr size_t rows_max = 10;
+    std::vector<backlog_bin> bins(plan.owners->bins, plan.owners->bins + plan.owners->bin_count);
+    if (bins.empty()) {
+        return;
+    }
+    std::ranges::stable_sort(bins, std::greater(),
+                             [](const backlog_bin& bin) { return total_of(bin.amount); });
+    const SubvolumeFolder folder(volume);
+    start_paragraph();
+    const auto rows = open_rows(Format::table, {{"moves", Type::size}, {"held_by", Type::name}});
+    uint64_t rest = total_of(plan.owners->total);
+    for (const backlog_bin& bin : std::span(bins).first(std::min(bins.size(), rows_max))) {
+        rows->row({total_of(bin.amount), folder.describe(spans(bin.holders))});
+        rest -= total_of(bin.amount);
+    }
+    if (rest > 0) {
+        rows->row({rest, "(others: see --by-subvolume)"});
+    }
+    rows->finish();
+}
+
+void print_subvolumes(Format format, const Plan& plan, const backlog_btrfs* volume) {
+    std::vector<bool> doomed(backlog_btrfs_subvolume_count(volume));
+    for (const uint32_t holder : std::span(plan.deletions, plan.deletion_count)) {
+        doomed[holder] = true;
+    }
+    const auto rows = open_rows(format, {{"subvolume"},
+                                         {"moved", Type::size},
+                                         {"exclusive", Type::size},
+                                         {"delete", Type::flag},
+                                         {"subvolume_path", Type::name}});
+    for (const uint32_t holder : holders_by_id(volume)) {
+        const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
+        const backlog_usage& usage = plan.owners->usage[holder];
+        const bool goes = doomed[holder];
+        if (total_of(usage.referenced) > 0 || goes) {
+            rows->row({subvolume.id, total_of(usage.referenced), total_of(usage.exclusive), goes,
+                       format == Format::table ? subvolume_name(subvolume) : subvolume.path});
+        }
+    }
+    rows->finish();
+}
+
+void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume) {
+    const std::string what = plan.target == BACKLOG_BTRFS_REMOVE
+                                 ? fmt::format("Device {} cannot be removed", plan.device)
+                                 : fmt::format("{} does not fit", exact_size(plan.target));
+    remark(format, fmt::format("{}: {}. The smallest size is {}.", what, plan.obstacle,
+                               exact_size(plan.smallest)));
+    const Deletions deletions(volume);
+    if (plan.deletion_count == 0) {
+        if (!deletions.oldest_first().empty()) {
+            remark(format, "Deleting snapshots would not be enough.");
+        }
+    } else if (format == Format::table) {
+        remark(format, fmt::format("Deleting the oldest {} would make it fit:",
+                                   counted(plan.deletion_count, "snapshot")));
+        deletions.print_commands({plan.deletions, plan.deletion_count});
+    }
+}
+
+Exit run(const Arguments& arguments) {
+    const Target target = parse_target(arguments.operands.front());
+    const Format format = arguments.format();
+    const bool apply = arguments.has("--apply");
+    if (apply && arguments.has("--no-refresh")) {
+        refuse("--apply needs an index that is up to date; leave out --no-refresh");
+    }
+    const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_SYNC} : 0});
+    backlog_btrfs* volume = source.volume();
+    if (apply && source.summary().source != BACKLOG_BTRFS_MOUNTED) {
+        refuse(fmt::format("--apply needs a mounted volume; mount {}, and name the mount point",
+                           arguments.source));
+    }
+    const auto plan =
+        planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume, target.device, target.size);
+    if (arguments.has("--by-subvolume")) {
+        print_subvolumes(format, *plan, volume);
+    } else {
+        print_totals(format, *plan, volume);
+        if (format == Format::table) {
+            print_owners(*plan, volume);
+        }
+    }
+    if (plan->fits == 0) {
+        explain_refusal(format, *plan, volume);
+        return Exit::negative;
+    }
+    const bool removal = plan->target == BACKLOG_BTRFS_REMOVE;
+    if (apply) {
+        standard_output().flush();
+        check(backlog_btrfs_apply_shrink(volume, plan.get()));
+        remark(format, removal ? fmt::format("Device {} is no longer in the volume.", plan->device)
+                               : fmt::format("btrfs now uses the first {} of device {}.",
+                                             exact_size(plan->target), plan->device));
+    } else if (format == Format::table) {
+        remark(format,
+               fmt::format("{}, and the smallest size is {}. --apply carries it out.",
+                           removal ? "It can be removed" : "It fits", exact_size(plan->smallest)));
+    }
+    return Exit::done;
+}
+
+}  // namespace
+
+Command shrink_command() {
+    return {
+        .name = "shrink",
+        .operands = "[DEVID:]SIZE",
+        .summary = "Say whether a device can shrink or be removed, and do it",
+        .description =
+            "Says whether the volume fits once a device has SIZE, the smallest size that does, how "
+            "much must move and whose it is, and which snapshots would have to go. Exits with 1 if "
+            "it does not fit. SIZE may be the word 'smallest', and DEVID:0 removes the device. "
+            "Nothing changes without --apply, and the partition or image is never touched.",
+        .options = {{"--apply", "", "Pack sparse block groups where that is needed, and resize."},
+                    {"--by-subvolume", "",
+                     "Print what moves of each subvolume, in place of the totals."}},
+        .examples = {{"See whether the volume fits in 200 GiB", "/data 200G"},
+                     {"Make it as small as it can be", "/data smallest --apply"},
+                     {"Plan the removal of device 2", "/data 2:0"}},
+        .run = run,
+    };
+}
+
+}  // namespace backlog::cli

@@ -1,0 +1,182 @@
+"""`shrink`: its answers, its refusals, and what `--apply` leaves when it is stopped."""
+
+import os
+import random
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import (
+    BIN,
+    GIB,
+    MIB,
+    Volume,
+    execute,
+    query,
+    refusal,
+    run,
+    scratch_volume,
+    shell,
+    subvolume_id,
+)
+
+
+def sizes(volume: Volume) -> dict[int, int]:
+    listing = shell("btrfs", "filesystem", "show", "--raw", volume.top)
+    return {int(id_): int(size) for id_, size in re.findall(r"devid +(\d+) size (\d+)", listing)}
+
+
+def allocate(volume: Volume, name: str, count: int, size: int = 4 * MIB) -> list[Path]:
+    """Files that take space without being written."""
+    paths = [volume.write(f"{name}/{number}", b"") for number in range(count)]
+    for path in paths:
+        with open(path, "r+b") as file:
+            os.posix_fallocate(file.fileno(), 0, size)
+    volume.commit()
+    return paths
+
+
+def refuse(volume: Volume, *arguments: object) -> str:
+    return refusal("backref-query", "shrink", volume.top, *arguments, "--db", volume.db)
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("big", "'big'"),
+        ("1:", "''"),
+        ("x:1G", "'x:1G' does not begin with a device id"),
+        ("0:1G", "device id"),
+        ("7:300M", "no device 7; it has 1"),
+        ("-100M", "change of size"),
+        ("1:+1G", "change of size"),
+        ("0", "DEVID:0"),
+        ("1E", "fewer than"),
+        ("0xffffffffffffffff", "no device is as large"),
+    ],
+)
+def test_a_bad_target_is_named(sample_image: Path, target: str, cause: str) -> None:
+    assert cause in refusal("backref-query", "shrink", sample_image, target)
+
+
+def test_a_plan_needs_the_volume_and_apply_a_mount(sample_image: Path, tmp_path: Path) -> None:
+    [plan] = query("shrink", sample_image, "Smallest", "--db", tmp_path / "db")
+    assert plan["fits"] and plan["target"] == plan["smallest"] <= plan["size"]
+    assert "needs the volume" in refusal("backref-query", "shrink", tmp_path / "db", "smallest")
+    assert "mounted" in refusal("backref-query", "shrink", sample_image, "smallest", "--apply")
+
+
+@pytest.mark.parametrize(("target", "cause"), [("100", "256 MiB"), ("1:0", "no other device")])
+def test_what_btrfs_forbids_does_not_fit(sample_image: Path, target: str, cause: str) -> None:
+    [plan] = query("shrink", sample_image, target, ok=(1,))
+    assert not plan["fits"] and cause in plan["obstacle"]
+
+
+def test_it_names_the_snapshots_in_the_way_and_whose_data_moves(volume: Volume) -> None:
+    live = volume.create_subvolume("live")
+    snapshots = []
+    for number in range(4):
+        files = allocate(volume, "live/batch", 35)
+        snapshots.append(volume.snapshot(live, f"s{number}"))
+        for path in files:
+            path.unlink()
+    volume.commit()
+    ids = [subvolume_id(path) for path in snapshots]
+
+    [plan] = volume.query("shrink", "520M", "--apply", ok=(1,))
+    assert sizes(volume) == {1: GIB}
+    assert plan["smallest"] - plan["margin"] > 4 * 140 * MIB
+    assert plan["delete"].split() == [str(id_) for id_ in ids[:2]]
+    rows = volume.query("shrink", "520M", "--by-subvolume", ok=(1,))
+    assert [row["subvolume"] for row in rows if row["delete"]] == ids[:2]
+    moved = {row["subvolume"]: row["moved"] for row in rows}
+    assert moved[ids[0]] == 0 and moved[ids[3]] == 140 * MIB
+    assert sum(moved.values()) == plan["data_moved"]
+
+    table = run("backref-query", "shrink", volume.top, "520M", "--db", volume.db, ok=(1,)).stdout
+    for command in re.findall(r"^btrfs .*", table, re.MULTILINE):
+        shell("sh", "-c", command)
+    volume.await_cleanup()
+    volume.query("shrink", "520M")
+    assert sizes(volume) == {1: GIB}
+    volume.query("shrink", "520M", "--apply")
+    assert sizes(volume) == {1: 520 * MIB}
+
+
+def test_it_packs_where_a_resize_alone_fails(volume: Volume) -> None:
+    files = allocate(volume, "files", 110)
+    shell("btrfs", "balance", "start", "-m", volume.top)  # Now the metadata lies behind the data.
+    files += allocate(volume, "more", 20)
+    for number, path in enumerate(files):
+        if number % 4:
+            path.unlink()
+    volume.commit()
+    [plan] = volume.query("shrink", "smallest", "--apply")
+    assert plan["groups_packed"] > 0
+    assert sizes(volume) == {1: plan["smallest"]} and plan["smallest"] < 420 * MIB
+
+
+def test_an_extent_that_no_new_block_group_holds_is_an_obstacle(volume: Volume) -> None:
+    filler = allocate(volume, "filler", 120)
+    allocate(volume, "large", 1, 100 * MIB)
+    for path in filler:
+        path.unlink()
+    volume.commit()
+    shell("btrfs", "balance", "start", "-dusage=0", volume.top)
+    [plan] = volume.query("shrink", "300M", "--sync", ok=(1,))
+    assert "must move whole" in plan["obstacle"]
+    assert execute("btrfs", "filesystem", "resize", "300M", volume.top, ok=None).status != 0
+
+
+@pytest.mark.root
+def test_a_device_is_removed_only_if_the_rest_can_take_it() -> None:
+    with scratch_volume(600 * MIB, 3, ["-d", "raid1", "-m", "raid1"]) as volume:
+        files = allocate(volume, "files", 160)
+        assert "devices 1, 2, 3" in refuse(volume, "400M")
+        [plan] = volume.query("shrink", "2:0", "--apply", ok=(1,))
+        assert not plan["removable"] and len(sizes(volume)) == 3
+        for path in files[:130]:
+            path.unlink()
+        volume.query("shrink", "2:0", "--apply")
+        assert sizes(volume).keys() == {1, 3}
+        [plan] = volume.query("shrink", "3:0", ok=(1,))
+        assert "need 2 devices" in plan["obstacle"]
+
+
+def test_a_read_only_mount_is_refused(volume: Volume) -> None:
+    shell("mount", "-o", "remount,ro", volume.top)
+    arguments = ["shrink", volume.top, "500M", "--apply", "--db", volume.db]
+    assert "read-only" in run("backref-query", *arguments, ok=(2,)).stderr
+
+
+def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
+    volume: Volume, rng: random.Random
+) -> None:
+    filler = allocate(volume, "filler", 110)
+    kept = {f"kept/{number}": rng.randbytes(4096) * 512 for number in range(90)}
+    for name, data in kept.items():
+        volume.write(name, data)
+    volume.commit()
+    for path in filler[20:]:
+        path.unlink()
+    [plan] = volume.query("shrink", "smallest", "--sync")
+    command = [BIN / "backref-query", "shrink", volume.top, str(plan["smallest"]), "--apply"]
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+        with subprocess.Popen([*command, "--db", volume.db], stdout=subprocess.PIPE) as process:
+            assert process.stdout is not None and process.stdout.readline()  # The plan is made.
+            time.sleep(rng.uniform(0.02, 0.15))
+            kept[f"kept/new{len(kept)}"] = rng.randbytes(8192)
+            volume.write(*list(kept.items())[-1])
+            process.send_signal(stop)
+            assert process.wait() in (0, -stop)
+        assert "No balance" in shell("btrfs", "balance", "status", volume.top)
+    shell(*command, "--db", volume.db)
+    assert sizes(volume) == {1: plan["smallest"]}
+    assert not list(volume.db.glob("shrinking*"))
+    volume.unmount()
+    shell("btrfs", "check", volume.devices[0])
+    volume.mount()
+    assert all((volume.top / name).read_bytes() == data for name, data in kept.items())

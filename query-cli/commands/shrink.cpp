@@ -98,7 +98,6 @@ void print_owners(const Plan& plan, const backlog_btrfs* volume) {
     std::ranges::stable_sort(bins, std::greater(),
                              [](const backlog_bin& bin) { return total_of(bin.amount); });
     const SubvolumeFolder folder(volume);
-    start_paragraph();
     const auto rows = open_rows(Format::table, {{"moves", Type::size}, {"held_by", Type::name}});
     uint64_t rest = total_of(plan.owners->total);
     for (const backlog_bin& bin : std::span(bins).first(std::min(bins.size(), rows_max))) {
@@ -151,7 +150,7 @@ void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume) {
     }
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_shrink(const Arguments& arguments) {
     const Target target = parse_target(arguments.operands.front());
     const Format format = arguments.format();
     const bool apply = arguments.has("--apply");
@@ -211,7 +210,7 @@ Command shrink_command() {
         .examples = {{"See whether the volume fits in 200 GiB", "/data 200G"},
                      {"Make it as small as it can be", "/data smallest --apply"},
                      {"Plan the removal of device 2", "/data 2:0"}},
-        .run = run,
+        .run = run_shrink,
     };
 }
 

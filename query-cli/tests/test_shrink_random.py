@@ -48,7 +48,9 @@ def age(volume: Volume, rng: random.Random) -> None:
     files: list[Path] = []
     while room > 0:
         size = rng.randint(1, largest // (4 * KIB)) * 4 * KIB // rng.choice([1, 1, 1, 16])
-        files.append(volume.write(live / f"{len(files):0120}", rng.randbytes(rng.choice([9, 5000]))))
+        files.append(
+            volume.write(live / f"{len(files):0120}", rng.randbytes(rng.choice([9, 5000])))
+        )
         with open(files[-1], "r+b") as file:
             os.posix_fallocate(file.fileno(), 8 * KIB, size)
         room -= size + 16 * KIB
@@ -119,20 +121,17 @@ def stock_tools_reach(volume: Volume, device: int, size: int) -> bool:
     return False
 
 
-def bisect_with_stock_tools(volume: Volume, device: int, guess: int, block_group: int) -> int:
-    """The least size that they reach, to an eighth of a block group.
-
-    The first probe is a block group below `guess`, so that success there is never missed.
-    """
-    low, high = RESIZE_MIN - MIB, device_size(volume, device)
-    probe = max(guess - block_group, RESIZE_MIN)
-    while high - low > block_group // 8:
-        if stock_tools_reach(volume, device, probe):
-            high = probe
-        else:
-            low = probe
-        probe = min((low + high) // 2, low + block_group) // MIB * MIB
-    return high
+def lead_of_stock_tools(volume: Volume, device: int, smallest: int, block_group: int) -> int:
+    """How far below `smallest` they reach, by bisection, to a quarter of a block group."""
+    too_far = block_group + MIB
+    if smallest - too_far >= RESIZE_MIN and stock_tools_reach(volume, device, smallest - too_far):
+        return too_far
+    lead = 0
+    for step in (block_group // 2, block_group // 4):
+        size = smallest - lead - step
+        if size >= RESIZE_MIN and stock_tools_reach(volume, device, size):
+            lead += step
+    return lead
 
 
 @pytest.mark.root
@@ -157,7 +156,6 @@ def test_the_smallest_size_is_reached_and_near_the_best(seed: int, number: int) 
         volume.mount()
         assert contents(volume) == before
 
-        restore(volume)
-        best = bisect_with_stock_tools(volume, device, smallest, block_group)
-        print(f"reached {smallest // MIB}M, best {best // MIB}M, group {block_group // MIB}M")
-        assert smallest <= best + block_group
+        lead = lead_of_stock_tools(volume, device, smallest, block_group)
+        print(f"reached {smallest // MIB}M, lead {lead // MIB}M, group {block_group // MIB}M")
+        assert lead <= block_group

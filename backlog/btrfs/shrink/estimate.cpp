@@ -49,7 +49,7 @@ uint64_t Estimate::smallest() const {
     uint64_t high = std::clamp(round_up(lower_bound(), mib), floor, ceiling);
     uint64_t low = high;
     const uint64_t precision = round_up(margin(high) / 8 + 1, mib);
-    for (uint64_t step = 2 * precision; high < ceiling && !is_safe(high); step += step / 4) {
+    for (uint64_t step = 2 * precision; high < ceiling && !is_safe(high); step += step / 8) {
         low = high;
         high = std::min(round_up(high + step, mib), ceiling);
     }

@@ -101,7 +101,7 @@ private:
 
     [[nodiscard]] std::string describe(const Failure& failure, Goal goal) const {
         if (!failure) {
-            return "it is within the margin of the estimate";
+            return "it might be reached, but with too little margin";
         }
         if (failure->kind == Kind::system) {
             return "there is no room for a system block group";

@@ -51,6 +51,9 @@ Target parse_target(std::string_view text) {
     if (target.size == BACKLOG_BTRFS_SMALLEST) {
         refuse(fmt::format("no device is as large as {}", quoted));
     }
+    if (target.size == BACKLOG_BTRFS_REMOVE && text != "0") {
+        refuse(fmt::format("{} is no size for a device; to remove one, write DEVID:0", quoted));
+    }
     if (target.size == BACKLOG_BTRFS_REMOVE && target.device == BACKLOG_BTRFS_ONLY_DEVICE) {
         refuse("a size of 0 removes a device; say which, as DEVID:0");
     }

@@ -54,6 +54,7 @@ def refuse(volume: Volume, *arguments: object) -> str:
         ("-100M", "change of size"),
         ("1:+1G", "change of size"),
         ("0", "DEVID:0"),
+        ("1:0.0001k", "no size for a device"),
         ("1E", "fewer than"),
         ("0xffffffffffffffff", "no device is as large"),
     ],
@@ -150,6 +151,17 @@ def test_a_read_only_mount_is_refused(volume: Volume) -> None:
     shell("mount", "-o", "remount,ro", volume.top)
     arguments = ["shrink", volume.top, "500M", "--apply", "--db", volume.db]
     assert "read-only" in run("backref-query", *arguments, ok=(2,)).stderr
+    assert not list(volume.db.glob("shrinking*"))
+
+
+def test_a_half_done_job_waives_only_the_margin(volume: Volume) -> None:
+    allocate(volume, "files", 150)
+    [plan] = volume.query("shrink", "smallest")
+    near = plan["smallest"] - plan["margin"] // MIB // 2 * MIB
+    volume.query("shrink", near, ok=(1,))
+    for size, status in ((near, 0), (500 * MIB, 1)):
+        (volume.db / f"shrinking-v1-1-{size}").touch()
+        volume.query("shrink", size, ok=(status,))
 
 
 def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
@@ -164,15 +176,21 @@ def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
         path.unlink()
     [plan] = volume.query("shrink", "smallest", "--sync")
     command = [BIN / "backref-query", "shrink", volume.top, str(plan["smallest"]), "--apply"]
+    midway = 0
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
         with subprocess.Popen([*command, "--db", volume.db], stdout=subprocess.PIPE) as process:
             assert process.stdout is not None and process.stdout.readline()  # The plan is made.
-            time.sleep(rng.uniform(0.02, 0.15))
+            while process.poll() is None and not any(volume.db.glob("shrinking*")):
+                time.sleep(0.001)
+            time.sleep(rng.uniform(0, 0.15) if midway else 0.01)
             kept[f"kept/new{len(kept)}"] = rng.randbytes(8192)
             volume.write(*list(kept.items())[-1])
             process.send_signal(stop)
             assert process.wait() in (0, -stop)
+        assert sizes(volume)[1] >= plan["smallest"]
+        midway += sizes(volume)[1] > plan["smallest"] and any(volume.db.glob("shrinking*"))
         assert "No balance" in shell("btrfs", "balance", "status", volume.top)
+    assert midway > 0
     shell(*command, "--db", volume.db)
     assert sizes(volume) == {1: plan["smallest"]}
     assert not list(volume.db.glob("shrinking*"))

@@ -41,10 +41,14 @@ private:
         Route route = find_route(model, goal_, packed_min);
         // What clears the way to a smaller size mostly clears the way to this one.
         const uint64_t step = model.allocator().stripe_bytes_max(model.type_of(Kind::data)) / 8;
-        for (uint64_t away = step; route.failure && away <= std::min(8 * step, goal_.size);
+        for (uint64_t away = step; route.failure && away <= 8 * step && away < goal_.size;
              away += step) {
             route = find_route(model, {goal_.device, goal_.size - away}, packed_min);
         }
+        // But the device must never be smaller than was asked, even for a moment.
+        std::erase_if(route.steps, [&](const Step& each) {
+            return !each.group && each.squeeze_size <= goal_.size;
+        });
         return route;
     }
 
@@ -131,7 +135,15 @@ void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
     const Goal goal{plan.device, plan.target};
     const Intent intent(volume, goal);
     intent.note();
-    const bool done = plan.target == plan.size || Job(volume, goal, plan.size).run();
+    bool done = false;
+    try {
+        done = plan.target == plan.size || Job(volume, goal, plan.size).run();
+    } catch (const Error& error) {
+        if (error.status() != BACKLOG_STOPPED) {
+            intent.forget_all();
+        }
+        throw;
+    }
     intent.forget_all();
     if (!done) {
         throw Error(

@@ -42,7 +42,9 @@ public:
         const Route route = find_route(survey_.model(), goal);
         const std::string rule = broken_rule(estimate, goal.size);
         const bool safe = goal.size == 0 ? plan->removable != 0 : goal.size >= plan->smallest;
-        const bool resumed = rule.empty() && Intent(volume_, goal).is_noted();
+        const bool possible =
+            !route.failure || (goal.size > 0 && goal.size + plan->margin >= plan->smallest);
+        const bool resumed = rule.empty() && possible && Intent(volume_, goal).is_noted();
         plan->fits = safe || resumed ? 1 : 0;
         if (plan->fits == 0) {
             plan->obstacle_text = rule.empty() ? describe(route.failure, goal) : rule;

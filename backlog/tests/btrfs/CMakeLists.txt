@@ -8,3 +8,7 @@ backlog_test(btrfs-tests
   SOURCES catalog_test.cpp damage_test.cpp fixture.cpp indexer_test.cpp kernel_items_test.cpp
           owners_test.cpp partial_test.cpp
   LIBRARIES btrfs-forge GTest::gmock)
+
+foreach(name chunks superblock tree_block volume)
+  backlog_fuzzer(btrfs_${name} SOURCES fuzz/${name}.cpp LIBRARIES btrfs-forge)
+endforeach()

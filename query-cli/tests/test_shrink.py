@@ -115,9 +115,9 @@ def test_it_packs_where_a_resize_alone_fails(volume: Volume) -> None:
         if number % 4:
             path.unlink()
     volume.commit()
-    [plan] = volume.query("shrink", "smallest", "--apply")
-    assert plan["groups_packed"] > 0
-    assert sizes(volume) == {1: plan["smallest"]} and plan["smallest"] < 420 * MIB
+    assert execute("btrfs", "filesystem", "resize", "420M", volume.top, ok=None).status != 0
+    volume.query("shrink", "420M", "--apply")
+    assert sizes(volume) == {1: 420 * MIB}
 
 
 def test_an_extent_that_no_new_block_group_holds_is_an_obstacle(volume: Volume) -> None:
@@ -155,11 +155,12 @@ def test_a_read_only_mount_is_refused(volume: Volume) -> None:
 
 
 def test_a_half_done_job_waives_only_the_margin(volume: Volume) -> None:
-    allocate(volume, "files", 150)
-    [plan] = volume.query("shrink", "smallest")
+    for path in allocate(volume, "files", 180)[::3]:
+        path.unlink()
+    [plan] = volume.query("shrink", "smallest", "--sync")
     near = plan["smallest"] - plan["margin"] // MIB // 2 * MIB
     volume.query("shrink", near, ok=(1,))
-    for size, status in ((near, 0), (500 * MIB, 1)):
+    for size, status in ((near, 0), (400 * MIB, 1)):
         (volume.db / f"shrinking-v1-1-{size}").touch()
         volume.query("shrink", size, ok=(status,))
 

@@ -42,8 +42,10 @@ public:
         const Route route = find_route(survey_.model(), goal);
         const std::string rule = broken_rule(estimate, goal.size);
         const bool safe = goal.size == 0 ? plan->removable != 0 : goal.size >= plan->smallest;
+        // A stopped relocation leaves copies that btrfs frees later, and groups in odd places.
+        const uint64_t slack = 4 * estimate.margin(goal.size);
         const bool possible =
-            !route.failure || (goal.size > 0 && goal.size + plan->margin >= plan->smallest);
+            !route.failure || (goal.size > 0 && goal.size + slack >= plan->smallest);
         const bool resumed = rule.empty() && possible && Intent(volume_, goal).is_noted();
         plan->fits = safe || resumed ? 1 : 0;
         if (plan->fits == 0) {

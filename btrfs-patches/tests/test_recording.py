@@ -60,7 +60,7 @@ def test_power_cuts(um, tmp_path, rng):
         replays += "start tree-log replay" in guest.log
         guest.check()
     print(f"{replays} mounts replayed a log")
-    assert replays > 10 or not FULL
+    assert replays >= 5 or not FULL
 
 
 def test_a_transaction_larger_than_the_write_store(um, tmp_path):

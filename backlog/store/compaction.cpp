@@ -129,10 +129,7 @@ std::vector<Addresses> Compactor::plan_fold() {
 
 std::vector<Run> Compactor::rewrite(const RewriteTask& task, Manifest& next) {
     try {
-        Rewriter rewriter(database_, order_);
-        auto runs = rewriter.rewrite(task);
-        next.last_serial = rewriter.last_serial();
-        return runs;
+        return backlog::rewrite(database_, order_, task, next.last_serial);
     } catch (const Error& error) {
         if (error.status() == BACKLOG_NO_SPACE) {
             database_.remove_strays();

@@ -53,8 +53,9 @@ private:
 
 }  // namespace
 
-std::vector<Run> Rewriter::rewrite(const RewriteTask& task) {
-    const Manifest& state = database_.state();
+std::vector<Run> rewrite(const Database& database, const HolderOrder& order,
+                         const RewriteTask& task, Serial& last_serial) {
+    const Manifest& state = database.state();
     PageCache cache(
         std::clamp(task.inputs.size() * cache_bytes_per_input, cache_bytes_min, cache_bytes_max));
     std::vector<std::unique_ptr<RunReader>> readers;
@@ -66,7 +67,7 @@ std::vector<Run> Rewriter::rewrite(const RewriteTask& task) {
     }
 
     std::vector<Run> runs;
-    Join join(order_, state.last_checkpoint);
+    Join join(order, state.last_checkpoint);
     std::unique_ptr<Output> output;
     uint64_t written = 0;
     uint64_t previous_start = 0;
@@ -79,9 +80,9 @@ std::vector<Run> Rewriter::rewrite(const RewriteTask& task) {
             if (output) {
                 output->finish(runs);
             }
-            const Serial serial{++last_serial_};
+            const Serial serial = last_serial = successor(last_serial);
             const Run run{.serial = serial, .file = serial, .purged_at_drops = state.lines.drops()};
-            output = std::make_unique<Output>(database_.directory(), run, task.bloom_records);
+            output = std::make_unique<Output>(database.directory(), run, task.bloom_records);
             written = 0;
         }
         previous_start = start;

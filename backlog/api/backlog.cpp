@@ -270,6 +270,9 @@ int backlog_maintenance_due(const backlog_index* index) {
 backlog_status backlog_compact(backlog_index* index, backlog_compaction how,
                                backlog_progress progress, void* context) {
     return exclusively(index, [&](backlog_index& self) {
+        if (how != BACKLOG_COMPACT_DUE && how != BACKLOG_COMPACT_ALL) {
+            fail(BACKLOG_INVALID, "this release knows no compaction of kind ", how);
+        }
         self.store.compact(how, progress_of(progress, context));
     });
 }

@@ -30,31 +30,46 @@ uint64_t total_records(const std::vector<Run>& runs) {
                            [](uint64_t sum, const Run& run) { return sum + run.records(); });
 }
 
+// A guess at what a purge would free: the records of a line that has ended, and once most holders
+// have been replaced, those that only snapshots had. Smaller remains wait for the next fold.
+uint64_t purgeable_records(const Manifest& state) {
+    uint64_t records = 0;
+    for (const Run& run : state.partitions) {
+        const uint64_t drops = state.lines.drops() - run.purged_at_drops;
+        if (drops > 0 && !state.lines.all().contains(run.main_line)) {
+            records += run.main_line_records;
+        } else if (drops >= std::max(drops_min, state.lines.holder_count())) {
+            records += run.summary.tables[BL_TABLE_COMBINED].records;
+        }
+    }
+    return records;
+}
+
 bool fold_due(const Database& database) {
     const Manifest& state = database.state();
     const uint64_t young = total_records(state.young);
     const uint64_t old = total_records(state.partitions);
-    const auto mostly_dropped = [&](const Run& run) {
-        return state.lines.drops() - run.purged_at_drops >=
-               std::max(drops_min, state.lines.holder_count());
-    };
     return database.has_cleared_runs() || state.deletions.step_count() > deletion_steps_max ||
            (young >= old / 2 &&
             (young >= fold_records_min || state.young.size() > young_runs_max)) ||
-           std::any_of(state.partitions.begin(), state.partitions.end(), mostly_dropped);
+           purgeable_records(state) > old / 4;
 }
 
 class Compactor {
 public:
-    Compactor(Database& database, const HolderOrder& order, uint64_t partition_records)
-        : database_(database), order_(order), partition_records_(partition_records) {
+    Compactor(Database& database, const HolderOrder& order, uint64_t partition_records,
+              const Progress& progress)
+        : database_(database),
+          order_(order),
+          partition_records_(partition_records),
+          progress_(progress) {
         const uint64_t records = total_records(state().partitions) + total_records(state().young);
         if (partition_records_ == 0) {
             partition_records_ = std::max(partition_records_min, records / partitions_wanted_max);
         }
     }
 
-    void fold(const Progress& progress);
+    void fold();
     void merge_young_runs();
 
 private:
@@ -64,11 +79,15 @@ private:
     bool needs_folding(size_t partition);
     std::vector<Addresses> plan_fold();
     void fold_range(Addresses starts, bool is_last);
-    std::vector<Run> rewrite(const RewriteTask& task, Manifest& next);
+    std::vector<Run> rewrite(RewriteTask task, Manifest& next);
+    void advance(uint64_t records);
 
     Database& database_;
     const HolderOrder& order_;
     uint64_t partition_records_;
+    const Progress& progress_;
+    uint64_t records_done_ = 0;
+    uint64_t records_total_ = 0;
     Merge probe_;
 };
 
@@ -127,11 +146,20 @@ std::vector<Addresses> Compactor::plan_fold() {
     return ranges;
 }
 
-std::vector<Run> Compactor::rewrite(const RewriteTask& task, Manifest& next) {
+void Compactor::advance(uint64_t records) {
+    records_done_ = std::min(records_done_ + records, records_total_);
+    if (!progress_(records_done_, records_total_)) {
+        fail(BACKLOG_STOPPED, "compaction was stopped");
+    }
+}
+
+std::vector<Run> Compactor::rewrite(RewriteTask task, Manifest& next) {
+    task.on_records = [this](uint64_t records) { advance(records); };
+    advance(0);
     try {
         return backlog::rewrite(database_, order_, task, next.last_serial);
     } catch (const Error& error) {
-        if (error.status() == BACKLOG_NO_SPACE) {
+        if (error.status() == BACKLOG_NO_SPACE || error.status() == BACKLOG_STOPPED) {
             database_.remove_strays();
         }
         throw;
@@ -162,12 +190,14 @@ void Compactor::fold_range(Addresses starts, bool is_last) {
     database_.publish(std::move(next));
 }
 
-void Compactor::fold(const Progress& progress) {
+void Compactor::fold() {
     const auto ranges = plan_fold();
+    records_total_ = total_records(state().young);
+    for (const Run& run : state().partitions) {
+        const auto holds_run = [&](Addresses range) { return range.contains(run.bounds().first); };
+        records_total_ += std::any_of(ranges.begin(), ranges.end(), holds_run) ? run.records() : 0;
+    }
     for (size_t done = 0; done < ranges.size(); done++) {
-        if (!progress(done, ranges.size())) {
-            fail(BACKLOG_STOPPED, "compaction was stopped");
-        }
         fold_range(ranges[done], done + 1 == ranges.size());
     }
     if (ranges.empty() && (database_.commits_in_log() > 0 || !state().young.empty() ||
@@ -177,29 +207,33 @@ void Compactor::fold(const Progress& progress) {
         next.deletions = {};
         database_.publish(std::move(next));
     }
-    progress(ranges.size(), ranges.size());
 }
 
-// Takes the smallest runs, down to half the limit, and then each that is small beside their sum.
+// Takes the smallest runs, as many as it can while the largest is no larger than the rest together.
+// A record's run then at least doubles each time that it is rewritten.
 void Compactor::merge_young_runs() {
     Manifest next = state();
     if (next.young.size() > young_runs_max) {
-        auto readers = database_.runs().young();
-        std::stable_sort(readers.begin(), readers.end(), [](const auto& a, const auto& b) {
+        RewriteTask task{.inputs = database_.runs().young()};
+        std::stable_sort(task.inputs.begin(), task.inputs.end(), [](const auto& a, const auto& b) {
             return a->run().records() < b->run().records();
         });
-        RewriteTask task;
-        next.young.clear();
-        for (const auto& reader : readers) {
-            if (task.inputs.size() + young_runs_max / 2 < readers.size() ||
-                reader->run().records() <= task.bloom_records / 4) {
-                task.inputs.push_back(reader);
-                task.bloom_records += reader->run().records();
-            } else {
-                next.young.push_back(reader->run());
+        size_t taken = 0;
+        uint64_t sum = 0;
+        for (size_t count = 1; count <= task.inputs.size(); count++) {
+            const uint64_t records = task.inputs[count - 1]->run().records();
+            if (count <= 2 || records <= sum) {
+                taken = count;
+                records_total_ = sum + records;
             }
+            sum += records;
         }
-        task.bloom_records = task.bloom_records <= bloom_records_max ? task.bloom_records : 0;
+        next.young.clear();
+        for (const auto& left : std::span(task.inputs).subspan(taken)) {
+            next.young.push_back(left->run());
+        }
+        task.inputs.resize(taken);
+        task.bloom_records = records_total_ <= bloom_records_max ? records_total_ : 0;
         const auto runs = rewrite(task, next);
         next.young.insert(next.young.end(), runs.begin(), runs.end());
     }
@@ -215,9 +249,9 @@ bool maintenance_due(const Database& database) {
 
 void compact(Database& database, const HolderOrder& order, backlog_compaction how,
              uint64_t partition_records, const Progress& progress) {
-    Compactor compactor(database, order, partition_records);
+    Compactor compactor(database, order, partition_records, progress);
     if (how == BACKLOG_COMPACT_ALL || fold_due(database)) {
-        compactor.fold(progress);
+        compactor.fold();
     } else if (maintenance_due(database)) {
         compactor.merge_young_runs();
     }

@@ -3,7 +3,7 @@
 // There are two kinds. Folding rewrites the partitions that have changed, and leaves no young run.
 // It costs as much as those partitions, so it waits until the young records are a fair share of the
 // old. Until then, merging the smaller young runs with each other keeps their number down. Both
-// rewrite a record a bounded number of times for each doubling of the index.
+// rewrite a record about once for each doubling of the data around it.
 #pragma once
 
 #include <backlog/backlog.h>

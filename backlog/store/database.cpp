@@ -129,7 +129,7 @@ void Database::load(const Bytes& manifest, Access access) {
     bool cleared = false;
     Log log = Log::open(file, state.log_salt, [&](const Changes& changes) {
         state.apply(changes, file->path());
-        cleared |= changes.cleared;
+        cleared |= changes.cleared_after.has_value();
     });
     RunSet runs = open_runs(state, log);
     view_ = std::make_unique<View>(View{std::move(state), std::move(log), std::move(runs),
@@ -182,8 +182,9 @@ void Database::hide(Addresses starts, Serial floor) {
 }
 
 void Database::clear() {
-    uncommitted_ = Changes{.cleared = true};
-    view_->state.clear();
+    const LineNumber last_line = state().lines.last_number();
+    uncommitted_ = Changes{.cleared_after = last_line};
+    view_->state.clear(last_line);
     view_->runs = open_runs(state(), view_->log);
     view_->has_cleared_runs = true;
 }
@@ -232,6 +233,10 @@ void Database::publish(Manifest state) {
 
     RunSet runs = open_runs(state, log);
     auto names = file_names(state);
+    if (view_) {
+        // The same bytes, where the host may still be pointing.
+        state.host_state.swap(view_->state.host_state);
+    }
     view_ = std::make_unique<View>(View{std::move(state), std::move(log), std::move(runs),
                                         std::move(names), manifest.size(), false});
     remove_strays();

@@ -33,6 +33,10 @@ public:
     [[nodiscard]] bool has_cleared_runs() const { return view_->has_cleared_runs; }
     [[nodiscard]] bool has_uncommitted_changes() const { return uncommitted_.has_value(); }
 
+    [[nodiscard]] size_t uncommitted_runs() const {
+        return uncommitted_ ? uncommitted_->runs.size() : 0;
+    }
+
     // These take effect at once in state(), and durably at the next commit.
     Checkpoint close_checkpoint();
     void edit_lines(const LineEdit& edit);

@@ -3,16 +3,6 @@
 #include <algorithm>
 
 namespace backlog {
-namespace {
-
-void append(bl_run_writer& writer, bl_record record, uint64_t line, uint64_t from, uint64_t to) {
-    record.line = line;
-    record.from = from;
-    record.to = to;
-    bl_run_append(&writer, to == 0 ? BL_TABLE_FROM : BL_TABLE_COMBINED, &record);
-}
-
-}  // namespace
 
 inline uint64_t Join::round_up(uint64_t line, uint64_t checkpoint) {
     if (line != cached_line_) {
@@ -50,16 +40,10 @@ void Join::pair_steps(uint64_t line) {
     steps_.clear();
 }
 
-size_t Join::write(ReferenceRecords records, bl_run_writer& writer) {
-    const bl_record& first = records[0];
+std::span<const Life> Join::lives(ReferenceRecords records) {
     if (const auto life = records.single_life()) {
-        const uint64_t from = round_up(life->line, life->from);
-        const uint64_t to = round_up(life->line, life->to);
-        if (from == to) {
-            return 0;
-        }
-        append(writer, first, first.line, from, to);
-        return 1;
+        single_ = {life->line, round_up(life->line, life->from), round_up(life->line, life->to)};
+        return {&single_, single_.from == single_.to ? 0U : 1U};
     }
 
     lives_.clear();
@@ -78,12 +62,9 @@ size_t Join::write(ReferenceRecords records, bl_run_writer& writer) {
     const bool overridden =
         std::any_of(lives_.begin(), lives_.end(), [](const Life& life) { return life.from == 0; });
     if (overridden && sweep_.cancels(order_, records)) {
-        return 0;
+        return {};
     }
-    for (const Life& life : lives_) {
-        append(writer, first, life.line, life.from, life.to);
-    }
-    return lives_.size();
+    return lives_;
 }
 
 }  // namespace backlog

@@ -19,8 +19,8 @@ public:
     Join(const HolderOrder& order, Checkpoint last_checkpoint)
         : order_(order), last_checkpoint_(last_checkpoint) {}
 
-    // Appends the reference's surviving records to the run, and returns their number.
-    size_t write(ReferenceRecords records, bl_run_writer& writer);
+    // The reference's surviving records, in order. Valid until the next call.
+    std::span<const Life> lives(ReferenceRecords records);
 
 private:
     struct Step {
@@ -40,6 +40,7 @@ private:
     std::vector<Step> steps_;
     std::vector<uint64_t> open_;
     std::vector<Life> lives_;
+    Life single_{};
 };
 
 }  // namespace backlog

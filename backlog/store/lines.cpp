@@ -23,7 +23,8 @@ void Lines::apply(const LineEdit& edit) {
     fail(BACKLOG_INVALID, "unknown change to a line");
 }
 
-void Lines::clear() {
+void Lines::clear(LineNumber last_number) {
+    last_number_ = last_number;
     lines_.clear();
     named_.clear();
     holders_ = 0;

@@ -55,8 +55,9 @@ public:
     // Throws NOT_FOUND or EXISTS, with nothing changed, if the edit does not fit the tree.
     void apply(const LineEdit& edit);
 
-    // Forgets every line. Their numbers stay used.
-    void clear();
+    // Forgets every line. New ones are numbered after `last_number`.
+    void clear(LineNumber last_number);
+    [[nodiscard]] LineNumber last_number() const { return last_number_; }
 
     // Throws NOT_FOUND unless the line has a head.
     [[nodiscard]] LineNumber head_of(LineId id) const;

@@ -8,7 +8,8 @@ namespace {
 
 using Page = std::array<uint8_t, BL_PAGE_BYTES>;
 
-// A seal is the end of the log, in pages, and a checksum. The two lie in different sectors.
+// A seal is the end of the log, in pages, and a checksum. Both are in one page, so that
+// damage to a whole page cannot pass for a torn seal.
 constexpr size_t seal_bytes = 16;
 constexpr size_t seal_offsets[2] = {0, BL_PAGE_BYTES / 2};
 

@@ -60,7 +60,11 @@ std::span<const uint8_t> open_envelope(std::span<const uint8_t> bytes, const std
 
 Bytes Changes::encode() const {
     Encoder out;
-    out.put(cleared, last_checkpoint, last_serial, line_edits.size());
+    out.put(last_checkpoint, last_serial, cleared_after.has_value());
+    if (cleared_after) {
+        out.put(*cleared_after);
+    }
+    out.put(line_edits.size());
     for (const LineEdit& edit : line_edits) {
         out.put(edit.kind, edit.line, edit.version, edit.origin);
     }
@@ -79,9 +83,11 @@ Bytes Changes::encode() const {
 
 Changes Changes::decode(std::span<const uint8_t> bytes, const std::string& path) {
     Decoder in(bytes, path);
-    Changes changes{.cleared = in.get<bool>(),
-                    .last_checkpoint = decode_counter<Checkpoint>(in),
+    Changes changes{.last_checkpoint = decode_counter<Checkpoint>(in),
                     .last_serial = decode_counter<Serial>(in)};
+    if (in.get<bool>()) {
+        changes.cleared_after = decode_counter<LineNumber>(in);
+    }
     for (size_t count = in.get_count(); count > 0; count--) {
         changes.line_edits.push_back(
             {in.get<LineEdit::Kind>(), in.get<LineId>(), in.get<Checkpoint>(), in.get<LineId>()});
@@ -102,8 +108,8 @@ Changes Changes::decode(std::span<const uint8_t> bytes, const std::string& path)
     return changes;
 }
 
-void Manifest::clear() {
-    lines.clear();
+void Manifest::clear(LineNumber last_line) {
+    lines.clear(last_line);
     deletions = {};
     partitions.clear();
     young.clear();
@@ -113,8 +119,8 @@ void Manifest::apply(const Changes& changes, const std::string& path) {
     if (changes.last_checkpoint < last_checkpoint || changes.last_serial < last_serial) {
         fail_damaged(path, "a commit is older than the one before it");
     }
-    if (changes.cleared) {
-        clear();
+    if (changes.cleared_after) {
+        clear(*changes.cleared_after);
     }
     try {
         for (const LineEdit& edit : changes.line_edits) {

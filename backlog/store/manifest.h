@@ -22,7 +22,9 @@ struct Deletion {
 
 // What one commit changed. A clear comes first, and the rest follows it.
 struct Changes {
-    bool cleared = false;
+    // For a clear, the last line number at that moment. The edits before it are not recorded, but
+    // they used up numbers, and the records that follow carry the later ones.
+    std::optional<LineNumber> cleared_after;
     Checkpoint last_checkpoint = Checkpoint::none;
     Serial last_serial = Serial::none;
     std::vector<LineEdit> line_edits;
@@ -52,7 +54,7 @@ struct Manifest {
     Serial next_serial() { return last_serial = successor(last_serial); }
 
     // Forgets all lines and records. The counters go on.
-    void clear();
+    void clear(LineNumber last_line);
 
     // Replays a commit from the log at `path`.
     void apply(const Changes& changes, const std::string& path);

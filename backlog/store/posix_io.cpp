@@ -154,8 +154,7 @@ std::unique_ptr<RawDirectory> open_posix_directory(const std::string& given_path
     while (path.size() > 1 && path.back() == '/') {
         path.pop_back();
     }
-    const bool made = access == Access::create && ::mkdir(path.c_str(), 0700) == 0;
-    if (access == Access::create && !made && errno != EEXIST) {
+    if (access == Access::create && ::mkdir(path.c_str(), 0700) < 0 && errno != EEXIST) {
         fail_system(errno, "create", path);
     }
     const int flags = O_RDONLY | O_DIRECTORY | (access == Access::read ? 0 : O_NOFOLLOW);
@@ -171,10 +170,14 @@ std::unique_ptr<RawDirectory> open_posix_directory(const std::string& given_path
         fail(BACKLOG_PERMISSION, path, " belongs to user ", status.st_uid,
              "; only its owner may write an index there");
     }
-    if (made) {
-        sync_parent(directory.get(), path);
+    const int number = directory.get();
+    auto opened = std::make_unique<PosixDirectory>(path, std::move(directory));
+    // Whoever made an empty directory, its name may not be durable yet.
+    if (std::vector<std::string> names;
+        access == Access::create && opened->list(names) == 0 && names.empty()) {
+        sync_parent(number, path);
     }
-    return std::make_unique<PosixDirectory>(std::move(path), std::move(directory));
+    return opened;
 }
 
 }  // namespace backlog

@@ -13,6 +13,8 @@ struct RewriteTask {
     uint64_t run_records_max = UINT64_MAX;
     // Sizes the Bloom filter. 0 for none.
     uint64_t bloom_records = 0;
+    // Hears now and then how many more records were read. It may throw.
+    std::function<void(uint64_t)> on_records;
 };
 
 // Returns the new runs in address order, synced but not yet published. They take the serials after

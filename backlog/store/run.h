@@ -16,6 +16,9 @@ struct Run {
     uint64_t first_page = 0;
     // Lines::drops() when it was last purged.
     uint64_t purged_at_drops = 0;
+    // A line with at least that many of its records: the commonest, if any has most of them.
+    LineNumber main_line = LineNumber::none;
+    uint64_t main_line_records = 0;
     bl_run_summary summary{};
 
     [[nodiscard]] std::string file_name() const;

@@ -10,8 +10,11 @@ namespace {
 
 constexpr uint32_t known_flags =
     BACKLOG_COMPRESSED | BACKLOG_PREALLOCATED | BACKLOG_METADATA | 0xffff0000U;
-// A query scans the write store, which is unsorted. Past this size it is spilt to a run first.
-constexpr uint32_t scanned_records_max = 1024;
+// A query scans the write store, which is unsorted, so a large one is spilt to a run first. The
+// limit grows with each spill: a host that alternates queries with updates then pays for the square
+// root of their number, in runs to probe and in records to scan.
+constexpr uint64_t scanned_records_min = 1024;
+constexpr uint64_t scanned_records_per_run = 256;
 // Holder ids are 32 bits wide.
 constexpr uint64_t holders_max = INT32_MAX;
 
@@ -181,7 +184,8 @@ void Store::spill() {
 }
 
 void Store::spill_if_slow_to_scan() {
-    if (bl_write_store_count(&write_store_) > scanned_records_max) {
+    if (bl_write_store_count(&write_store_) >
+        scanned_records_min + scanned_records_per_run * database_.uncommitted_runs()) {
         change([&] { spill(); });
     }
 }

@@ -64,6 +64,30 @@ TEST_F(Api, OnlyWhatIsCommittedSurvives) {
     EXPECT_EQ(std::string(state, bytes), "state");
 }
 
+TEST_F(Api, LinesThatAClearForgetsDoNotShiftLaterOnes) {
+    const IndexHandle index = create();
+    check(backlog_create_line(index.get(), {5}));
+    check(backlog_clear(index.get()));
+    Model model;
+    for (uint64_t line = 0; line < 2; line++) {
+        const Reference reference{100 + line};
+        const backlog_reference added = reference.in_line(line);
+        check(backlog_create_line(index.get(), {line}));
+        check(backlog_add(index.get(), &added, 1));
+        model.start_line(line, {});
+        model.update(line, reference, +1);
+    }
+    check(backlog_commit(index.get(), "state", 5));
+    model.close_checkpoint();
+    require_equal(open(path).get(), model);
+
+    size_t bytes = 0;
+    const void* state = backlog_host_state(index.get(), &bytes);
+    check(backlog_compact(index.get(), BACKLOG_COMPACT_DUE, nullptr, nullptr));
+    EXPECT_EQ(backlog_host_state(index.get(), &bytes), state);
+    expect_refusal(backlog_compact(index.get(), 7, nullptr, nullptr), BACKLOG_INVALID, "kind 7");
+}
+
 TEST_F(Api, ABadBatchIsRefusedWhole) {
     const IndexHandle index = create();
     const std::pair<backlog_reference, const char*> cases[] = {

@@ -140,6 +140,52 @@ TEST_F(Cost, CompactionRewritesOnlyThePartitionsThatChanged) {
     EXPECT_EQ(disk.bytes_written, written);
 }
 
+TEST_F(Cost, MergingYoungRunsRewritesEachRecordFewTimes) {
+    add_blocks(0, 700'000);
+    compact();
+    uint64_t rewritten_pages = 0;
+    for (uint64_t round = 0; round < 3000; round++) {
+        add_blocks(round, 100, 3000);
+        commit();
+        const uint64_t before = stats(index()).pages_written;
+        check(backlog_compact(index(), BACKLOG_COMPACT_DUE, nullptr, nullptr));
+        rewritten_pages += stats(index()).pages_written - before;
+    }
+    ASSERT_GT(stats(index()).young_runs, 0U);
+    // A record takes about 7 bytes, and each of the 100 merges some 5 pages more.
+    EXPECT_LT(rewritten_pages, 5 * 300'000 * 7 / BACKLOG_PAGE_BYTES + 500);
+}
+
+TEST_F(Cost, APurgeIsDueOnlyIfItWouldFreeMuch) {
+    add_blocks(0, 10'000);
+    compact();
+    for (int round = 0; round < 40; round++) {
+        backlog_version version;
+        check(backlog_checkpoint(index(), nullptr));
+        check(backlog_snapshot(index(), {0}, &version));
+        check(backlog_drop_snapshot(index(), {0}, version));
+    }
+    commit();
+    EXPECT_EQ(backlog_maintenance_due(index()), 0);
+    check(backlog_drop_line(index(), {0}));
+    commit();
+    check(backlog_compact(index(), BACKLOG_COMPACT_DUE, nullptr, nullptr));
+    EXPECT_EQ(stats(index()).from_records, 0U);
+}
+
+TEST_F(Cost, AFirstCompactionCanBeStoppedAndLeavesNoFiles) {
+    add_blocks(0, 200'000);
+    commit();
+    const auto names = disk.names();
+    const backlog_progress stop_midway = [](void*, uint64_t done, uint64_t total) {
+        return done > 0 && done < total ? 1 : 0;
+    };
+    EXPECT_EQ(backlog_compact(index(), BACKLOG_COMPACT_ALL, stop_midway, nullptr), BACKLOG_STOPPED);
+    EXPECT_EQ(disk.names(), names);
+    compact();
+    EXPECT_EQ(look_up(199'999).first, 1U);
+}
+
 TEST_F(Cost, AChainOf10000ClonesInheritsInOneSpan) {
     constexpr uint64_t depth = 10'000;
     add_blocks(0, 1);

@@ -120,7 +120,7 @@ void Scenario::reshape() {
 
 void Scenario::drop() {
     const auto [line, version] = random_.pick(model_.holders).first;
-    if (random_.below(300) == 0) {
+    if (random_.below(25) == 0) {
         call(backlog_clear);
         call(backlog_create_line, backlog_line{0});
         model_ = {.last_checkpoint = model_.last_checkpoint};

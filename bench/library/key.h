@@ -1,5 +1,5 @@
-// The peers' key: block, inode, offset, line, checkpoint and kind in 16 bytes, most significant
-// first. It is cut to fit this workload, where Backlog takes any 64-bit values.
+// The peers' key: block, inode, offset, checkpoint and kind in 16 bytes, most significant
+// first. It is cut to fit this workload, with its one line, where Backlog takes any 64-bit values.
 #pragma once
 
 #include <endian.h>

@@ -8,7 +8,7 @@
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 
-#include <algorithm>
+#include <numeric>
 #include <optional>
 #include <thread>
 
@@ -73,7 +73,7 @@ public:
         for (const Update& update : updates) {
             keys_.push_back(Key::of(update, checkpoint));
         }
-        std::sort(keys_.begin(), keys_.end());
+        radix_sort();
         path_ == Path::ingest ? ingest() : write_batch();
     }
 
@@ -105,6 +105,22 @@ public:
     }
 
 private:
+    // Blocks have 22 bits, and none comes twice in a checkpoint.
+    void radix_sort() {
+        for (const unsigned shift : {0U, 11U}) {
+            std::array<uint32_t, 2049> starts{};
+            for (const Key& key : keys_) {
+                starts[(key.block() >> shift & 2047) + 1]++;
+            }
+            std::partial_sum(starts.begin(), starts.end(), starts.begin());
+            sorted_.resize(keys_.size());
+            for (const Key& key : keys_) {
+                sorted_[starts[key.block() >> shift & 2047]++] = key;
+            }
+            keys_.swap(sorted_);
+        }
+    }
+
     void ingest() {
         const std::string file = directory_ + "/checkpoint.table";
         rocksdb::SstFileWriter writer({}, options_, nullptr, /*invalidate_page_cache=*/false);
@@ -151,6 +167,7 @@ private:
     std::unique_ptr<rocksdb::Iterator> points_;
     std::unique_ptr<rocksdb::Iterator> ranges_;
     std::vector<Key> keys_;
+    std::vector<Key> sorted_;
     rocksdb::WriteBatch batch_;
 };
 

@@ -8,18 +8,16 @@
  *
  *   Threads     A handle serves one thread at a time. An index has at most one writing handle and
  *               any number of reading ones, in any threads or processes.
- *   Durability  Nothing is durable, or visible to other handles, before backlog_commit() returns.
- *               After a crash the index opens at the last commit that returned, or at the one that
- *               was under way. backlog_close() discards what was not committed.
- *   Errors      A call that returns BACKLOG_INVALID, BACKLOG_NOT_FOUND or BACKLOG_EXISTS has
- *               changed nothing. If a call that changes the index fails in any other way, the
- *               handle refuses further work: close it and open the index again.
- *   Trust       Updates never read the disk, so the index cannot tell that a removed reference was
- *               never added. A reference is visible where inherited + adds - removes is positive.
- *   Ownership   The library keeps no pointer that is passed to it. Each pointer that it hands out
- *               is borrowed, for as long as its function says.
- *   Growth      A struct whose first field is `size` may gain fields at its end. Zero it, and set
- *               `size` to its sizeof. Other structs never change.
+ *   Durability  Nothing is durable before backlog_commit() returns. After a crash the index opens
+ * at the last commit that returned, or at the one that was under way; a reader, too, may see that
+ * one. backlog_close() discards what was not committed. Errors      A call that returns
+ * BACKLOG_INVALID, BACKLOG_NOT_FOUND or BACKLOG_EXISTS has changed nothing. If a call that changes
+ * the index fails in any other way, the handle refuses further work: close it and open the index
+ * again. Trust       Updates never read the disk, so the index cannot tell that a removed reference
+ * was never added. A reference is visible where inherited + adds - removes is positive. Ownership
+ * The library keeps no pointer that is passed to it. Each pointer that it hands out is borrowed,
+ * for as long as its function says. Growth      A struct whose first field is `size` may gain
+ * fields at its end. Zero it, and set `size` to its sizeof. Other structs never change.
  *
  * Words
  *
@@ -209,7 +207,8 @@ typedef struct backlog_move {
 /*
  * Shifts the extents in each source to its target, for all versions, in one step. Sources must
  * not overlap each other, nor may targets. Fails with BACKLOG_INVALID if a held extent lies partly
- * in a source, and with BACKLOG_EXISTS if a target overlaps a held extent that is not moving.
+ * in a source, and with BACKLOG_EXISTS if a target overlaps a held extent that is not moving. Space
+ * that was freed in the open checkpoint is free, so take any snapshot of the last one beforehand.
  */
 BACKLOG_API backlog_status backlog_move_extents(backlog_index* index, const backlog_move* moves,
                                                 size_t count);
@@ -286,6 +285,8 @@ typedef int (*backlog_visitor)(void* context, const backlog_answer* answers, siz
  * Streams the references to each range, uncommitted ones included. Ranges are taken in address
  * order and answered separately, even where they overlap. Within a range, answers ascend by
  * (start, length, inode, offset). A range that runs past the last address ends there.
+ *
+ * On a writing handle a query may spill the write store, and can then fail as an update can.
  */
 BACKLOG_API backlog_status backlog_query(backlog_index* index, const backlog_range* ranges,
                                          size_t count, uint32_t flags, backlog_visitor visitor,
@@ -299,12 +300,14 @@ typedef int (*backlog_progress)(void* context, uint64_t done, uint64_t total);
 /* Whether compaction would now pay for itself. Does no I/O: ask after each commit. */
 BACKLOG_API int backlog_maintenance_due(const backlog_index* index);
 
-typedef enum backlog_compaction {
+typedef uint32_t backlog_compaction;
+
+enum {
     /* Only the work that is due. */
     BACKLOG_COMPACT_DUE = 0,
     /* Every partition that has new records, or may have records to purge. */
     BACKLOG_COMPACT_ALL = 1
-} backlog_compaction;
+};
 
 /*
  * Merges runs, joins From with To, and purges what no holder needs. Answers do not change. All

@@ -12,6 +12,7 @@ foreach(name database manifest run)
 endforeach()
 
 # A program of its own, because it replaces operator new.
+set_source_files_properties(allocation_faults.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 backlog_test(crash-tests
   SOURCES allocation_faults.cpp crash_test.cpp
   LIBRARIES backlog-test-support)

@@ -16,8 +16,9 @@ namespace {
 constexpr size_t none = std::string_view::npos;
 
 // What stands before a logical address in the messages of scrub, reads and the tree checker.
-constexpr std::array<std::string_view, 5> address_labels{
-    "logical ", "logical=", " block=", "tree block ", "verify failed on "};
+constexpr std::array<std::string_view, 7> address_labels{
+    "logical ",          "logical=",       " block=", "tree block ",
+    "verify failed on ", "fsid on block ", " want "};
 
 bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
@@ -34,6 +35,10 @@ bool has_log_prefix(std::string_view line) {
 std::optional<std::string_view> logged_address(std::string_view line) {
     line = line.substr(0, line.find("(path:"));
     for (const std::string_view label : address_labels) {
+        // Other messages want a checksum or a level.
+        if (label == " want " && line.find("bad tree block start") == none) {
+            continue;
+        }
         for (size_t at = line.find(label); at != none; at = line.find(label, at + 1)) {
             const std::string_view rest = line.substr(at + label.size());
             if (!rest.empty() && is_digit(rest.front())) {

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "query-cli/output/streams.h"
 
 namespace backlog::cli {
@@ -12,6 +14,28 @@ namespace {
     refuse(
         "an index of the kernel's runs knows only data, and this command needs the trees too; run "
         "it on the volume, without --feed kernel");
+}
+
+// A file that is no btrfs image stands for the volume that holds it, which may be a surprise.
+void explain_source(const Arguments& arguments, backlog_btrfs_source kind, SourceNeeds needs) {
+    std::error_code ignored;
+    if (kind == BACKLOG_BTRFS_MOUNTED &&
+        std::filesystem::is_regular_file(arguments.source, ignored)) {
+        if (needs.takes_devices) {
+            refuse(
+                fmt::format("{} is not a btrfs image; unpack it, or attach its partition to a loop "
+                            "device. For the volume that holds it, name a directory",
+                            arguments.source));
+        }
+        notice(fmt::format("{} is not a btrfs image; answering for the volume that holds it",
+                           arguments.source));
+    }
+    if (kind != BACKLOG_BTRFS_MOUNTED && arguments.has("--sync")) {
+        notice(
+            fmt::format("--sync is ignored: {} is not a mounted volume. If it is the image of one, "
+                        "name the mount point",
+                        arguments.source));
+    }
 }
 
 }  // namespace
@@ -32,6 +56,7 @@ Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.
     backlog_btrfs_source kind{};
     check(backlog_btrfs_probe(path_.c_str(), &kind));
     if (kind != BACKLOG_BTRFS_FOREIGN) {
+        explain_source(arguments, kind, needs);
         const bool kernel = arguments.value("--feed") == "kernel";
         if (kernel && !needs.any_feed) {
             refuse_kernel_feed();

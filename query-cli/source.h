@@ -14,9 +14,10 @@
 namespace backlog::cli {
 
 struct SourceNeeds {
-    uint32_t btrfs_flags = 0;  // Beyond those that the common options set.
-    bool any_feed = false;     // Whether references to data, with no tree blocks, are enough.
-    uint32_t open_flags = 0;   // For a database that is not of btrfs.
+    uint32_t btrfs_flags = 0;    // Beyond those that the common options set.
+    bool any_feed = false;       // Whether references to data, with no tree blocks, are enough.
+    bool takes_devices = false;  // Whether mistaking an image for its host volume would do harm.
+    uint32_t open_flags = 0;     // For a database that is not of btrfs.
 };
 
 std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid);

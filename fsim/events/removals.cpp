@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 namespace fsim {
 namespace {
@@ -16,38 +17,35 @@ struct Removal {
     bool held = false;
 };
 
-// The references that are removed more often than they are added, in address order.
-std::vector<Removal> net_removals(std::vector<Event>& updates) {
-    std::ranges::sort(updates, {}, [](const Event& event) {
-        const auto& [line, start, length, inode, offset] = event.values;
-        return std::tie(start, length, inode, offset, line, event.line_number);
-    });
-    std::vector<Removal> removals;
-    for (auto event = updates.begin(); event != updates.end();) {
-        const auto values = event->values;
-        int64_t balance = 0;
-        uint64_t line_number = 0;
-        for (; event != updates.end() && event->values == values; ++event) {
-            const bool is_removal = event->kind == EventKind::remove;
-            if (is_removal && balance == 0) {
-                line_number = event->line_number;
-            }
-            balance += is_removal ? -1 : 1;
-        }
-        if (balance < 0) {
-            const auto& [line, start, length, inode, offset] = values;
-            removals.push_back({{start, length, inode, offset}, line, line_number});
-        }
-    }
-    return removals;
-}
-
 }  // namespace
 
-std::optional<uint64_t> find_false_removal(backlog_index* index, std::vector<Event>& updates) {
-    std::vector<Removal> removals = net_removals(updates);
-    if (removals.empty()) {
-        return std::nullopt;
+std::vector<Event> take_last_removals(std::vector<Event>& updates) {
+    std::ranges::sort(updates, {}, [](const Event& event) {
+        const auto& [line, start, length, inode, offset] = event.values;
+        const bool is_removal = event.kind == EventKind::remove;
+        return std::tuple(start, length, inode, offset, line, is_removal, event.line_number);
+    });
+    std::vector<Event> last;
+    size_t kept = 0;
+    int64_t balance = 0;
+    for (size_t at = 0; at < updates.size(); ++at) {
+        balance += updates[at].kind == EventKind::remove ? -1 : 1;
+        const bool ends = at + 1 == updates.size() || updates[at + 1].values != updates[at].values;
+        if (ends && std::exchange(balance, 0) < 0) {
+            last.push_back(updates[at]);
+        } else {
+            updates[kept++] = updates[at];
+        }
+    }
+    updates.resize(kept);
+    return last;
+}
+
+std::optional<uint64_t> find_false_removal(backlog_index* index, const std::vector<Event>& last) {
+    std::vector<Removal> removals;
+    for (const Event& event : last) {
+        const auto& [line, start, length, inode, offset] = event.values;
+        removals.push_back({{start, length, inode, offset}, line, event.line_number});
     }
     std::vector<backlog_range> ranges;
     for (const Removal& removal : removals) {

@@ -13,8 +13,12 @@
 
 namespace fsim {
 
-// `updates` are adds and removes that `index` has not seen. Their order does not matter, and is
-// changed. Returns the line number of the first removal that has nothing to remove.
-std::optional<uint64_t> find_false_removal(backlog_index* index, std::vector<Event>& updates);
+// The index tells only whether a reference is held, not how often. So this takes out of `updates`
+// the last removal of each reference that they remove more often than they add, and returns those
+// in address order. Once the rest are applied, each must still have something to remove.
+std::vector<Event> take_last_removals(std::vector<Event>& updates);
+
+// Returns the line number of the first of those removals that has nothing to remove.
+std::optional<uint64_t> find_false_removal(backlog_index* index, const std::vector<Event>& last);
 
 }  // namespace fsim

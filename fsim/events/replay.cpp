@@ -72,6 +72,7 @@ public:
 
 private:
     void apply_updates();
+    void send_updates();
     void commit();
 
     backlog_index* index_;
@@ -123,6 +124,9 @@ void EventPlayer::apply(const Event& event) {
 
 void EventPlayer::apply_updates() {
     if (!trust_removals_) {
+        std::vector<Event> last = take_last_removals(updates_);
+        send_updates();
+        updates_ = std::move(last);
         if (const auto line_number = find_false_removal(index_, updates_)) {
             line_number_ = *line_number;
             throw Error(BACKLOG_NOT_FOUND,
@@ -130,6 +134,10 @@ void EventPlayer::apply_updates() {
                         "LENGTH, INODE and OFFSET of an 'add', with START as any 'move' left it");
         }
     }
+    send_updates();
+}
+
+void EventPlayer::send_updates() {
     for (const Event& update : updates_) {
         const auto& [line, start, length, inode, offset] = update.values;
         const backlog_reference reference{

@@ -115,6 +115,13 @@ def test_what_only_the_index_can_refuse_keeps_the_last_cp(db: Path, event: str) 
     assert owners(db) == expected
 
 
+def test_a_reference_cannot_be_removed_more_often_than_it_is_held(db: Path) -> None:
+    add, remove = "add 0 100 10 1 0\n", "remove 0 100 10 1 0\n"
+    assert "line 6:" in refused(db, f"{add * 2}cp\n{remove * 3}cp\n")
+    replay(db, remove * 2)
+    assert owners(db) == set()
+
+
 def test_removals_can_be_trusted(db: Path) -> None:
     assert replay(db, "remove 0 1 1 1 0\n", "--trust-removals")["events"] == 1
 

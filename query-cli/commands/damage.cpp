@@ -93,8 +93,9 @@ Exit run_damage(const Arguments& arguments) {
     if (scans.empty() && !missing) {
         refuse("no bad sector is given; add --ddrescue FILE, --badblocks FILE or --missing");
     }
-    const Source source(arguments,
-                        {.btrfs_flags = BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_PARTIAL});
+    const Source source(
+        arguments,
+        {.btrfs_flags = BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_PARTIAL, .takes_devices = true});
     const MemberList members(source.volume());
     const std::vector<backlog_btrfs_range> bad = place_scans(scans, members.all);
     tell_of_faults(members, missing);

@@ -31,15 +31,16 @@ std::string describe(const backlog_btrfs_verdict& verdict) {
     if (verdict.subvolumes == 0) {
         return "Every checksum is good. No trees were compared.";
     }
-    const std::string compared = fmt::format("{} in {}", counted(verdict.references, "reference"),
-                                             counted(verdict.subvolumes, "subvolume"));
+    std::string compared = fmt::format("{} in {}", counted(verdict.references, "reference"),
+                                       counted(verdict.subvolumes, "subvolume"));
+    if (verdict.subvolumes_skipped > 0) {
+        compared += fmt::format(" ({} more changed meanwhile)", verdict.subvolumes_skipped);
+    }
     if (verdict.differences == 0) {
         return fmt::format("Every checksum is good, and the trees agree on all {}.", compared);
     }
-    return fmt::format(
-        "Every checksum is good, but the trees show {} among {}. Delete the index "
-        "directory, and the next command rebuilds it.",
-        counted(verdict.differences, "difference"), compared);
+    return fmt::format("Every checksum is good, but the trees show {} among {}.",
+                       counted(verdict.differences, "difference"), compared);
 }
 
 Exit run_verify(const Arguments& arguments) {
@@ -58,6 +59,11 @@ Exit run_verify(const Arguments& arguments) {
         verdict = compare_with_trees(source, *rows);
     } else {
         check_checksums(source);
+    }
+    if (verdict.subvolumes == 0 && verdict.subvolumes_skipped > 0) {
+        throw Error(BACKLOG_BUSY,
+                    "every subvolume changed before it could be compared; try again when the "
+                    "volume is quieter");
     }
     rows->finish();
     remark(arguments.format(), describe(verdict));

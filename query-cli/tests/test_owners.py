@@ -118,13 +118,15 @@ Mar 04 10:00:01 host kernel: BTRFS error (device sda2): parent transid verify fa
 BTRFS critical (device sda2): corrupt leaf: root=5 block=103 slot=1, bad key order
 BTRFS warning (device sda2): tree block 104 mirror 1 has bad fsid
 checksum error at logical 105, mirror 1
+BTRFS error (device sda2): bad tree block start, mirror 1 want 106 have 0
+BTRFS error (device sda2): bad csum, want 200
 """
 
 
 @pytest.mark.parametrize("log", [LOG, LOG.replace("logical ", "logical\u00a0")])
 def test_a_kernel_log_gives_each_logical_address_once(database, log):
     rows = query("owners", database, "--from-file", "-", stdin=log)
-    assert rows == query("owners", database, 101, 102, 103, 104, 105)
+    assert rows == query("owners", database, 101, 102, 103, 104, 105, 106)
 
 
 def test_a_log_gets_notices_of_what_could_mislead(database):

@@ -128,7 +128,8 @@ backlog_status backlog_btrfs_explain(backlog_btrfs* volume, backlog_btrfs_range 
     return serve_even_partial(volume, [&] {
         const uint32_t found = find_owners(volume->view(), volume->disk(), {&range, 1}, false,
                                            [](const backlog_btrfs_owner& /*owner*/) {});
-        volume->explanation = describe_reasons(volume->view(), range, found);
+        volume->explanation =
+            describe_reasons(volume->view(), range, found) + volume->caveat(found);
         if (reasons != nullptr) {
             *reasons = found;
         }

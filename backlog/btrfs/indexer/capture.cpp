@@ -12,18 +12,6 @@ constexpr uint32_t volume_passes_min = 3;
 constexpr uint32_t volume_passes_max = 12;
 constexpr uint32_t subvolume_passes_max = 6;
 
-Roots latest_roots(Disk& disk, bool reload) {
-    if (reload) {
-        disk.reload_superblock();
-    }
-    Roots roots;
-    with_fresh_commit(disk, [&] {
-        disk.load_chunks();
-        roots = read_roots(disk);
-    });
-    return roots;
-}
-
 bool capture_together(Disk& disk, Scan& scan, Capture& result) {
     for (uint64_t last_read = UINT64_MAX; result.passes < volume_passes_max;) {
         result.roots = latest_roots(disk, result.passes++ > 0);
@@ -71,6 +59,18 @@ std::optional<SubvolumeRoot> capture_alone(Disk& disk, Scan& scan, const Subvolu
 }
 
 }  // namespace
+
+Roots latest_roots(Disk& disk, bool reload) {
+    if (reload) {
+        disk.reload_superblock();
+    }
+    Roots roots;
+    with_fresh_commit(disk, [&] {
+        disk.load_chunks();
+        roots = read_roots(disk);
+    });
+    return roots;
+}
 
 Capture capture(Disk& disk, Scan& scan, const Inventory& previous) {
     Capture result;

@@ -13,6 +13,9 @@ struct Capture {
     uint32_t passes = 0;
 };
 
+// The roots of the disk's superblock, which `reload` first reads again, or of a later one.
+[[nodiscard]] Roots latest_roots(Disk& disk, bool reload);
+
 // Starts from the disk's superblock, and leaves it, with its chunks, at the last commit read.
 [[nodiscard]] Capture capture(Disk& disk, Scan& scan, const Inventory& previous);
 

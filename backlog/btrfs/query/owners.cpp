@@ -165,9 +165,11 @@ private:
             const bool unknown =
                 found.is_lost || (view_.anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0;
             if (found.internal == nullptr && !unknown) {
+                // In a view that mixes commits, most subvolumes are older than its generation.
+                const bool too_new = found.generation > view_.anchor.generation ||
+                                     (view_.anchor.conditions & BACKLOG_BTRFS_MIXED_COMMITS) != 0;
                 note(piece, low, first,
-                     found.generation > view_.anchor.generation ? BACKLOG_BTRFS_TOO_NEW
-                                                                : BACKLOG_BTRFS_AWAITING_CLEANUP);
+                     too_new ? BACKLOG_BTRFS_TOO_NEW : BACKLOG_BTRFS_AWAITING_CLEANUP);
                 continue;
             }
             piece.for_each_part(low, first, [&](const Place& part) {
@@ -253,7 +255,7 @@ std::string describe_reasons(const View& view, const backlog_btrfs_range& range,
         {BACKLOG_BTRFS_AWAITING_CLEANUP, "awaiting cleanup after a deleted subvolume or a balance"},
         {BACKLOG_BTRFS_UNUSED_PART,
          "an unused part of an extent (--whole-extent lists its holders)"},
-        {BACKLOG_BTRFS_TOO_NEW, "newer than the index, which needs a refresh"},
+        {BACKLOG_BTRFS_TOO_NEW, "probably newer than the index, which needs a refresh"},
         {BACKLOG_BTRFS_NOT_DATA, "a subvolume's tree block (--feed trees names its owners)"},
         {BACKLOG_BTRFS_NEEDS_VOLUME,
          "in no subvolume (only the volume can tell whether it is free or btrfs's own)"},

@@ -3,6 +3,7 @@
 // as one set. A volume with more references than fit in memory is walked once for each slice.
 #include "btrfs/query/verify.h"
 
+#include "btrfs/indexer/capture.h"
 #include "btrfs/support/spans.h"
 
 #include <fmt/core.h>
@@ -68,16 +69,9 @@ private:
 
     // Subvolumes that the index lacks get numbers after its holders'.
     void choose_trees(bool as_indexed) {
-        Roots roots;
-        disk_.reload_superblock();
-        with_fresh_commit(disk_, [&] {
-            disk_.load_chunks();
-            roots = read_roots(disk_);
-        });
-        walked_generation_ = roots.generation;
+        Roots roots = latest_roots(disk_, true);
         if (as_indexed && (roots.generation > view_.anchor.generation ||
                            (view_.anchor.conditions & BACKLOG_BTRFS_MIXED_COMMITS) != 0)) {
-            walked_generation_ = 0;
             roots.subvolumes.clear();
             for (const IndexedSubvolume& subvolume : view_.inventory.subvolumes) {
                 roots.subvolumes.push_back(subvolume.root);
@@ -117,7 +111,7 @@ private:
     void read_level(std::span<const Subtree> blocks, const Level& holders, Level& below) {
         std::mutex mutex;
         std::vector<std::pair<Subtree, uint64_t>> fingerprints;
-        std::optional<Unreadable> failure;
+        std::vector<Unreadable> failures;
         const auto good = [&](size_t /*worker*/, size_t index, const TreeBlock& block) {
             const Spans& set = holders.at(blocks[index].pointer);
             const std::scoped_lock lock(mutex);
@@ -136,24 +130,37 @@ private:
         const auto bad = [&](size_t index, const Unreadable& unreadable) {
             const std::scoped_lock lock(mutex);
             hold(skipped_, holders.at(blocks[index].pointer));
-            failure = unreadable;
+            failures.push_back(unreadable);
         };
         const auto progress = [&](size_t done) {
             reporter_.progress("walking the trees", verdict_.blocks_read + done, 0);
         };
         disk_.read_many(blocks, {good, bad, progress});
         verdict_.blocks_read += blocks.size();
-        if (failure) {
-            disk_.reload_superblock();
-            if (disk_.superblock().generation == walked_generation_) {
-                throw Unreadable(*failure);
-            }
-        }
+        require_explained(failures, holders);
         // Names are in no reference, so only this shows that the catalog is of the same blocks.
         for (const auto& [block, fingerprint] : fingerprints) {
             const auto summary = slice_ == 0 ? view_.catalog->find(block.pointer) : std::nullopt;
             if (summary && summary->fingerprint() != fingerprint) {
                 report(block_reference(block), holders.at(block.pointer), true);
+            }
+        }
+    }
+
+    // A block may have been reused only if every tree that led to it has changed since.
+    void require_explained(std::span<const Unreadable> failures, const Level& holders) {
+        if (failures.empty()) {
+            return;
+        }
+        const Roots roots = latest_roots(disk_, true);
+        for (const Unreadable& failure : failures) {
+            for (const backlog_holder_span& span : holders.at(failure.block().pointer)) {
+                for (uint32_t number = span.first; number < span.end; ++number) {
+                    const SubvolumeRoot* now = roots.find(ids_[number]);
+                    if (now != nullptr && trees_[number] == now->tree) {
+                        throw Unreadable(failure);
+                    }
+                }
             }
         }
     }
@@ -220,7 +227,6 @@ private:
     const DifferenceVisitor& visit_;
     std::vector<uint64_t> ids_;
     std::vector<std::optional<Subtree>> trees_;
-    uint64_t walked_generation_ = 0;  // 0 if the trees are of a past commit.
     uint64_t slices_ = 1;
     uint64_t slice_ = 0;
     tsl::robin_map<Reference, Spans, HashReference> expected_;

@@ -163,6 +163,18 @@ void Volume::require_complete() const {
     }
 }
 
+std::string Volume::caveat(uint32_t reasons) const {
+    if (!disk_ || (reasons & (BACKLOG_BTRFS_FREE | BACKLOG_BTRFS_NO_CHUNK)) == 0) {
+        return "";
+    }
+    if (!refreshes() && disk_->superblock().generation != view_->anchor.generation) {
+        return fmt::format("; but the index is of generation {}, and the volume is at {}",
+                           view_->anchor.generation, disk_->superblock().generation);
+    }
+    const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_SYNC) == 0;
+    return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";
+}
+
 void Volume::compact() {
     adopt(keeper_->compact(uuid()));
     report_.compacted = true;

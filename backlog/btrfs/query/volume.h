@@ -26,6 +26,8 @@ public:
     // Each replaces the view, and so all that was borrowed from it. A failure keeps the old one.
     void refresh();
     void compact();
+    // What to add to the reasons for having no owner, where they may be out of date.
+    [[nodiscard]] std::string caveat(uint32_t reasons) const;
 
     [[nodiscard]] backlog_btrfs_verdict verify(const DifferenceVisitor& visit);
 

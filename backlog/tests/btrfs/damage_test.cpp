@@ -38,6 +38,23 @@ protected:
     }
 };
 
+TEST_F(BadVolume, VerifyDoesNotBlameCorruptionOnOtherCommits) {
+    populate(2);
+    const VolumeHandle volume = open();
+    forge.create(300);
+    forge.commit();
+    forge.tamper(forge.root(257).pointer.address,
+                 [](std::string& block) { block.replace(32, 16, 16, 'x'); });
+    backlog_btrfs_verdict verdict{.size = sizeof verdict};
+    EXPECT_EQ(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict), BACKLOG_DAMAGED);
+
+    forge.subvolumes.erase(257);
+    forge.commit();
+    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict));
+    EXPECT_GT(verdict.subvolumes_skipped, 0U);
+    EXPECT_EQ(verdict.differences, 0U);
+}
+
 TEST_F(BadVolume, FeaturesThatAreNotHandledAreNamed) {
     populate(0);
     const std::map<int, const char*> names{

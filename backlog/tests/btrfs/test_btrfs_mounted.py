@@ -18,6 +18,16 @@ def why_not(source, *arguments):
     return run("backref-query", "owners", source, *arguments, ok=(1,)).stderr
 
 
+def test_a_file_that_is_no_image_does_not_pass_for_its_volume_unremarked(volume, rng):
+    image = volume.write("disk.img", rng.randbytes(MIB))
+    volume.commit()
+    said = why_not(image, "1T", "--db", volume.db)
+    assert "is not a btrfs image; answering for the volume that holds it" in said
+    assert "--sync counts newer writes" in said
+    assert "is not a btrfs image" in refusal("backref-query", "damage", image, "--missing")
+    assert "--sync is ignored" in why_not(volume.images[0], "1T", "--db", volume.db, "--sync")
+
+
 def test_owners_outside_the_mounted_subvolume_are_named(volume, rng):
     volume.create_subvolume("@")
     volume.write("@/etc/file", rng.randbytes(8 * KIB))

@@ -143,6 +143,11 @@ Exit run_reclaim(const Arguments& arguments) {
         refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
     }
     const Source source(arguments);
+    if (arguments.operands.empty() && source.summary().source != BACKLOG_BTRFS_MOUNTED) {
+        notice(
+            "only a mounted volume can tell which subvolumes are in use; run this on the mount "
+            "point before deleting any");
+    }
     if (need) {
         return propose(source.volume(), arguments.format(), *need);
     }

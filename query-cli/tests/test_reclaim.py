@@ -67,6 +67,7 @@ def test_need_spares_what_is_in_use_or_irreplaceable(volume, tmp_path):
     for options in ([top / "sent1"], ["-p", top / "sent1", top / "sent2"]):
         shell("btrfs", "send", "-f", stream, *options)
         shell("btrfs", "receive", "-f", stream, top / "inbox")
+    volume.snapshot("inbox/sent2", "copy of the newest received")
     shell("btrfs", "subvolume", "set-default", top / "default")
     (tmp_path / "mount point").mkdir()
     shell("mount", "-o", "subvol=mounted", volume.devices[0], tmp_path / "mount point")
@@ -77,6 +78,8 @@ def test_need_spares_what_is_in_use_or_irreplaceable(volume, tmp_path):
         shell("umount", tmp_path / "mount point")
     assert [row["subvolume_path"] for row in rows] == ["plain", "sent1", "sent2", "inbox/sent1"]
     assert first["command"].endswith(f" {rows[0]['subvolume']} '{tmp_path}/mount point'")
+    alone = run("backref-query", "reclaim", volume.db, "--need", 1)
+    assert "run this on the mount point before deleting" in alone.stderr
 
 
 def test_path_names_the_snapshots_that_hold_a_deleted_file(sample_image):

@@ -3,6 +3,7 @@
 #include "btrfs/space/measure.h"
 #include "btrfs/space/mount_table.h"
 
+#include <map>
 #include <set>
 
 namespace backlog::btrfs {
@@ -37,14 +38,18 @@ void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons)
     if (received.empty()) {
         return;
     }
-    // A snapshot of a received one is younger, but keeps its time of receipt.
+    // A snapshot of a received one keeps its uuid and time of receipt. Neither can be told for the
+    // backup itself, so both are spared.
     std::ranges::sort(received, std::greater(), [](const backlog_btrfs_subvolume* subvolume) {
         return std::tuple(subvolume->received_time, age_of(*subvolume));
     });
     const Families families(volume);
-    std::set<uint32_t> served;
+    std::map<uint32_t, const uint8_t*> newest;
     for (const backlog_btrfs_subvolume* subvolume : received) {
-        if (served.insert(families.leaders()[subvolume->holder]).second) {
+        const uint8_t* uuid = subvolume->received_uuid;
+        const uint8_t* wanted =
+            newest.try_emplace(families.leaders()[subvolume->holder], uuid).first->second;
+        if (std::equal(uuid, uuid + BACKLOG_BTRFS_UUID_BYTES, wanted)) {
             reasons[subvolume->holder] |= BACKLOG_BTRFS_SPARED_RECEIVED;
         }
     }

@@ -79,7 +79,7 @@ void check_fit(const Scan& scan, const backlog_btrfs_member& member) {
     const uint64_t offset = scan.partition_offset.value_or(0);
     const uint64_t length = std::max(member.length, member.real_length);
     const uint64_t slack = member.real_length < member.length ? length_slack_bytes - 1 : 0;
-    if (!scan.partition_offset && list.end > length + slack) {
+    if (offset == 0 && list.end > length + slack) {
         refuse(fmt::format(
             "{}: the list reaches byte {}, past the end of device {}, which has {} bytes; if it "
             "is of a whole disk give --partition-offset, or else check {}",
@@ -145,6 +145,15 @@ std::vector<Scan> read_scans(const Arguments& arguments) {
 }
 
 std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Members members) {
+    // A forgotten --devid would put two mirrors' bad sectors on one, and call them recoverable.
+    const auto on_first = [&](const Scan& scan) { return scan.devid == scans[0].devid; };
+    if (scans.size() > 1 && members.size() > 1 && scans[0].devid &&
+        std::ranges::all_of(scans, on_first)) {
+        notice(
+            fmt::format("taking all {} lists to describe device {}; if they are of several, give "
+                        "--devid once for each",
+                        scans.size(), *scans[0].devid));
+    }
     std::vector<backlog_btrfs_range> placed;
     for (const Scan& scan : scans) {
         const backlog_btrfs_member& member = member_for(scan, members, scans.size() == 1);

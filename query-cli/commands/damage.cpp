@@ -58,6 +58,7 @@ public:
         rows_.write(*hit->owner, hit->recoverable != 0);
         any_hit_ = true;
         any_lost_ |= hit->recoverable == 0;
+        any_recoverable_ |= hit->recoverable != 0;
     }
     void operator()(const backlog_btrfs_loss* loss) { rows_.write(*loss); }
 
@@ -77,6 +78,12 @@ public:
                                       : "All of it is recoverable: `btrfs scrub` or `btrfs "
                                         "replace` repairs it from the good copies.");
         }
+        if (any_recoverable_) {
+            notice(
+                "on a rescued image, btrfs cannot tell a good copy of a file without checksums "
+                "(nodatacow) from the gap, and repairs neither; copy such files out with this "
+                "member absent");
+        }
         return Exit::done;
     }
 
@@ -85,6 +92,7 @@ private:
     LossRows rows_;
     bool any_hit_ = false;
     bool any_lost_ = false;
+    bool any_recoverable_ = false;
 };
 
 Exit run_damage(const Arguments& arguments) {

@@ -86,11 +86,12 @@ def test_every_spelling_reads_the_same(damage, option, text, more):
         ("--ddrescue", CLEAN, ["--feed", "kernel"], "without --feed kernel"),
         ("--badblocks", f"5\n{SIZE // 1024}\n6\n", [], "line 2: the list reaches"),
         ("--badblocks", f"{2**63 // 1024}\n", [], "past the end of any device"),
+        ("--badblocks", "99999999\n", ["--partition-offset", "0"], "the list reaches"),
         ("--badblocks", "5\n1,024\n", [], "line 2: '1,024' is not a block number"),
         ("--badblocks", CLEAN, [], "use --ddrescue"),
         ("--badblocks", "5\n", ["--block-size", "0"], "--block-size is 0"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_a_bad_list_is_refused_with_its_cause(sample_image, option, text, more, words):
     assert words in refusal(PROGRAM, "damage", sample_image, option, "-", *more, stdin=text)

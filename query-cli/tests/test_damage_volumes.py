@@ -185,6 +185,9 @@ def test_a_member_that_missed_commits_holds_no_good_copy(rng):
         start, stripes = stripes_of(volume, logical)
         asked = [*sources(volume), *lists(volume, {(1, dict(stripes)[1] + logical - start)})]
         assert [row["recoverable"] for row in query("damage", *asked)] == [True]
+        said = run(PROGRAM, "damage", *asked, *asked[-4:]).stderr
+        assert "taking all 2 lists to describe device 1" in said
+        assert "a file without checksums" in said
         overwrite(volume.images[1], 64 * KIB, old_superblock)
         assert [row["recoverable"] for row in query("damage", *asked)] == [False]
 

@@ -479,3 +479,9 @@ def test_bad_input_is_refused(volume, rng, tmp_path):
     assert "read-only" in message(path, "--apply")
     volume.unmount()
     assert "mounted" in message(path, source=volume.images[0])
+
+
+def test_nested_subvolumes_are_not_passed_over_in_silence(volume):
+    volume.create_subvolume("nested")
+    result = run("backref-query", "defrag", volume.top, volume.top, "--db", volume.db, "--sync")
+    assert "nested subvolumes and mounts are left out (1 here)" in result.stderr

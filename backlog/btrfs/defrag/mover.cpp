@@ -6,6 +6,7 @@
 namespace backlog::btrfs::defrag {
 namespace {
 
+constexpr const char* compresses_worse = "its copy would compress worse than the plan allows";
 // A commit frees the old extents, and bounds what is looked at again after a kill.
 constexpr uint64_t commit_after_bytes = 256U << 20U;
 constexpr size_t commit_after_batches = 1024;
@@ -110,8 +111,8 @@ void Mover::run(const Job& job) {
             return blame(job.batches, "free space is too fragmented for it; a balance may help");
         }
         copy.fill();
-        if (stored_bytes_ + copy.stored_bytes() > allowed_bytes_ + batch.stored) {
-            return blame(job.batches, "its copy would compress worse than the plan allows");
+        if (exceeds_plan(batch, copy)) {
+            return blame(job.batches, compresses_worse);
         }
         first = journal_.begin(job.batches);
         going = repoint(first, copy);
@@ -168,7 +169,18 @@ bool Mover::finish(uint64_t number) {
         copy.reserve();
         copy.fill();
     }
+    // Once any owner has been repointed, stopping would cost more space than going on.
+    if (entry.extents.empty() && exceeds_plan(entry.batch, copy)) {
+        blame({&entry.batch, 1}, compresses_worse);
+        uncommitted_.push_back(number);
+        return true;
+    }
     return repoint(number, copy);
+}
+
+bool Mover::exceeds_plan(const Batch& batch, const Copy& copy) const {
+    return copy.stored_bytes() > batch.stored &&
+           stored_bytes_ + copy.stored_bytes() > allowed_bytes_ + batch.stored;
 }
 
 bool Mover::repoint(uint64_t number, Copy& copy) {

@@ -35,6 +35,7 @@ private:
     [[nodiscard]] std::string obstacle(std::span<const Batch> batches);
     [[nodiscard]] Copy new_copy(const Batch& batch);
     bool finish(uint64_t number);
+    [[nodiscard]] bool exceeds_plan(const Batch& batch, const Copy& copy) const;
     bool repoint(uint64_t number, Copy& copy);
     void blame(std::span<const Batch> batches, const std::string& reason);
     void commit();

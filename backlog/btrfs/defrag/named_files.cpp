@@ -77,6 +77,7 @@ public:
     }
 
     std::vector<NamedFile> found;
+    size_t boundaries = 0;  // Subvolumes and mounts inside the directories.
 
 private:
     void search(const NamedFile& top) {
@@ -118,6 +119,8 @@ private:
             if (id && mount_id == own_mount && id->subvolume == directory.id.subvolume) {
                 (entry->d_type == DT_DIR ? waiting : found)
                     .push_back({prefix + entry->d_name, *id});
+            } else if (id && entry->d_type == DT_DIR) {
+                ++boundaries;
             }
         }
         if (errno != 0) {
@@ -136,6 +139,11 @@ std::vector<NamedFile> find_named_files(const LiveFiles& files, std::span<const 
     Finder finder(files, reporter);
     for (const char* path : paths) {
         finder.add(path);
+    }
+    if (finder.boundaries > 0) {
+        reporter.notice("nested subvolumes and mounts are left out (" +
+                        std::to_string(finder.boundaries) +
+                        " here); name each one that is to be defragmented");
     }
     return std::move(finder.found);
 }

@@ -58,7 +58,7 @@ public:
         rows_.write(*hit->owner, hit->recoverable != 0);
         any_hit_ = true;
         any_lost_ |= hit->recoverable == 0;
-        any_recoverable_ |= hit->recoverable != 0;
+        any_recoverable_ |= hit->recoverable != 0 && hit->owner->kind == BACKLOG_BTRFS_DATA;
     }
     void operator()(const backlog_btrfs_loss* loss) { rows_.write(*loss); }
 

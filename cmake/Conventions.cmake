@@ -46,6 +46,8 @@ function(backlog_fuzzer name)
     target_link_libraries(backlog_fuzz_driver PUBLIC Backlog::backlog)
   endif()
   add_executable(fuzz-${name} ${fuzzer_SOURCES})
+  # libFuzzer refuses to run with no coverage at all, as it would in the sanitize preset.
+  target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer-no-link)
   target_link_libraries(fuzz-${name} PRIVATE ${fuzzer_LIBRARIES} backlog_fuzz_driver)
   set_target_properties(fuzz-${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)

@@ -48,7 +48,7 @@ static inline const uint8_t* bl_load_varint(const uint8_t* at, const uint8_t* en
             return at;
         }
     }
-    return NULL; /* NOLINT(modernize-use-nullptr): this is C. */
+    return NULL;
 }
 
 /* Asks for all of an object's cache lines at once, where reading it would wait for each in turn. */

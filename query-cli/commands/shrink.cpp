@@ -160,7 +160,8 @@ Exit run_shrink(const Arguments& arguments) {
     if (apply && arguments.has("--no-refresh")) {
         refuse("--apply needs an index that is up to date; leave out --no-refresh");
     }
-    const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_SYNC} : 0});
+    const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_SYNC} : 0,
+                                    .takes_devices = true});
     backlog_btrfs* volume = source.volume();
     if (apply && source.summary().source != BACKLOG_BTRFS_MOUNTED) {
         refuse(fmt::format("--apply needs a mounted volume; mount {}, and name the mount point",

@@ -41,5 +41,9 @@ target_link_libraries(fsim PRIVATE fsim_parts CLI11::CLI11 nlohmann_json::nlohma
 set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 backlog_test(fsim_test SOURCES tests/model_test.cpp LIBRARIES fsim_parts GTest::gmock)
+if(TARGET fsim_test)
+  # Lets a test spoil the library's answers, to see that the verifier notices.
+  target_link_options(fsim_test PRIVATE LINKER:--wrap=backlog_query)
+endif()
 backlog_fuzzer(events SOURCES tests/fuzz/events.cpp LIBRARIES fsim_parts)
 backlog_fuzzer(trace SOURCES tests/fuzz/trace.cpp LIBRARIES fsim_parts LibLZMA::LibLZMA ZLIB::ZLIB)

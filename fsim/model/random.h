@@ -9,7 +9,7 @@ namespace fsim {
 
 // Each purpose draws from a stream of its own, so that measuring a run, or coalescing its
 // references, does not change what the workload does.
-enum class Stream : uint32_t { workload, duplicates, clones, queries, jobs };
+enum class Stream : uint32_t { workload, duplicates, clones, queries, jobs, verifier };
 
 class Random {
 public:

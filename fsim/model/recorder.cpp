@@ -1,6 +1,9 @@
 #include "fsim/model/recorder.h"
 
+#include <bit>
 #include <ctime>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace fsim {
@@ -8,6 +11,32 @@ namespace {
 
 // Large enough to hide the cost of reading the meters, and small enough to stay in the CPU's cache.
 constexpr size_t batch_size = 2048;
+
+// Odd, so that 0 is none.
+uint64_t fingerprint_of(const backlog_reference& reference) {
+    static_assert(std::has_unique_object_representations_v<backlog_reference>);
+    const std::string_view bytes(reinterpret_cast<const char*>(&reference), sizeof reference);
+    return std::hash<std::string_view>()(bytes) | 1;
+}
+
+// A reference's adds and removes alternate, so one of them is left if their number is odd. The
+// library's `records_flushed` will not do: it also counts pairs that a spill has parted.
+uint64_t count_net_changes(const std::vector<uint64_t>& fingerprints) {
+    // Open addressing. A slot's lowest bit says whether its fingerprint has come an odd number of
+    // times.
+    std::vector<uint64_t> slots(std::bit_ceil(2 * fingerprints.size()));
+    uint64_t changes = 0;
+    for (const uint64_t fingerprint : fingerprints) {
+        size_t at = (fingerprint >> 1) & (slots.size() - 1);
+        while (slots[at] != 0 && (slots[at] | 1) != fingerprint) {
+            at = (at + 1) & (slots.size() - 1);
+        }
+        const bool cancels = slots[at] == fingerprint;
+        slots[at] = cancels ? fingerprint - 1 : fingerprint;
+        changes = cancels ? changes - 1 : changes + 1;
+    }
+    return changes;
+}
 
 }  // namespace
 
@@ -28,6 +57,7 @@ Recorder::Recorder(std::filesystem::path directory) : directory_(std::move(direc
 }
 
 void Recorder::add(const backlog_reference& reference) {
+    fingerprints_.push_back(fingerprint_of(reference));
     adds_.push_back(reference);
     if (adds_.size() == batch_size) {
         flush();
@@ -35,6 +65,7 @@ void Recorder::add(const backlog_reference& reference) {
 }
 
 void Recorder::remove(const backlog_reference& reference) {
+    fingerprints_.push_back(fingerprint_of(reference));
     removes_.push_back(reference);
     if (removes_.size() == batch_size) {
         flush();
@@ -45,6 +76,8 @@ backlog_version Recorder::close_checkpoint() {
     backlog_version closed{};
     charge(updates_,
            [&](backlog_index* index) { backlog::check(backlog_checkpoint(index, &closed)); });
+    updates_.persistent_operations += count_net_changes(fingerprints_);
+    fingerprints_.clear();
     return closed;
 }
 
@@ -95,7 +128,6 @@ uint64_t Recorder::index_bytes() const {
 
 void Recorder::settle(Cost& account, const Reading& before) const {
     const Reading after = read_meters();
-    account.persistent_operations += after.stats.records_flushed - before.stats.records_flushed;
     account.pages_written += after.stats.pages_written - before.stats.pages_written;
     account.pages_read += after.stats.pages_read - before.stats.pages_read;
     account.syncs += after.stats.syncs - before.stats.syncs;

@@ -75,6 +75,7 @@ private:
     backlog::IndexHandle index_;
     std::vector<backlog_reference> adds_;
     std::vector<backlog_reference> removes_;
+    std::vector<uint64_t> fingerprints_;  // One for each update of the open checkpoint.
     Cost updates_;
     Cost maintenance_;
 };

@@ -81,7 +81,8 @@ void conclude(const StudySettings& settings, Simulation& simulation, StudyResult
         if (settings.verify) {
             // A handle of its own sees only what is on the disk.
             const backlog::IndexHandle index = backlog::open(recorder.directory());
-            result.verifications.push_back({stage, verify(file_system, index.get())});
+            result.verifications.push_back(
+                {stage, verify(file_system, index.get(), settings.simulation.seed)});
         }
     };
     verify_after("workload");

@@ -11,12 +11,14 @@
 #include <span>
 #include <unordered_map>
 
+#include "fsim/model/random.h"
 #include "support/progress.h"
 
 namespace fsim {
 namespace {
 
 constexpr size_t examples_max = 10;
+constexpr uint64_t sampled_blocks = 1000;
 
 using Spans = std::vector<backlog_holder_span>;
 
@@ -39,6 +41,8 @@ struct Claim {
                 pointer.used};
     }
 };
+
+using ClaimIterator = std::vector<Claim>::iterator;
 
 // `span` must not begin before the last one does.
 void append(Spans& spans, backlog_holder_span span) {
@@ -66,8 +70,8 @@ std::string describe(Holder holder) {
 
 class Verifier {
 public:
-    Verifier(const FileSystem& file_system, backlog_index* index)
-        : file_system_(file_system), index_(index) {}
+    Verifier(const FileSystem& file_system, backlog_index* index, uint64_t seed)
+        : file_system_(file_system), index_(index), random_(seed, Stream::verifier) {}
 
     Verdict run(uint64_t slice_pointers);
 
@@ -75,7 +79,11 @@ private:
     void walk_trees();
     void gather_claims(backlog_range slice);
     void check_answer(const backlog_answer& answer);
-    const Spans& take_claims(std::vector<Claim>::iterator first);
+    void check_sample(uint64_t blocks);
+    void check_block(uint64_t block);
+    void match(const backlog_answer& answer, ClaimIterator first, ClaimIterator last);
+    void report_unanswered(ClaimIterator first, ClaimIterator last);
+    const Spans& take_claims(ClaimIterator first);
     void compare(const Key& key, std::span<const backlog_holder_span> expected,
                  std::span<const backlog_holder_span> found);
     void report(const Key& key, const std::vector<uint32_t>& these,
@@ -84,6 +92,7 @@ private:
 
     const FileSystem& file_system_;
     backlog_index* index_;
+    Random random_;
     std::vector<Holder> holders_;  // By the index's ids.
     std::vector<Leaf> leaves_;
     std::vector<Claim> claims_;  // Of the slice, by key.
@@ -110,11 +119,8 @@ Verdict Verifier::run(uint64_t slice_pointers) {
                                check_answer(answer);
                            }
                        });
-        for (auto claim = claims_.begin(); claim != claims_.end(); ++claim) {
-            if (!claim->answered) {
-                compare(claim->key(), take_claims(claim), {});
-            }
-        }
+        report_unanswered(claims_.begin(), claims_.end());
+        check_sample(sampled_blocks / slices + 1);
         progress.update(number + 1, slices);
     }
     return verdict_;
@@ -179,6 +185,42 @@ void Verifier::check_answer(const backlog_answer& answer) {
         reach *= 2;
     }
     const auto last = first + std::min(reach, claims_.end() - first);
+    match(answer, first, last);
+}
+
+// Takes turns between blocks of extents in use, and any blocks among them, which may be free. It
+// stops once there is a difference, so that none counts twice.
+void Verifier::check_sample(uint64_t blocks) {
+    for (uint64_t n = 0; n < blocks && !claims_.empty() && verdict_.differences() == 0; ++n) {
+        const auto start = claims_[random_.below(claims_.size())].pointer.start;
+        check_block(n % 2 == 0 ? start + random_.below(file_system_.space().length_of(start))
+                               : random_.between(claims_.front().pointer.start,
+                                                 claims_.back().pointer.start));
+    }
+}
+
+// Expects just the references whose windows have the block, each with that part of its file.
+// `block` must not be before the slice's first claim.
+void Verifier::check_block(uint64_t block) {
+    const auto start_of = [](const Claim& claim) -> uint64_t { return claim.pointer.start; };
+    const auto last = std::ranges::upper_bound(claims_, block, {}, start_of);
+    const auto first = std::ranges::lower_bound(claims_, start_of(last[-1]), {}, start_of);
+    for (Claim& claim : std::span(first, last)) {
+        const uint64_t window = start_of(claim) + claim.pointer.skip;
+        claim.answered = block < window || block >= window + claim.pointer.used;
+    }
+    const backlog_range range{block, 1};
+    backlog::query(index_, {&range, 1}, 0, [&](const backlog_answer& answer) {
+        const bool right_part =
+            answer.part_length == 1 &&
+            answer.part_offset == answer.offset + block - answer.start - answer.skip;
+        match(answer, first, right_part ? last : first);
+    });
+    report_unanswered(first, last);
+}
+
+// Compares the answer with the claim to it among these, if there is one that has had no answer.
+void Verifier::match(const backlog_answer& answer, ClaimIterator first, ClaimIterator last) {
     const Key key{answer.start, answer.inode, answer.offset, answer.skip, answer.used};
     const auto claim = std::ranges::lower_bound(first, last, key, {}, &Claim::key);
     const bool known = claim != last && claim->key() == key && !claim->answered &&
@@ -188,8 +230,16 @@ void Verifier::check_answer(const backlog_answer& answer) {
             backlog::spans(answer.holders));
 }
 
+void Verifier::report_unanswered(ClaimIterator first, ClaimIterator last) {
+    for (auto claim = first; claim != last; ++claim) {
+        if (!claim->answered) {
+            compare(claim->key(), take_claims(claim), {});
+        }
+    }
+}
+
 // Marks the claims that have the key of `first`, and returns all their holders.
-const Spans& Verifier::take_claims(std::vector<Claim>::iterator first) {
+const Spans& Verifier::take_claims(ClaimIterator first) {
     unmerged_.clear();
     for (auto claim = first; claim != claims_.end() && claim->key() == first->key(); ++claim) {
         const Spans& holders = leaves_[claim->leaf].holders;
@@ -233,9 +283,10 @@ void Verifier::note(std::string_view verb, const std::string& what) {
 
 }  // namespace
 
-Verdict verify(const FileSystem& file_system, backlog_index* index, uint64_t slice_pointers) {
+Verdict verify(const FileSystem& file_system, backlog_index* index, uint64_t seed,
+               uint64_t slice_pointers) {
     assert(slice_pointers > 0);
-    return Verifier(file_system, index).run(slice_pointers);
+    return Verifier(file_system, index, seed).run(slice_pointers);
 }
 
 }  // namespace fsim

@@ -1,5 +1,6 @@
 // Holds the index against the file system: walks the tree of every head and snapshot, rebuilds the
-// references, and compares them with the answers to a query of every address.
+// references, and compares them with the answers to a query of every address. Queries of single
+// blocks take other paths through the library, so a sample of them is compared too.
 //
 // It knows nothing of checkpoints, inheritance or overrides, only which trees reach which leaves,
 // so it cannot repeat a mistake of the query engine.
@@ -25,8 +26,9 @@ struct Verdict {
     [[nodiscard]] uint64_t differences() const { return dropped + invented; }
 };
 
-// Memory is bounded by comparing about `slice_pointers` of the trees' pointers at a time.
-Verdict verify(const FileSystem& file_system, backlog_index* index,
+// `seed` picks the sample. Memory is bounded by comparing about `slice_pointers` of the trees'
+// pointers at a time.
+Verdict verify(const FileSystem& file_system, backlog_index* index, uint64_t seed,
                uint64_t slice_pointers = 8'000'000);
 
 }  // namespace fsim

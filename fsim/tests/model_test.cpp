@@ -13,6 +13,27 @@
 #include "fsim/study/verifier.h"
 #include "fsim/workload/synthetic.h"
 
+namespace {
+
+// If set, changes each query that has no flags before the library sees it.
+void (*spoil_plain_query)(backlog_range& range, uint32_t& flags) = nullptr;
+
+}  // namespace
+
+// The linker's --wrap gives these their symbols.
+decltype(backlog_query) real_query asm("__real_backlog_query");
+decltype(backlog_query) wrapped_query asm("__wrap_backlog_query");
+
+backlog_status wrapped_query(backlog_index* index, const backlog_range* ranges, size_t count,
+                             uint32_t flags, backlog_visitor visitor, void* context) {
+    if (spoil_plain_query == nullptr || flags != 0 || count != 1) {
+        return real_query(index, ranges, count, flags, visitor, context);
+    }
+    backlog_range range = *ranges;
+    spoil_plain_query(range, flags);
+    return real_query(index, &range, 1, flags, visitor, context);
+}
+
 namespace fsim {
 namespace {
 
@@ -33,7 +54,8 @@ protected:
 
     // Small slices, so that references meet their edges.
     Verdict verdict_on(const Simulation& simulation) const {
-        return verify(simulation.file_system(), backlog::open(settings.database).get(), 5000);
+        return verify(simulation.file_system(), backlog::open(settings.database).get(),
+                      settings.seed, 5000);
     }
 
     SimulationSettings settings;
@@ -162,6 +184,37 @@ TEST_F(Simulated, OperationsThatCancelAreNotPersistent) {
     simulation.checkpoint();
     EXPECT_EQ(simulation.recorder().updates().operations, 170U);
     EXPECT_EQ(simulation.recorder().updates().persistent_operations, 30U);
+}
+
+TEST_F(Simulated, OperationsCancelAcrossASpillOfTheWriteStore) {
+    constexpr uint32_t blocks = 1'200'000;
+    Simulation simulation(settings);
+    simulation.file_system().write(main_line, {1, 0}, blocks);
+    simulation.file_system().truncate(main_line, 1, 30);
+    simulation.checkpoint();
+    Cost ignored;
+    simulation.recorder().charge(ignored, [](backlog_index* index) {
+        EXPECT_GT(backlog::stats(index).records_flushed, 30U) << "it did not spill";
+    });
+    EXPECT_EQ(simulation.recorder().updates().persistent_operations, 30U);
+}
+
+TEST_F(Simulated, TheVerifierReportsWrongAnswersForSingleBlocks) {
+    settings.layout.extents = true;
+    Simulation simulation(settings);
+    simulation.file_system().write(main_line, {1, 0}, 100);
+    simulation.file_system().write(main_line, {1, 40}, 10);
+    simulation.checkpoint();
+    EXPECT_EQ(verdict_on(simulation).differences(), 0U);
+
+    spoil_plain_query = [](backlog_range& range, uint32_t&) { range.start += 1000; };
+    EXPECT_GT(verdict_on(simulation).dropped, 0U);
+    spoil_plain_query = [](backlog_range&, uint32_t& flags) { flags = BACKLOG_QUERY_WHOLE_EXTENT; };
+    EXPECT_GT(verdict_on(simulation).invented, 0U);
+    // The same references, but other parts of their files.
+    spoil_plain_query = [](backlog_range& range, uint32_t&) { range.start ^= 1; };
+    EXPECT_GT(verdict_on(simulation).invented, 0U);
+    spoil_plain_query = nullptr;
 }
 
 TEST_F(Simulated, TheScheduleKeepsFourHourlyAndFourNightlySnapshots) {

@@ -4,6 +4,7 @@ import gzip
 import json
 import lzma
 import random
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -131,6 +132,63 @@ def test_nfs_replies_match_by_client_and_xid(fsim: Fsim) -> None:
     assert fsim.replay(str(nfs), "--strict").blocks == [(1, 1)]
 
 
+@pytest.mark.parametrize(
+    ("request_text", "error", "file_blocks"),
+    [
+        ('remove fh d1 name "a"', "2", [2]),
+        ('rmdir fh d1 name "a"', "2", [2]),
+        ('rename fh d1 name "a" fh2 d1 name2 "b"', "2", [1]),
+        ('link fh aa fh2 d1 name "c"', "11", [1, 2]),
+    ],
+)
+def test_nfs_retransmission_that_finds_its_work_done(
+    fsim: Fsim, request_text: str, error: str, file_blocks: list[int]
+) -> None:
+    def outcome(*replies: str | None) -> list[int]:
+        nfs = Nfs().create("a", "aa", 1).create("b", "bb", 2)
+        for reply in replies:
+            nfs.call(request_text, reply).xid -= 1
+        if request_text.startswith("link"):
+            nfs.call('remove fh d1 name "a"', client="42.03ff")
+        return fsim.replay(str(nfs)).file_blocks
+
+    assert outcome(None, error) == outcome(error, "OK") == outcome("OK", error) == file_blocks
+    assert outcome(error) == outcome(error, error) == outcome(None, "d") != file_blocks
+
+
+@pytest.mark.parametrize(
+    ("requests", "size_blocks", "prefilled", "held"),
+    [
+        (["write fh aa off 0 count 8000"], 8, 0, 8),
+        ([f"write fh aa off {n}000 count 2000" for n in (5, 1, 2, 1)], 9, 4, 9),
+        (["setattr fh aa size 2000", "write fh aa off 7000 count 1000"], 8, 2, 3),
+    ],
+)
+def test_nfs_prefill_spares_what_the_trace_changed(
+    fsim: Fsim, requests: list[str], size_blocks: int, prefilled: int, held: int
+) -> None:
+    nfs = Nfs()
+    for request in requests:
+        nfs.call(request, None)
+    result = fsim.replay(str(nfs.call("getattr fh aa", f"OK {attributes(size_blocks * 4096)}")))
+    assert (result.report["trace"]["blocks_prefilled"], result.file_blocks) == (prefilled, [held])
+
+
+def test_nfs_calls_wait_for_replies_through_a_garbled_time_or_after_a_silence(fsim: Fsim) -> None:
+    nfs = Nfs().call("getattr fh aa")
+    nfs.time += 500
+    nfs.call("write fh aa off 0 count 1000", "1c").time -= 1
+    nfs.call("write fh aa off 1000 count 1000")
+    nfs.lines = [nfs.lines[n] for n in (0, 1, 2, 4, 3, 5)]
+    assert fsim.replay(str(nfs), "--strict").blocks == [(1, 1)]
+
+    nfs = Nfs().call("write fh aa off 0 count 1000", "1c").call("write fh aa off 1000 count 1000")
+    nfs.lines.insert(1, nfs.lines.pop(2).replace("10450000", "10450500"))
+    result = fsim.replay(str(nfs))
+    assert (result.blocks, result.faults) == ([(1, 1)], {"clock_jumps": 1})
+    assert "line 2: a jump" in fsim.refusal(str(nfs), "--strict")
+
+
 def jump_back(lines: list[str]) -> list[str]:
     return lines[:4] + [line.replace("10450000", "10449997") for line in lines[4:]]
 
@@ -199,6 +257,11 @@ SAVED: dict[str, str | bytes] = {
     "quoted": table([[f'"{cell}"' for cell in row] for row in [HEADER, *ROWS]]),
     "blank rows": table([HEADER, [], *ROWS[:2], [""] * 5, *ROWS[2:], []]),
     "title": "2014 disk trace\nsep=,\nsize, by time,,,\n\n" + CLEAN,
+    "comment like a header": "# time, size, lbn\n" + CLEAN,
+    "title like a header": "time, size, lbn\n" + CLEAN,
+    "comment and no header": "# time, size, lbn\n" + table(ROWS),
+    "comments below": table([HEADER, ["# time, size, lbn"], ["# lbn, op, size, time"], *ROWS]),
+    "commented header": "#" + table([row[::-1] for row in [HEADER, *ROWS]]),
     "extra columns": table([["", *row, '"a,b"', ""] for row in [HEADER, *ROWS]]),
     "no header": table(ROWS),
     "no last newline": CLEAN.rstrip(),
@@ -226,6 +289,56 @@ def test_msr_columns_with_a_file_for_each_disk(fsim: Fsim, header: str) -> None:
     assert result.blocks == [(1, 2), (2, 0), (2, 1)]
     assert (result.report["simulated_seconds"], result.report["checkpoints"]) == (20, 2)
     assert fsim.replay(header + rows, "--ticks-per-second=100000000").report["checkpoints"] == 1
+
+
+@pytest.mark.parametrize(
+    ("times", "seconds", "jump_line"),
+    [
+        ((1, 2, 50000, 3), 2, 3),
+        ((1, 2, 5000000, 3), 2, 3),
+        ((1000, 1001, 5, 1002), 2, 3),
+        ((1, 2, 50000, 300, 301), 300, 3),
+        ((1000, 1001, 5, 6), 2, 3),
+        ((1, 2, 50000, 50001), 50000, None),
+        ((1, 201, 401, 601), 600, None),
+    ],
+)
+def test_a_leap_of_the_clock_is_judged_by_the_next_record(
+    fsim: Fsim, times: tuple[int, ...], seconds: int, jump_line: int | None
+) -> None:
+    rows = "".join(f"1,{time},2a,512,{8 * n}\n" for n, time in enumerate(times))
+    result = fsim.replay(rows)
+    assert (result.report["simulated_seconds"], result.file_blocks) == (seconds, [len(times)])
+    assert result.faults == ({"clock_jumps": 1} if jump_line else {})
+    if jump_line:
+        lines = rows.splitlines(keepends=True)
+        lines.insert(jump_line, "rubbish\n")
+        assert f"line {jump_line}: a jump" in fsim.refusal("".join(lines), "--strict")
+
+
+def test_a_row_that_is_cut_in_its_last_needed_cell(fsim: Fsim) -> None:
+    rows = "10,web,0,Write,0,4096,100\n20,web,0,Write,4096,4096,\n30,web,0,Write,1048576,65"
+    result = fsim.replay(rows)
+    assert (result.blocks, result.faults) == ([(1, 0), (1, 1)], {"cut_lines": 1})
+    assert "line 3: a line that is cut short" in fsim.refusal(rows, "--strict")
+
+
+def test_a_row_that_is_cut_with_its_compressed_data(fsim: Fsim) -> None:
+    packer = zlib.compressobj(wbits=31)
+    packed = packer.compress(f"{CLEAN}1,131,2a,512,900".encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
+    result = fsim.replay(packed)
+    assert (result.blocks, result.faults) == (BLOCKS, {"cut_streams": 1})
+
+
+def test_a_comma_in_a_time_is_never_taken_for_the_wrong_mark(fsim: Fsim) -> None:
+    result = fsim.replay('1,1,2a,512,0\n1,"1,020",2a,512,8\n1,"3,5",2a,512,16\n')
+    assert (result.blocks, result.faults) == ([(1, 0), (1, 2)], {"malformed_lines": 1})
+    assert fsim.replay("1;1,020;2a;512;8\n", "--strict").blocks == [(1, 1)]
+
+
+def test_a_block_trace_needs_a_read_or_a_write(fsim: Fsim) -> None:
+    assert "no row is a read or a write" in fsim.refusal("1,1,42,512,0\n1,2,40,512,8\n")
+    assert fsim.replay("1,1,28,512,0\n").report["trace"]["records"] == 1
 
 
 def test_bad_rows_are_counted(fsim: Fsim) -> None:
@@ -256,6 +369,8 @@ def test_compressed_data_cut_or_damaged(fsim: Fsim, compress: Callable, rng: ran
         ("Dear diary\n", "line 1 is 'Dear diary'"),
         (table([HEADER, ["1", "1.2E+17", "2a", "512", "7"]]), "line 2 is '1,1.2E+17"),
         ("\ntime,op,size,sector\n1,2a,512,7\n", "line 2: the header has no column called 'lbn'"),
+        ("version,time,op,size,sector\n# a\n1,1,2a,512,7\n", "line 1: the header has no column"),
+        ("#time,op,size,sector\n1,2a,512,7\n", "line 1: the header has no column"),
         (b"\x28\xb5\x2f\xfd\0\0\0\0", "zstd -dc"),
         pytest.param(random.Random(1).randbytes(50000), "found no record", id="noise"),
     ],

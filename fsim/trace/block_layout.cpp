@@ -18,8 +18,9 @@ using backlog::support::trim;
 constexpr std::string_view separators = ",;\t|";
 constexpr uint64_t sector_bytes = 512;
 
-// Quotes keep a separator inside a cell. Empty cells at the end are dropped.
-void split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells) {
+// Quotes keep a separator inside a cell. Empty cells at the end are dropped, but are in the
+// count that is returned.
+size_t split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells) {
     cells.clear();
     bool quoted = false;
     for (size_t first = 0, at = 0; at <= text.size(); ++at) {
@@ -34,9 +35,11 @@ void split_cells(std::string_view text, char separator, std::vector<std::string_
             quoted = !quoted;
         }
     }
+    const size_t count = cells.size();
     while (!cells.empty() && cells.back().empty()) {
         cells.pop_back();
     }
+    return count;
 }
 
 // "Disk Number", "disk_number" and "#DiskNumber" are one name.
@@ -56,25 +59,35 @@ std::optional<uint64_t> parse_whole(std::string_view cell) {
     return parse_digits(cell, 10);
 }
 
-std::optional<double> parse_time_cell(std::string_view cell) {
+// A comma is a decimal point, except that "1,020" could be a thousand. Semicolons between the cells
+// settle that, since spreadsheets choose them where the comma is decimal.
+std::optional<double> parse_time_cell(std::string_view cell, char separator) {
+    const size_t comma = cell.find(',');
+    if (separator != ';' && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0') {
+        return std::nullopt;
+    }
     std::string text(cell);
     std::ranges::replace(text, ',', '.');
     return parse_decimal(text);
 }
 
 // Any SCSI code is understood, and only those of WRITE and WRITE AND VERIFY store data.
-std::optional<bool> parse_is_write(std::string_view cell, bool is_scsi) {
+std::optional<BlockOperation> parse_block_operation(std::string_view cell, bool is_scsi) {
     const std::string word = lower_case(cell);
     if (word == "write" || word == "w" || word == "read" || word == "r") {
-        return word[0] == 'w';
+        return word[0] == 'w' ? BlockOperation::write : BlockOperation::read;
     }
     const auto code =
         parse_digits(std::string_view(word).substr(word.starts_with("0x") ? 2 : 0), 16);
     if (!is_scsi || !code || *code > UINT8_MAX) {
         return std::nullopt;
     }
+    constexpr std::array<uint64_t, 4> reads{0x08, 0x28, 0xa8, 0x88};
     constexpr std::array<uint64_t, 7> writes{0x0a, 0x2a, 0xaa, 0x8a, 0x2e, 0xae, 0x8e};
-    return std::ranges::find(writes, *code) != writes.end();
+    if (std::ranges::count(writes, *code) != 0) {
+        return BlockOperation::write;
+    }
+    return std::ranges::count(reads, *code) != 0 ? BlockOperation::read : BlockOperation::other;
 }
 
 }  // namespace
@@ -149,15 +162,17 @@ std::optional<BlockLayout> BlockLayout::from_names(std::string_view text, char s
 }
 
 std::variant<BlockRequest, Fault> BlockLayout::parse(std::string_view text) {
-    split_cells(text, separator_, cells_);
-    if (cells_.size() < columns_needed_) {
+    // A row that stops early, with no separator after a needed cell, may have lost part of it.
+    const size_t cells_begun = split_cells(text, separator_, cells_);
+    if (cells_.size() < columns_needed_ ||
+        (cells_begun == columns_needed_ && cells_begun < columns_)) {
         return cells_.size() > 1 ? Fault::cut_line : Fault::malformed_line;
     }
-    const std::optional<double> time = parse_time_cell(cells_[time_]);
-    const std::optional<bool> is_write = parse_is_write(cells_[operation_], is_cloud_physics());
+    const std::optional<double> time = parse_time_cell(cells_[time_], separator_);
+    const auto operation = parse_block_operation(cells_[operation_], is_cloud_physics());
     const std::optional<uint64_t> offset = parse_whole(cells_[offset_]);
     const std::optional<uint64_t> bytes = parse_whole(cells_[size_]);
-    if (cells_.size() > columns_ || !time || !is_write || !offset || !bytes) {
+    if (cells_.size() > columns_ || !time || !operation || !offset || !bytes) {
         return Fault::malformed_line;
     }
     if (*offset > UINT64_MAX / offset_unit_bytes_) {
@@ -165,7 +180,7 @@ std::variant<BlockRequest, Fault> BlockLayout::parse(std::string_view text) {
     }
     const auto cell = [&](size_t column) { return column == absent ? "" : cells_[column]; };
     return BlockRequest{*time, lower_case(fmt::format("{}/{}", cell(host_), cell(disk_))),
-                        *is_write, *offset * offset_unit_bytes_, *bytes};
+                        *operation, *offset * offset_unit_bytes_, *bytes};
 }
 
 }  // namespace fsim

@@ -18,10 +18,12 @@
 
 namespace fsim {
 
+enum class BlockOperation : uint8_t { read, write, other };
+
 struct BlockRequest {
     double time;  // In the trace's own unit.
     std::string disk;
-    bool is_write;
+    BlockOperation operation;
     uint64_t offset_bytes;
     uint64_t bytes;
 };

@@ -18,10 +18,16 @@ public:
 
     void take_line(std::string_view text, uint64_t line_number) override;
 
+    // Throws if no row was a read or a write.
+    void finish() override;
+
 private:
+    void play(const BlockRequest& request, double seconds, uint64_t line_number);
+
     Stage& stage_;
     BlockLayout layout_;
     uint64_t ticks_per_second_;
+    bool saw_transfer_ = false;
     std::unordered_map<std::string, uint32_t> inodes_;  // By disk.
 };
 

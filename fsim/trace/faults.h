@@ -66,6 +66,7 @@ public:
 
     // UINT64_MAX if there is no fault.
     [[nodiscard]] uint64_t first_line_number() const { return first().first_line_number; }
+    [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const FaultCounts& counts() const { return counts_; }
 
 private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <utility>
 
 #include "fsim/model/file_system.h"
@@ -94,10 +95,41 @@ void NfsFiles::learn(const std::string& handle, const NfsOperation& operation) {
     }
     if (bytes > prefill_bytes_max) {
         stage_.faults.note(Fault::absurd_number, operation.line_number);
-    } else if (bytes > 0) {
-        stage_.target.write(file.inode, 0, static_cast<uint32_t>(blocks_for(bytes)));
-        stage_.counts.blocks_prefilled += blocks_for(bytes);
+    } else {
+        prefill(file, blocks_for(bytes));
     }
+    file.changed.clear();
+}
+
+// Writes those of the file's first blocks that the trace has not changed.
+void NfsFiles::prefill(const File& file, uint64_t blocks) {
+    const auto fill = [&](uint64_t first, uint64_t end) {
+        if (first < end) {
+            stage_.target.write(file.inode, static_cast<uint32_t>(first),
+                                static_cast<uint32_t>(end - first));
+            stage_.counts.blocks_prefilled += end - first;
+        }
+    };
+    uint64_t next = 0;
+    for (const auto& [first, end] : file.changed) {
+        fill(next, std::min(first, blocks));
+        next = end;
+    }
+    fill(next, blocks);
+}
+
+void NfsFiles::note_change(File& file, uint64_t first, uint64_t end) const {
+    if (file.size_known || !prefill_) {
+        return;
+    }
+    auto other = file.changed.upper_bound(end);
+    while (other != file.changed.begin() && std::prev(other)->second >= first) {
+        --other;
+        first = std::min(first, other->first);
+        end = std::max(end, other->second);
+        other = file.changed.erase(other);
+    }
+    file.changed.emplace(first, end);
 }
 
 void NfsFiles::write(const NfsOperation& operation) {
@@ -111,8 +143,11 @@ void NfsFiles::write(const NfsOperation& operation) {
     if (written > *arguments.count) {
         stage_.faults.note(Fault::absurd_number, operation.line_number);
     }
-    stage_.write(file_for(operation.handle).inode, *arguments.offset,
-                 std::min(written, *arguments.count), operation.line_number);
+    File& file = file_for(operation.handle);
+    const uint64_t bytes = std::min(written, *arguments.count);
+    if (stage_.write(file.inode, *arguments.offset, bytes, operation.line_number)) {
+        note_change(file, *arguments.offset / block_bytes, blocks_for(*arguments.offset + bytes));
+    }
 }
 
 void NfsFiles::set_size(const std::string& handle, const NfsOperation& operation) {
@@ -130,6 +165,7 @@ void NfsFiles::set_size(const std::string& handle, const NfsOperation& operation
     }
     File& file = file_for(handle);
     file.size_known |= size == 0;
+    note_change(file, blocks_for(size), UINT64_MAX);
     stage_.target.truncate(file.inode, static_cast<uint32_t>(blocks_for(size)));
     ++stage_.counts.truncates;
 }

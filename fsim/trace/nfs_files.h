@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -25,6 +26,7 @@ struct NfsOperation {
     std::string name;
     std::string second_name;
     NfsNumbers arguments;
+    bool retransmitted = false;
 
     Reply reply = Reply::none;
     std::string reply_handle;
@@ -45,10 +47,15 @@ private:
         uint32_t inode = 0;
         uint64_t links = 1;
         bool size_known = false;
+        // Until the size is known: the blocks that the trace has written or cut off, which hold no
+        // older data. From first to end, and no two touch.
+        std::map<uint64_t, uint64_t> changed;
     };
 
     File& file_for(const std::string& handle);
     void learn(const std::string& handle, const NfsOperation& operation);
+    void prefill(const File& file, uint64_t blocks);
+    void note_change(File& file, uint64_t first, uint64_t end) const;
     void write(const NfsOperation& operation);
     void set_size(const std::string& handle, const NfsOperation& operation);
     void rename(const std::string& from, const std::string& to);

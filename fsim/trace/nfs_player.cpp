@@ -20,6 +20,18 @@ std::string qualified(const NfsRecord& record, std::string_view handle) {
     return handle.empty() ? "" : fmt::format("{}:{}", record.server_host, handle);
 }
 
+// Whether the reply is the error that a second copy of a call meets once the first has succeeded.
+// That of a create has no handle, so there is nothing to learn from it.
+bool says_already_done(const NfsRecord& reply) {
+    constexpr uint64_t no_such_entry = 2;
+    constexpr uint64_t entry_exists = 17;
+    const std::string_view procedure = reply.procedure;
+    if (procedure == "remove" || procedure == "rmdir" || procedure == "rename") {
+        return reply.error == no_such_entry;
+    }
+    return procedure == "link" && reply.error == entry_exists;
+}
+
 }  // namespace
 
 void NfsPlayer::take_line(std::string_view text, uint64_t line_number) {
@@ -30,7 +42,16 @@ void NfsPlayer::take_line(std::string_view text, uint64_t line_number) {
     }
     const auto& record = std::get<NfsRecord>(parsed);
     ++stage_.counts.records;
-    const double seconds = stage_.elapsed(record.time, line_number);
+    if (const std::optional<double> seconds = stage_.elapsed(record.time, line_number)) {
+        play(record, *seconds, line_number);
+    } else {
+        stage_.hold([this, line = std::string(text), line_number](double at) {
+            play(std::get<NfsRecord>(parse_nfs_record(line)), at, line_number);
+        });
+    }
+}
+
+void NfsPlayer::play(const NfsRecord& record, double seconds, uint64_t line_number) {
     if (record.is_call) {
         take_call(record, seconds, line_number);
     } else {
@@ -69,6 +90,7 @@ void NfsPlayer::take_call(const NfsRecord& record, double seconds, uint64_t line
         known->handle == call.operation.handle && known->name == record.name &&
         known->arguments.offset == record.numbers.offset) {
         stage_.faults.note(Fault::retransmission, line_number);
+        known->retransmitted = true;
         return;
     }
     known = &window_.emplace_back(std::move(call)).operation;
@@ -83,10 +105,13 @@ void NfsPlayer::take_reply(const NfsRecord& record, uint64_t line_number) {
     NfsOperation& operation = *known->second;
     if (operation.reply != NfsOperation::Reply::none) {
         stage_.faults.note(Fault::retransmission, line_number);
-        return;
+        // The first reply stands, unless a later copy of a refused call succeeded.
+        if (operation.reply == NfsOperation::Reply::succeeded || !record.succeeded) {
+            return;
+        }
     }
-    operation.reply =
-        record.succeeded ? NfsOperation::Reply::succeeded : NfsOperation::Reply::failed;
+    const bool done = record.succeeded || (operation.retransmitted && says_already_done(record));
+    operation.reply = done ? NfsOperation::Reply::succeeded : NfsOperation::Reply::failed;
     operation.reply_handle = qualified(record, record.handle);
     operation.results = record.numbers;
 }

@@ -28,6 +28,7 @@ private:
         NfsOperation operation;
     };
 
+    void play(const NfsRecord& record, double seconds, uint64_t line_number);
     void take_call(const NfsRecord& record, double seconds, uint64_t line_number);
     void take_reply(const NfsRecord& record, uint64_t line_number);
     void apply_oldest();

@@ -132,6 +132,7 @@ std::variant<NfsRecord, Fault> parse_nfs_record(std::string_view text) {
     std::string_view word = words.next();
     if (!is_call && !starts_trailer(word)) {
         record.succeeded = word == "OK";
+        record.error = parse_digits(word, 16);
         word = words.next();
     }
     if (const std::optional<Fault> fault = read_pairs(words, word, record)) {

@@ -31,7 +31,8 @@ struct NfsRecord {
     bool is_call = false;
     uint64_t xid = 0;
     std::string_view procedure;
-    bool succeeded = false;  // Of a reply.
+    bool succeeded = false;         // Of a reply.
+    std::optional<uint64_t> error;  // Of a reply that failed.
     std::string_view handle;
     std::string_view second_handle;
     std::string_view name;  // With its quotes and escapes, which are the same for equal names.

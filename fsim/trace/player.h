@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "fsim/trace/faults.h"
 
@@ -39,17 +41,38 @@ public:
     Stage(TraceTarget& trace_target, Faults& trace_faults)
         : target(trace_target), faults(trace_faults) {}
 
-    // Turns a record's time into seconds since the start, with the clock's jumps taken out.
-    double elapsed(double time, uint64_t line_number);
+    // Turns a record's time into seconds since the start, with the clock's jumps taken out. After a
+    // leap it gives nothing, since only the next record can tell whether the time is garbled, and
+    // the caller must pass the record to hold(). Any record that was held is played first.
+    std::optional<double> elapsed(double time, uint64_t line_number);
 
-    // Writes every block that the bytes touch, or notes that they are absurd.
-    void write(uint32_t inode, uint64_t offset_bytes, uint64_t bytes, uint64_t line_number);
+    // play(seconds) must own the record, which outlives its line.
+    void hold(std::function<void(double)> play) { leap_.value().play = std::move(play); }
+
+    // Plays the record that is held, if any. With no next record, its time is believed.
+    void release(std::optional<double> next_time = {});
+
+    // UINT64_MAX if no record is held.
+    [[nodiscard]] uint64_t held_line_number() const {
+        return leap_ ? leap_->line_number : UINT64_MAX;
+    }
+
+    // Writes every block that the bytes touch, or notes that they are absurd. Says if it wrote.
+    bool write(uint32_t inode, uint64_t offset_bytes, uint64_t bytes, uint64_t line_number);
 
     TraceTarget& target;
     Faults& faults;
     TraceCounts counts;
 
 private:
+    struct Leap {
+        double from_time;
+        double time;
+        uint64_t line_number;
+        std::function<void(double)> play;
+    };
+
+    std::optional<Leap> leap_;
     std::optional<double> last_time_;
     double elapsed_seconds_ = 0;
 };

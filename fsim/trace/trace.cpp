@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -38,6 +39,9 @@ Trace::Trace(support::ByteSource source, const std::string& path, const TraceSet
             break;
         }
         if (recognise(*text)) {
+            if (!header_error_.empty() && !header_is_comment_) {
+                break;
+            }
             first_record_ = *text;
             return;
         }
@@ -45,6 +49,9 @@ Trace::Trace(support::ByteSource source, const std::string& path, const TraceSet
             first_fault =
                 fmt::format(" (line {} is {})", reader_.line_number(), support::in_quotes(*text));
         }
+    }
+    if (!header_error_.empty()) {
+        throw backlog::Error(BACKLOG_INVALID, header_error_);
     }
     throw backlog::Error(
         BACKLOG_INVALID,
@@ -70,9 +77,11 @@ TraceResult Trace::play(TraceTarget& target) {
         if (!text->starts_with('#')) {
             player->take_line(*text, reader_.line_number());
         }
-        faults_.settle_before(player->first_waiting_line().value_or(reader_.line_number() + 1));
+        const uint64_t waiting = player->first_waiting_line().value_or(reader_.line_number() + 1);
+        faults_.settle_before(std::min(waiting, stage.held_line_number()));
         progress.update(reader_.line_number(), 0);
     }
+    stage.release();
     player->finish();
     faults_.settle_before(UINT64_MAX);
     return {format, stage.counts, faults_.counts()};
@@ -88,7 +97,9 @@ std::optional<std::string_view> Trace::next_line() {
             faults_.note(Fault::malformed_line, reader_.line_number());
             continue;
         }
-        if (!text) {
+        // What is left of the line in which compressed data ends could parse, with a wrong number.
+        const FaultCount& cut = faults_.counts()[static_cast<size_t>(Fault::cut_stream)];
+        if (!text || cut.first_line_number == reader_.line_number()) {
             return std::nullopt;
         }
         // A tracer that was stopped leaves NULs where its last lines were, and goes on after them.
@@ -102,22 +113,34 @@ std::optional<std::string_view> Trace::next_line() {
     }
 }
 
-// Returns whether the line is a record, and notes it as a fault if it is no header either.
-bool Trace::recognise(std::string_view text) {
-    if (BlockLayout::is_blank(text)) {
-        return false;
-    }
+// Returns whether the line is a header, sound or flawed. The last one counts, except that a sound
+// one outranks a flawed one, and a plain one outranks a comment of its own kind.
+bool Trace::take_header(std::string_view text) {
+    const bool is_comment = text.starts_with('#');
+    const bool outranked = is_comment && !header_is_comment_;
     try {
-        if (std::optional<BlockLayout> layout = BlockLayout::from_header(text)) {
-            layout_ = std::move(layout);
-            faults_.forget(Fault::malformed_line);
-            faults_.forget(Fault::cut_line);
+        std::optional<BlockLayout> layout = BlockLayout::from_header(text);
+        if (!layout || (layout_ && outranked)) {
             return false;
         }
+        layout_ = std::move(layout);
+        header_error_.clear();
+        faults_.forget(Fault::malformed_line);
+        faults_.forget(Fault::cut_line);
     } catch (const backlog::Error& error) {
-        reader_.fail(error.what());
+        if (layout_ || (!header_error_.empty() && outranked)) {
+            return false;
+        }
+        header_error_ =
+            fmt::format("{}, line {}: {}", reader_.name(), reader_.line_number(), error.what());
     }
-    if (text.starts_with('#')) {
+    header_is_comment_ = is_comment;
+    return true;
+}
+
+// Returns whether the line is a record, and notes it as a fault if it is no header either.
+bool Trace::recognise(std::string_view text) {
+    if (BlockLayout::is_blank(text) || take_header(text) || text.starts_with('#')) {
         return false;
     }
     if (!layout_) {

@@ -40,12 +40,15 @@ public:
 
 private:
     std::optional<std::string_view> next_line();
+    bool take_header(std::string_view text);
     bool recognise(std::string_view text);
 
     TraceSettings settings_;
     backlog::support::LineReader reader_;
     Faults faults_;
     std::optional<BlockLayout> layout_;  // None for nfsdump text.
+    bool header_is_comment_ = false;
+    std::string header_error_;  // Of a flawed header, until a sound one shows it to be a title.
     std::string first_record_;
 };
 

@@ -81,7 +81,8 @@ def test_extents_coalesce_the_same_writes(tmp_path: Path) -> None:
 def test_heavy_sharing_with_both_jobs(tmp_path: Path, seed: int) -> None:
     # An option before the preset overrides it too.
     options = ("--hour-checkpoints=1", "--preset=heavy-sharing", "--checkpoint-writes=2000")
-    jobs = ("--defragment=2", "--policy=favour-named", "--evacuate=10%", "--verify")
+    # Only the first file is sure to gain: a second may pay for it.
+    jobs = ("--defragment=1", "--policy=favour-named", "--evacuate=10%", "--verify")
     report = simulate(tmp_path / "index", *options, "--checkpoints=60", *jobs, "--seed", seed)
     assert report["snapshots"] > 100
     assert report["sharing"]["references_per_block"] > 2

@@ -90,7 +90,8 @@ def test_allocations_that_fail_at_random(um, tmp_path, seed, number):
         echo 10 >$failslab/probability
         /usr/bin/python3 {TESTS}/random_workload.py {seed + number} {steps} shrink >/dev/null &
         while [[ -d /proc/$! ]]; do
-            backref-query verify . --feed kernel --db {guest.db} >&2
+            said=$(backref-query verify . --feed kernel --db {guest.db} 2>&1) ||
+                [[ $said == *"kept changing"* ]] || {{ echo "$said" >&2; exit 1; }}
         done
         wait $!; show losses
     """)

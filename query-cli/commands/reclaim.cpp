@@ -143,9 +143,9 @@ Exit run_reclaim(const Arguments& arguments) {
         refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
     }
     const Source source(arguments);
-    if (arguments.operands.empty() && source.summary().source != BACKLOG_BTRFS_MOUNTED) {
+    if (arguments.operands.empty() && source.summary().source == BACKLOG_BTRFS_INDEX) {
         notice(
-            "only a mounted volume can tell which subvolumes are in use; run this on the mount "
+            "an index cannot tell which subvolumes are in use; run this on the mount "
             "point before deleting any");
     }
     if (need) {

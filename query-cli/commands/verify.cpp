@@ -27,6 +27,22 @@ backlog_btrfs_verdict compare_with_trees(const Source& source, RowWriter& rows) 
     return verdict;
 }
 
+// Comparing nothing must not pass for agreement.
+backlog_btrfs_verdict compare_something(const Source& source, RowWriter& rows, bool may_refresh) {
+    for (int tries = 0; tries < 5; ++tries) {
+        if (tries > 0 && may_refresh) {
+            check(backlog_btrfs_refresh(source.volume()));
+        }
+        const backlog_btrfs_verdict verdict = compare_with_trees(source, rows);
+        if (verdict.subvolumes > 0 || verdict.subvolumes_skipped == 0) {
+            return verdict;
+        }
+    }
+    throw Error(BACKLOG_BUSY,
+                "every subvolume kept changing before it could be compared; try again when the "
+                "volume is quieter");
+}
+
 std::string describe(const backlog_btrfs_verdict& verdict) {
     if (verdict.subvolumes == 0) {
         return "Every checksum is good. No trees were compared.";
@@ -56,14 +72,9 @@ Exit run_verify(const Arguments& arguments) {
                                                      {"length", Type::size}});
     backlog_btrfs_verdict verdict{};
     if (source.is_btrfs()) {
-        verdict = compare_with_trees(source, *rows);
+        verdict = compare_something(source, *rows, !arguments.has("--no-refresh"));
     } else {
         check_checksums(source);
-    }
-    if (verdict.subvolumes == 0 && verdict.subvolumes_skipped > 0) {
-        throw Error(BACKLOG_BUSY,
-                    "every subvolume changed before it could be compared; try again when the "
-                    "volume is quieter");
     }
     rows->finish();
     remark(arguments.format(), describe(verdict));

@@ -104,7 +104,10 @@ def test_calls_at_once_beside_writes_snapshots_deletions_and_a_balance(rng):
                 calls += 1
                 command = rng.choice(["owners", "owners", "index", "verify", "compact"])
                 arguments = [EVERYTHING] if command == "owners" else []
-                result = run("backref-query", command, volume.top, *arguments, "--db", volume.db)
+                arguments += ["--db", volume.db]
+                result = run("backref-query", command, volume.top, *arguments, ok=(0, 2))
+                # A balance can move every tree under each of verify's tries.
+                assert result.status == 0 or "kept changing" in result.stderr, result.stderr
                 assert "rebuilding" not in result.stderr
                 source = rng.choice([[volume.db], [volume.top, "--db", volume.db]])
                 assert contents_of(query("owners", *source, EVERYTHING), still) == wanted

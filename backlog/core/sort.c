@@ -53,23 +53,15 @@ static void merge_sort(const struct bl_record* records, uint64_t* order, size_t 
     }
 }
 
-static void radix_pass(const uint64_t* in, uint64_t* out, uint32_t count, uint32_t shift,
-                       uint32_t digit_bits, uint64_t* buckets) {
-    const uint32_t mask = (1U << digit_bits) - 1;
-    uint64_t total = 0;
+/* Turns each digit's count into the place of its first word. */
+static void place_buckets(uint32_t* buckets, uint32_t mask) {
+    uint32_t total = 0;
 
-    __builtin_memset(buckets, 0, ((size_t)mask + 1) * sizeof(*buckets));
-    for (uint32_t index = 0; index < count; index++) {
-        buckets[in[index] >> shift & mask]++;
-    }
     for (uint32_t digit = 0; digit <= mask; digit++) {
-        const uint64_t size = buckets[digit];
+        const uint32_t size = buckets[digit];
 
         buckets[digit] = total;
         total += size;
-    }
-    for (uint32_t index = 0; index < count; index++) {
-        out[buckets[in[index] >> shift & mask]++] = in[index];
     }
 }
 
@@ -78,19 +70,53 @@ static void radix_sort(uint64_t* order, uint32_t count, uint32_t key_bits, uint6
     const uint32_t digit_bits_max = (uint32_t)bl_min(bl_bit_width(count), BL_SORT_DIGIT_BITS);
     const uint32_t passes = (key_bits + digit_bits_max - 1) / digit_bits_max;
     const uint32_t digit_bits = (key_bits + passes - 1) / passes;
+    const uint32_t mask = (1U << digit_bits) - 1;
+    uint32_t* buckets = (uint32_t*)(scratch + count);
+    uint32_t* next_buckets = buckets + mask + 1;
     uint64_t* in = order;
     uint64_t* out = scratch;
 
-    for (uint32_t shift = 0; shift < key_bits; shift += digit_bits) {
+    __builtin_memset(buckets, 0, ((size_t)mask + 1) * sizeof(*buckets));
+    for (uint32_t index = 0; index < count; index++) {
+        buckets[in[index] >> KEY_BITS & mask]++;
+    }
+    /* Each pass also counts the digits of the next. */
+    for (uint32_t shift = KEY_BITS; shift < KEY_BITS + key_bits; shift += digit_bits) {
         uint64_t* filled = out;
+        uint32_t* counted = next_buckets;
 
-        radix_pass(in, out, count, KEY_BITS + shift, digit_bits, scratch + count);
+        place_buckets(buckets, mask);
+        if (shift + digit_bits < KEY_BITS + key_bits) {
+            __builtin_memset(counted, 0, ((size_t)mask + 1) * sizeof(*counted));
+            for (uint32_t index = 0; index < count; index++) {
+                const uint64_t word = in[index];
+
+                counted[word >> shift >> digit_bits & mask]++;
+                out[buckets[word >> shift & mask]++] = word;
+            }
+        } else {
+            for (uint32_t index = 0; index < count; index++) {
+                out[buckets[in[index] >> shift & mask]++] = in[index];
+            }
+        }
+        next_buckets = buckets;
+        buckets = counted;
         out = in;
         in = filled;
     }
     if (in != order) {
         __builtin_memcpy(order, in, count * sizeof(*order));
     }
+}
+
+/* Whether any two neighbours have one key. It has no branch, so it can use vector instructions. */
+static bool has_ties(const uint64_t* order, uint32_t count) {
+    uint64_t ties = 0;
+
+    for (size_t rank = 0; rank + 1 < count; rank++) {
+        ties |= ((order[rank] ^ order[rank + 1]) >> KEY_BITS) - 1;
+    }
+    return ties >> 63;
 }
 
 /* Returns how many bits of the keys need sorting: none if the starts already ascend. */
@@ -105,6 +131,7 @@ static uint32_t make_keys(const struct bl_record* records, uint32_t count, uint6
     for (uint32_t index = 0; index < count; index++) {
         const uint64_t start = records[index].start;
 
+        __builtin_prefetch(&records[bl_min(index + 32, count - 1)]);
         order[index] = start;
         ascending &= start >= high;
         low = bl_min(low, start);
@@ -122,7 +149,7 @@ static uint32_t make_keys(const struct bl_record* records, uint32_t count, uint6
     return ascending ? 0 : width - shift;
 }
 
-BL_HOT void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order,
+BL_HOT bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order,
                     uint64_t* scratch) {
     uint32_t key_bits;
 
@@ -131,11 +158,14 @@ BL_HOT void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* o
             order[index] = index;
         }
         insertion_sort(records, order, count);
-        return;
+        return true;
     }
     key_bits = make_keys(records, count, order);
     if (key_bits) {
         radix_sort(order, count, key_bits, scratch);
+    }
+    if (!has_ties(order, count)) {
+        return false;
     }
     for (uint32_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && bl_sorted_near(order, end - 1)) {
@@ -145,4 +175,5 @@ BL_HOT void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* o
             merge_sort(records, order + first, end - first, scratch);
         }
     }
+    return true;
 }

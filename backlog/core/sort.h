@@ -15,8 +15,11 @@ static inline size_t bl_sort_scratch_words(uint32_t count) {
     return (size_t)count + (1 << BL_SORT_DIGIT_BITS);
 }
 
-/* Fills `order` so that bl_sorted() gives the records in ascending order of all their columns. */
-void bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, uint64_t* scratch);
+/*
+ * Fills `order` so that bl_sorted() gives the records in ascending order of all their columns.
+ * Returns false only if all their starts differ.
+ */
+bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, uint64_t* scratch);
 
 static inline const struct bl_record* bl_sorted(const struct bl_record* records,
                                                 const uint64_t* order, size_t rank) {

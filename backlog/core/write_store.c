@@ -96,11 +96,14 @@ int bl_write_store_flush(struct bl_write_store* store, void* scratch, uint64_t s
     uint64_t* order = (uint64_t*)(writer + 1);
     uint64_t* sort_scratch = order + count;
     uint64_t* bloom = sort_scratch + bl_sort_scratch_words(count);
+    uint32_t kept = count;
     int error;
 
-    bl_sort(store->records, count, order, sort_scratch);
+    if (bl_sort(store->records, count, order, sort_scratch)) {
+        kept = prune(store->records, order, count);
+    }
     bl_run_begin(writer, salt, bloom, bl_bloom_words(count), sink, context);
-    append_all(writer, store->records, order, prune(store->records, order, count));
+    append_all(writer, store->records, order, kept);
     error = bl_run_finish(writer);
     if (!error) {
         *summary = writer->summary;

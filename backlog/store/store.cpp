@@ -15,6 +15,8 @@ constexpr uint32_t known_flags =
 // root of their number, in runs to probe and in records to scan.
 constexpr uint64_t scanned_records_min = 1024;
 constexpr uint64_t scanned_records_per_run = 256;
+// The write store is larger than the nearest caches, so its memory is asked for ahead of use.
+constexpr size_t prefetch_bytes = 16 * sizeof(bl_record);
 // Holder ids are 32 bits wide.
 constexpr uint64_t holders_max = INT32_MAX;
 
@@ -31,6 +33,35 @@ uint32_t write_store_capacity(uint64_t budget_bytes) {
         (bl_flush_scratch_bytes(sample) - bl_flush_scratch_bytes(0)) / sample + 1;
     return static_cast<uint32_t>(
         std::clamp<uint64_t>(budget_bytes / (sizeof(bl_record) + scratch_each), 1, INT32_MAX));
+}
+
+// A whole extent with no flags, far from any limit: the usual reference, and surely a good one.
+bool is_plain(const backlog_reference& reference) {
+    return (reference.skip | reference.used | reference.flags | reference.reserved |
+            (reference.start | (reference.length - 1) | reference.offset) >> 62) == 0;
+}
+
+// Makes records of the references, up to the first of another line. Returns their number.
+uint32_t copy_one_line(std::span<const backlog_reference> references, bl_record* records,
+                       Life life) {
+    const uint64_t id = references[0].line.id;
+    uint32_t count = 0;
+    for (; count < references.size() && references[count].line.id == id; count++) {
+        const backlog_reference& reference = references[count];
+        bl_record& record = records[count];
+        __builtin_prefetch(reinterpret_cast<char*>(&record) + prefetch_bytes, 1);
+        record.start = reference.start;
+        record.length = reference.length;
+        record.inode = reference.inode;
+        record.offset = reference.offset;
+        record.skip = reference.skip;
+        record.used = bl_stored_window(reference.length, reference.skip, reference.used);
+        record.flags = reference.flags;
+        record.line = life.line;
+        record.from = life.from;
+        record.to = life.to;
+    }
+    return count;
 }
 
 // Returns what is wrong with a reference, or null.
@@ -115,7 +146,7 @@ void Store::reload() {
 void Store::validate(std::span<const backlog_reference> references) const {
     for (size_t index = 0; index < references.size(); index++) {
         const backlog_reference& reference = references[index];
-        if (const char* flaw = flaw_in(reference)) {
+        if (const char* flaw = is_plain(reference) ? nullptr : flaw_in(reference)) {
             fail(BACKLOG_INVALID, "the reference from inode ", reference.inode, " to ",
                  reference.start, "+", reference.length, " is impossible: ", flaw);
         }
@@ -128,26 +159,22 @@ void Store::validate(std::span<const backlog_reference> references) const {
 void Store::update(Update kind, std::span<const backlog_reference> references) {
     change([&] {
         validate(references);
-        const uint64_t checkpoint = raw(successor(database_.state().last_checkpoint));
-        uint64_t line = 0;
-        for (size_t index = 0; index < references.size(); index++) {
-            const backlog_reference& reference = references[index];
-            if (index == 0 || reference.line.id != references[index - 1].line.id) {
-                line = raw(database_.state().lines.head_of(LineId{reference.line.id}));
-            }
-            bl_record& record = new_record(kind);
-            record.start = reference.start;
-            record.length = reference.length;
-            record.inode = reference.inode;
-            record.offset = reference.offset;
-            record.skip = reference.skip;
-            record.used = bl_stored_window(reference.length, reference.skip, reference.used);
-            record.flags = reference.flags;
-            record.line = line;
-            record.from = kind == Update::add ? checkpoint : 0;
-            record.to = kind == Update::add ? 0 : checkpoint;
-        }
         checkpoint_has_updates_ |= !references.empty();
+        const uint64_t checkpoint = raw(successor(database_.state().last_checkpoint));
+        const bool adds = kind == Update::add;
+        while (!references.empty()) {
+            if (bl_write_store_full(&write_store_)) {
+                make_room();
+            }
+            const uint32_t used = bl_write_store_count(&write_store_);
+            const size_t room = std::min<size_t>(write_store_.capacity - used, references.size());
+            const LineNumber line = database_.state().lines.head_of(LineId{references[0].line.id});
+            const uint32_t copied =
+                copy_one_line(references.first(room), write_store_.records + used,
+                              {raw(line), adds ? checkpoint : 0, adds ? 0 : checkpoint});
+            (adds ? write_store_.from_count : write_store_.to_count) += copied;
+            references = references.subspan(copied);
+        }
     });
 }
 

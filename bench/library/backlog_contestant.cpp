@@ -17,19 +17,25 @@ public:
                                {.flags = BACKLOG_OPEN_CREATE, .cache_bytes = cache_bytes})) {}
 
     void commit(uint32_t /*checkpoint*/, std::span<const Update> updates) override {
-        for (const Update& update : updates) {
-            Batch& batch = batches_[update.removes ? 1 : 0];
-            backlog_reference& reference = batch.references[batch.count++];
-            reference.start = update.block * block_bytes;
-            reference.length = block_bytes;
-            reference.inode = update.inode;
-            reference.offset = update.offset * block_bytes;
-            if (batch.count == batch.references.size()) {
-                send(batch);
+        while (!updates.empty()) {
+            const auto batch = updates.first(std::min(updates.size(), batch_updates));
+            updates = updates.subspan(batch.size());
+            size_t adds = 0;
+            size_t removes = 0;
+            for (const Update& update : batch) {
+                // Adds fill the buffer from its start and removes from its middle, with no branch.
+                const size_t is_remove = update.removes ? 1 : 0;
+                backlog_reference& reference =
+                    references_[adds + is_remove * (batch_updates + removes - adds)];
+                reference.start = update.block * block_bytes;
+                reference.length = block_bytes;
+                reference.inode = update.inode;
+                reference.offset = update.offset * block_bytes;
+                removes += is_remove;
+                adds += 1 - is_remove;
             }
-        }
-        for (Batch& batch : batches_) {
-            send(batch);
+            check(backlog_add(index_.get(), references_.data(), adds));
+            check(backlog_remove(index_.get(), &references_[batch_updates], removes));
         }
         check(backlog_checkpoint(index_.get(), nullptr));
         check(backlog_snapshot(index_.get(), {0}, nullptr));
@@ -53,19 +59,10 @@ public:
     uint64_t syncs() override { return backlog::stats(index_.get()).syncs; }
 
 private:
-    struct Batch {
-        decltype(&backlog_add) call;
-        size_t count = 0;
-        std::array<backlog_reference, 128> references{};
-    };
-
-    void send(Batch& batch) {
-        check(batch.call(index_.get(), batch.references.data(), batch.count));
-        batch.count = 0;
-    }
+    static constexpr size_t batch_updates = 256;
 
     backlog::IndexHandle index_;
-    std::array<Batch, 2> batches_{{{backlog_add}, {backlog_remove}}};
+    std::array<backlog_reference, 2 * batch_updates> references_{};
 };
 
 }  // namespace

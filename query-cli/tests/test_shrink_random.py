@@ -68,7 +68,11 @@ def age(volume: Volume, rng: random.Random) -> None:
         volume.write(rng.choice(sorted(live.iterdir())), rng.randbytes(300 * KIB))
     volume.commit()
     if rng.random() < 0.4:  # This leaves the trees' block groups large, and far out.
-        execute("btrfs", "balance", "start", "-m", volume.top, ok=None)
+        if execute("btrfs", "balance", "start", "-m", volume.top, ok=None).status != 0:
+            # On a full volume the kernel may have given up, and gone read-only.
+            volume.unmount()
+            volume.mount("skip_balance")
+            execute("btrfs", "balance", "cancel", volume.top, ok=None)
         volume.commit()
 
 

@@ -17,8 +17,11 @@ namespace {
 
 constexpr const char* index_name = "/btrfs.index";
 constexpr const char* catalog_name = "/btrfs.catalog";
-constexpr const char* condemned_name = "/btrfs.rebuild";
 constexpr const char* temporary_prefix = "backref-query.temporary.";
+
+const char* name_of(IndexDirectory::Mark mark) {
+    return mark == IndexDirectory::Mark::condemned ? "/btrfs.rebuild" : "/btrfs.writing";
+}
 
 void make_directories(const std::string& path) {
     if (path_exists(path)) {
@@ -78,7 +81,9 @@ void remove_index(const std::string& path) {
     for (const std::string& name : stray_segments(catalog, {})) {
         ::unlink(fmt::format("{}/{}", catalog, name).c_str());
     }
-    ::unlink((path + condemned_name).c_str());
+    for (const auto mark : {IndexDirectory::Mark::condemned, IndexDirectory::Mark::untidy}) {
+        ::unlink((path + name_of(mark)).c_str());
+    }
     ::rmdir((path + index_name).c_str());
     ::rmdir(catalog.c_str());
     ::rmdir(path.c_str());
@@ -200,18 +205,18 @@ Descriptor IndexDirectory::lock(bool wait) const {
     return held;
 }
 
-void IndexDirectory::set_condemned(bool condemned) const {
-    // A failure only means that the damage is found, and reported, once more.
-    const std::string path = pinned_path_ + condemned_name;
-    if (condemned) {
+void IndexDirectory::set(Mark mark, bool present) const {
+    // A failure only means that damage is found once more, or that strays wait for the next write.
+    const std::string path = pinned_path_ + name_of(mark);
+    if (present) {
         static_cast<void>(Descriptor::try_open(path, O_WRONLY | O_CREAT | O_EXCL));
     } else {
         ::unlink(path.c_str());
     }
 }
 
-bool IndexDirectory::is_condemned() const {
-    return path_exists(pinned_path_ + condemned_name);
+bool IndexDirectory::has(Mark mark) const {
+    return path_exists(pinned_path_ + name_of(mark));
 }
 
 }  // namespace backlog::btrfs

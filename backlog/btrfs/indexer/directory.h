@@ -34,9 +34,13 @@ public:
     // Excludes other writers until the result closes. Without `wait` it may come back closed.
     [[nodiscard]] Descriptor lock(bool wait) const;
 
-    // Notes that the index is wrong, so that the next refresh rebuilds it.
-    void set_condemned(bool condemned) const;
-    [[nodiscard]] bool is_condemned() const;
+    // A mark is an empty file, for the next refresh to find.
+    enum class Mark {
+        condemned,  // The index is wrong, and must be rebuilt.
+        untidy      // A writer is at work, or has died and may have left files.
+    };
+    void set(Mark mark, bool present) const;
+    [[nodiscard]] bool has(Mark mark) const;
 
 private:
     std::string path_;

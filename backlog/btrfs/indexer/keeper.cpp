@@ -9,6 +9,8 @@
 
 namespace backlog::btrfs {
 
+using Mark = IndexDirectory::Mark;
+
 bool is_index_damage(const Error& error) {
     return error.status() == BACKLOG_DAMAGED && dynamic_cast<const DiskError*>(&error) == nullptr;
 }
@@ -55,6 +57,15 @@ void Keeper::remove_strays(const View* view) const {
     }
 }
 
+void Keeper::tidy(const View* view, bool recover_index) const {
+    remove_strays(view);
+    // Opening the index for writing deletes its own strays.
+    if (!recover_index || view == nullptr ||
+        guard([&] { open(directory_.index_path(), {.flags = BACKLOG_OPEN_WRITE}); }) == BACKLOG_OK) {
+        directory_.set(Mark::untidy, false);
+    }
+}
+
 // Runs `work` in the writer's turn, and leaves no file that the last commit does not list.
 std::unique_ptr<View> Keeper::change(const Uuid* uuid,
                                      const std::function<std::unique_ptr<View>()>& work) const {
@@ -63,13 +74,15 @@ std::unique_ptr<View> Keeper::change(const Uuid* uuid,
         reporter_.progress("waiting for another refresh", 0, 0);
         lock = directory_.lock(true);
     }
+    const bool last_writer_died = directory_.has(Mark::untidy);
+    directory_.set(Mark::untidy, true);
     try {
         std::unique_ptr<View> view = work();
-        remove_strays(view.get());
+        tidy(view.get(), last_writer_died);
         return view;
     } catch (const std::exception&) {
         // A failed commit may have taken effect, so only the index can say what is a stray.
-        static_cast<void>(guard([&] { remove_strays(open_view(uuid).get()); }));
+        static_cast<void>(guard([&] { tidy(open_view(uuid).get(), true); }));
         throw;
     }
 }
@@ -84,12 +97,11 @@ std::unique_ptr<View> Keeper::compact(const Uuid* uuid) const {
 std::unique_ptr<View> Keeper::view_if_level(Disk& disk) const {
     try {
         std::unique_ptr<View> view = open_view(&disk.superblock().uuid);
-        if (!view || directory_.is_condemned() || compare(disk, *view) != Standing::level) {
+        if (!view || directory_.has(Mark::condemned) || compare(disk, *view) != Standing::level) {
             return nullptr;
         }
-        // Strays are a running writer's new files, or what a killed one left.
-        const bool tidy = stray_segments(directory_.catalog_path(), view->anchor.segments).empty();
-        return tidy || !directory_.lock(false) ? std::move(view) : nullptr;
+        // Only the lock tells a running writer from a dead one.
+        return directory_.has(Mark::untidy) && directory_.lock(false) ? nullptr : std::move(view);
     } catch (const Error& error) {
         if (!is_index_damage(error)) {
             throw;
@@ -127,7 +139,7 @@ std::unique_ptr<View> Keeper::refresh_locked(Disk& disk, RefreshReport& report) 
             if (!stray_segments(directory_.catalog_path(), {}).empty()) {
                 why = "it is incomplete";
             }
-        } else if (directory_.is_condemned()) {
+        } else if (directory_.has(Mark::condemned)) {
             damaged = true;
             why = "it was found to be damaged";
         } else {
@@ -158,7 +170,7 @@ std::unique_ptr<View> Keeper::refresh_locked(Disk& disk, RefreshReport& report) 
         remove_strays(nullptr);
     }
     update({.damaged = damaged});
-    directory_.set_condemned(false);
+    directory_.set(Mark::condemned, false);
     return require_view(&uuid);
 }
 

@@ -28,6 +28,7 @@ private:
     [[nodiscard]] std::unique_ptr<View> change(
         const Uuid* uuid, const std::function<std::unique_ptr<View>()>& work) const;
     void remove_strays(const View* view) const;
+    void tidy(const View* view, bool recover_index) const;
 
     IndexDirectory directory_;
     Feed feed_;

@@ -256,7 +256,7 @@ void Volume::watch(const std::function<void()>& work) const {
     } catch (const Error& error) {
         std::string message = directory.readable(error.what());
         if (is_index_damage(error)) {
-            directory.set_condemned(true);
+            directory.set(IndexDirectory::Mark::condemned, true);
             message += refreshes() ? "; run this again, and the index is rebuilt"
                                    : "; a refresh from the volume rebuilds the index";
         }
@@ -283,7 +283,7 @@ backlog_btrfs_verdict Volume::verify(const DifferenceVisitor& visit) {
     const backlog_btrfs_verdict verdict =
         compare_with_trees(*view_, *disk_, refreshes(), reporter(), visit);
     if (verdict.differences > 0 && refreshes()) {
-        keeper_->directory().set_condemned(true);
+        keeper_->directory().set(IndexDirectory::Mark::condemned, true);
         reporter().notice("the index differs from the volume; the next refresh rebuilds it");
     }
     return verdict;

@@ -3,6 +3,7 @@
 BACKLOG_KILLS and BACKLOG_SOAK_SECONDS make them longer.
 """
 
+import itertools
 import os
 import random
 import subprocess
@@ -12,7 +13,7 @@ from contextlib import suppress
 
 import pytest
 from btrfs_truth import EVERYTHING, as_references, assert_exact, populate, stir
-from harness import BIN, GIB, query, refusal, run, scratch_volume, shell, subvolume_id
+from harness import BIN, GIB, execute, query, refusal, run, scratch_volume, shell, subvolume_id
 
 pytestmark = pytest.mark.root
 
@@ -23,6 +24,25 @@ def assert_no_stray_files(db):
     sizes = [path.stat().st_size for path in (db / "btrfs.catalog").iterdir()]
     assert sum(sizes) == stats["catalog_bytes"]
     assert not list(db.rglob("*.tmp")) and not list(db.rglob("*.new"))
+    assert len(list(db.glob("btrfs.index/backlog-run-*"))) <= stats["partitions"] + stats["young_runs"]
+
+
+@pytest.mark.parametrize("call", ["pwrite64", "fdatasync", "renameat", "unlinkat"])
+def test_a_refresh_with_nothing_to_do_clears_up_after_a_kill(volume, rng, call):
+    populate(volume, rng)
+    for nth in itertools.count(1):
+        stir(volume.top / "live", rng, 5)
+        volume.commit()
+        volume.query("index")
+        kill = ["strace", "-f", f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}"]
+        command = [*kill, BIN / "backref-query", "compact", volume.top, "--db", volume.db]
+        # LeakSanitizer cannot work under strace.
+        if execute("env", "ASAN_OPTIONS=detect_leaks=0", *command, ok=(0, -9)).status == 0:
+            break
+        volume.query("index")
+        assert_no_stray_files(volume.db)
+        assert volume.query("verify") == []
+    assert nth > 1
 
 
 def test_the_next_run_recovers_from_any_kill(volume, rng):

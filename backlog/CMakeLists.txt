@@ -27,7 +27,9 @@ add_library(backlog
   store/run.cpp
   store/run_reader.cpp
   store/run_set.cpp
+  store/split.cpp
   store/store.cpp
+  store/write_store.cpp
   query/holder_sets.cpp
   query/query.cpp
   plan/atoms.cpp

@@ -1,4 +1,5 @@
 // The C API: checks arguments, converts them, and lets no exception out.
+#include <sched.h>
 #include <backlog/backlog.hpp>
 
 #include <algorithm>
@@ -18,8 +19,11 @@ using backlog::LineId;
 namespace {
 
 // The sizes of the growable structs when they were first released.
-constexpr size_t first_options_bytes = offsetof(backlog_options, partition_records) + 8;
+constexpr size_t first_options_bytes = offsetof(backlog_options, threads) + 8;
 constexpr size_t first_stats_bytes = offsetof(backlog_stats, syncs) + 8;
+
+constexpr uint32_t default_threads_max = 4;
+constexpr uint64_t threads_max = 64;
 
 template <typename Value>
 Value& required(Value* pointer, const char* name) {
@@ -67,8 +71,14 @@ backlog::Progress progress_of(backlog_progress progress, void* context) {
     };
 }
 
+uint32_t default_threads() {
+    cpu_set_t allowed;
+    const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return std::min<uint32_t>(cores, default_threads_max);
+}
+
 backlog::StoreOptions store_options(const backlog_options* given) {
-    backlog::StoreOptions result;
+    backlog::StoreOptions result{.threads = default_threads()};
     if (given == nullptr) {
         return result;
     }
@@ -98,6 +108,9 @@ backlog::StoreOptions store_options(const backlog_options* given) {
         result.cache_bytes = options.cache_bytes;
     }
     result.partition_records = options.partition_records;
+    if (options.threads != 0) {
+        result.threads = static_cast<uint32_t>(std::min(options.threads, threads_max));
+    }
     return result;
 }
 

@@ -75,4 +75,30 @@ static inline uint64_t bl_max(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
+struct bl_spread {
+    uint64_t low;
+    uint64_t high;
+    uint64_t differing; /* The bits that are not the same in all values. */
+};
+
+/* `count` is at least 1. */
+static inline struct bl_spread bl_spread_of(const uint64_t* values, size_t count) {
+    /* AVX2 compares only signed words, so the top bit is flipped. */
+    const uint64_t top = 1ULL << 63;
+    int64_t low = (int64_t)(values[0] ^ top);
+    int64_t high = low;
+    uint64_t differing = 0;
+
+    for (size_t index = 0; index < count; index++) {
+        const int64_t value = (int64_t)(values[index] ^ top);
+
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+        differing |= values[index] ^ values[0];
+    }
+    const struct bl_spread spread = {(uint64_t)low ^ top, (uint64_t)high ^ top, differing};
+
+    return spread;
+}
+
 #endif

@@ -40,7 +40,7 @@ static bool table_possible(const struct bl_table_summary* table, uint64_t pages)
 
 static bool bloom_possible(const struct bl_run_summary* summary) {
     if (summary->bloom_words == 0) {
-        return true;
+        return summary->bloom_shifts == 0;
     }
     return summary->bloom_words <= BL_BLOOM_WORDS_MAX && summary->bloom_page < summary->pages &&
            summary->bloom_skip + summary->bloom_words <=

@@ -36,8 +36,13 @@ enum bl_error {
     BL_ERROR_MALFORMED = -2 /* The bytes or records break the format. */
 };
 
-/* Level-0 runs use From and To. Compaction leaves From, and Combined with its overrides. */
+/*
+ * Level-0 runs use From and To. Compaction puts all that it keeps in Combined, even the From
+ * records that found no To, so that a lookup searches one table and a scan needs no merge.
+ */
 enum bl_table { BL_TABLE_FROM, BL_TABLE_TO, BL_TABLE_COMBINED, BL_TABLES };
+
+#define BL_ALL_TABLES ((1U << BL_TABLES) - 1)
 
 struct bl_table_summary {
     uint64_t records; /* If 0, so are the other fields. */

@@ -3,9 +3,16 @@
 
 #include "bits.h"
 
-/* A wider value could straddle nine bytes, so it is stored as a whole, aligned word. */
+/* The packed columns are a record's, with gaps for its start, and then the marks. */
+#define MARKS BL_COLUMNS
+#define PACKED_COLUMNS (BL_COLUMNS + 1)
+#define ROWS_PER_MARK 16
+#define MARKS_MAX (BL_GROUP_RECORDS / ROWS_PER_MARK)
+
+/* A wider value could straddle nine bytes, so it is stored as a whole word. */
 #define PACKED_BITS_MAX 56
-#define HEADER_BYTES_MAX (1 + BL_VARINT_BYTES_MAX + BL_COLUMNS * (2 + BL_VARINT_BYTES_MAX))
+#define WHOLE_WORD_CODE 63
+#define FIXED_HEADER_BYTES (1 + 2 * PACKED_COLUMNS)
 #define ROWS_WORTH_A_HEADER 16
 #define USUAL_GROUP_BYTES 768
 
@@ -15,114 +22,148 @@ struct packing {
     uint32_t shift;
 };
 
-static uint32_t packed_bytes(uint32_t rows, uint32_t width) {
-    return (rows * width + 7) / 8;
+static uint32_t packed_bytes(uint32_t count, uint32_t width) {
+    return (count * width + 7) / 8;
 }
 
-/* The start column holds gaps, so its first row has no value. */
-static uint64_t value_at(const struct bl_record* rows, uint32_t row, int column) {
-    return column == BL_START ? rows[row].start - rows[row - 1].start : rows[row].column[column];
+static uint32_t mark_count(uint32_t rows) {
+    return (rows + ROWS_PER_MARK - 1) / ROWS_PER_MARK;
 }
 
-/* The first value that the column has. */
-static uint64_t first_value(const struct bl_record* rows, uint32_t count, int column) {
-    if (column != BL_START) {
-        return rows[0].column[column];
-    }
-    return count > 1 ? value_at(rows, 1, column) : 0;
+static uint32_t base_bytes(uint64_t base) {
+    return (bl_bit_width(base) + 7) / 8;
 }
 
-/* Finds the bits in which each column varies. It goes by rows, which suits vector instructions. */
-static void find_varying_bits(const struct bl_record* rows, uint32_t count, uint64_t* varying) {
-    for (int column = 0; column < BL_COLUMNS; column++) {
-        varying[column] = 0;
-    }
-    for (uint32_t row = 1; row < count; row++) {
-        for (int column = 0; column < BL_COLUMNS; column++) {
-            varying[column] |= rows[row].column[column] ^ rows[0].column[column];
+static struct packing choose_packing(const uint64_t* values, uint32_t count) {
+    struct packing packing = {.base = values[0]};
+    const struct bl_spread spread = bl_spread_of(values, count);
+
+    if (spread.differing) {
+        packing.base = spread.low;
+        packing.shift = bl_trailing_zeros(spread.differing);
+        packing.width = bl_bit_width((spread.high - spread.low) >> packing.shift);
+        if (packing.width > PACKED_BITS_MAX) {
+            packing.width = 64;
         }
-    }
-}
-
-static struct packing choose_packing(const struct bl_record* rows, uint32_t count, int column,
-                                     uint64_t varying) {
-    struct packing packing = {.base = first_value(rows, count, column)};
-    uint64_t high = packing.base;
-
-    if (varying == 0) {
-        return packing;
-    }
-    for (uint32_t row = 1; row < count; row++) {
-        packing.base = bl_min(packing.base, value_at(rows, row, column));
-        high = bl_max(high, value_at(rows, row, column));
-    }
-    packing.shift = bl_trailing_zeros(varying);
-    packing.width = bl_bit_width((high - packing.base) >> packing.shift);
-    if (packing.width > PACKED_BITS_MAX) {
-        packing.width = 64;
     }
     return packing;
 }
 
-/* The start column's first value is never read, so it is stored as zero bits. */
-static void pack(const struct bl_record* rows, uint32_t count, int column, struct packing packing,
-                 uint8_t* out) {
-    uint64_t pending =
-        column == BL_START ? 0 : (rows[0].column[column] - packing.base) >> packing.shift;
-    uint32_t pending_bits = packing.width;
+/* Joins neighbours while two fit in one step, which vector instructions do, and then steps. */
+static void pack(const uint64_t* values, uint32_t count, struct packing packing,
+                 struct bl_group_scratch* scratch, uint8_t* out) {
+    uint64_t* wide = scratch->packed[0];
+    uint64_t* wider = scratch->packed[1];
+    uint32_t width = packing.width;
+    uint64_t pending = 0;
+    uint32_t pending_bits = 0;
 
-    for (uint32_t row = 1; row < count; row++) {
-        const uint32_t whole_bits = pending_bits & ~7U;
-
-        bl_store(out, pending);
-        out += whole_bits / 8;
-        /* A whole word can be pending only in a column of whole words. */
-        pending = packing.width == 64 ? 0 : pending >> whole_bits;
-        pending_bits -= whole_bits;
-        pending |= (value_at(rows, row, column) - packing.base) >> packing.shift << pending_bits;
-        pending_bits += packing.width;
+    for (size_t index = 0; index < count; index++) {
+        wide[index] = (values[index] - packing.base) >> packing.shift;
     }
-    bl_store(out, pending);
+    for (; 2 * width <= PACKED_BITS_MAX && count > MARKS_MAX; width *= 2) {
+        uint64_t* narrow = wide;
+
+        narrow[count] = 0;
+        count = (count + 1) / 2;
+        for (size_t index = 0; index < count; index++) {
+            wider[index] = narrow[2 * index] | narrow[2 * index + 1] << width;
+        }
+        wide = wider;
+        wider = narrow;
+    }
+    if (width == 64) {
+        for (size_t index = 0; index < count; index++) {
+            bl_store(out + 8 * index, wide[index]);
+        }
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        pending |= wide[index] << pending_bits;
+        pending_bits += width;
+        bl_store(out, pending);
+        out += pending_bits / 8;
+        pending >>= pending_bits & ~7U;
+        pending_bits %= 8;
+    }
 }
 
-BL_HOT uint32_t bl_group_encode(const struct bl_record* rows, uint32_t waiting, uint8_t* out,
-                                uint32_t room, uint32_t* bytes) {
-    struct packing packings[BL_COLUMNS];
-    uint64_t varying[BL_COLUMNS];
-    uint32_t count = waiting;
+static uint8_t* write_header(uint32_t rows, const struct packing* packings, uint8_t* out) {
+    uint8_t* at = out + FIXED_HEADER_BYTES;
+
+    *out++ = (uint8_t)rows;
+    for (int column = 0; column < PACKED_COLUMNS; column++) {
+        const struct packing packing = packings[column];
+        const uint32_t code = (uint32_t)bl_min(packing.width, WHOLE_WORD_CODE) |
+                              packing.shift << 6 | base_bytes(packing.base) << 12;
+
+        *out++ = (uint8_t)code;
+        *out++ = (uint8_t)(code >> 8);
+        bl_store(at, packing.base);
+        at += base_bytes(packing.base);
+    }
+    return at;
+}
+
+/* How many rows fit with these packings. */
+static uint32_t rows_that_fit(const struct packing* packings, uint32_t rows, uint32_t room) {
+    /* Each column may round up by a byte. */
+    uint32_t taken =
+        FIXED_HEADER_BYTES + BL_COLUMNS + packed_bytes(mark_count(rows), packings[MARKS].width);
     uint32_t row_bits = 0;
+
+    for (int column = 0; column < PACKED_COLUMNS; column++) {
+        taken += base_bytes(packings[column].base);
+        row_bits += column == MARKS ? 0 : packings[column].width;
+    }
+    if (taken > room) {
+        return 0;
+    }
+    return rows * row_bits <= (room - taken) * 8 ? rows : (room - taken) * 8 / row_bits;
+}
+
+BL_HOT uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row,
+                                struct bl_group_scratch* scratch, uint8_t* out, uint32_t room,
+                                uint32_t* bytes) {
+    const uint64_t* starts = group->values[BL_START] + first_row;
+    const uint32_t waiting = group->count - first_row;
+    const uint64_t* values[PACKED_COLUMNS];
+    struct packing packings[PACKED_COLUMNS];
+    uint64_t marks[MARKS_MAX] = {0};
+    uint32_t rows;
     uint8_t* at;
 
-    if (room < HEADER_BYTES_MAX + BL_COLUMNS) {
+    for (size_t row = 1; row < waiting; row++) {
+        scratch->gaps[row] = starts[row] - starts[row - 1];
+    }
+    /* The first gap is never read, so it must only not widen the column. */
+    scratch->gaps[0] = waiting > 1 ? scratch->gaps[1] : 0;
+    for (size_t mark = 0; mark < mark_count(waiting); mark++) {
+        marks[mark] = starts[mark * ROWS_PER_MARK];
+    }
+    values[MARKS] = marks;
+    packings[MARKS] = choose_packing(marks, mark_count(waiting));
+    for (int column = 0; column < BL_COLUMNS; column++) {
+        values[column] = column == BL_START ? scratch->gaps : group->values[column] + first_row;
+        packings[column] = group->constant >> column & 1
+                               ? (struct packing){.base = group->values[column][0]}
+                               : choose_packing(values[column], waiting);
+    }
+    rows = rows_that_fit(packings, waiting, room);
+    if (rows < bl_min(waiting, ROWS_WORTH_A_HEADER)) {
         return 0;
     }
-    find_varying_bits(rows, count, varying);
-    at = bl_store_varint(out + 1, rows[0].start);
-    for (int column = 0; column < BL_COLUMNS; column++) {
-        packings[column] = choose_packing(rows, count, column, varying[column]);
-        row_bits += packings[column].width;
-        *at++ = (uint8_t)packings[column].width;
+    at = write_header(rows, packings, out);
+    for (int column = 0; column < PACKED_COLUMNS; column++) {
+        const uint32_t count = column == MARKS ? mark_count(rows) : rows;
+
         if (packings[column].width) {
-            *at++ = (uint8_t)packings[column].shift;
-        }
-        at = bl_store_varint(at, packings[column].base);
-    }
-    if (row_bits) {
-        /* Each column may round up by a byte. */
-        count = (uint32_t)bl_min(count, (room - (uint32_t)(at - out) - BL_COLUMNS) * 8 / row_bits);
-    }
-    if (count < bl_min(waiting, ROWS_WORTH_A_HEADER)) {
-        return 0;
-    }
-    out[0] = (uint8_t)count;
-    for (int column = 0; column < BL_COLUMNS; column++) {
-        if (packings[column].width) {
-            pack(rows, count, column, packings[column], at);
+            pack(values[column], count, packings[column], scratch, at);
             at += packed_bytes(count, packings[column].width);
         }
     }
     *bytes = (uint32_t)(at - out);
-    return count;
+    return rows;
 }
 
 struct packed_column {
@@ -134,49 +175,61 @@ struct packed_column {
 };
 
 struct header {
-    struct packed_column columns[BL_COLUMNS];
-    uint64_t first_start;
+    struct packed_column columns[PACKED_COLUMNS];
     uint32_t rows;
 };
 
-static uint64_t unpack(const struct packed_column* column, uint32_t row) {
-    const uint32_t bit = row * column->width;
+static uint64_t unpack(const struct packed_column* column, size_t row) {
+    const size_t bit = row * column->width;
 
     return column->base +
            ((bl_load(column->bits + bit / 8) >> bit % 8 & column->mask) << column->shift);
 }
 
-static bool parse_header(const uint8_t* at, const uint8_t* end, struct header* header) {
-    header->rows = *at;
-    at = bl_load_varint(at + 1, end, &header->first_start);
-    for (int index = 0; index < BL_COLUMNS; index++) {
-        struct packed_column* column = &header->columns[index];
+/* `bits` is at most 64. */
+static uint64_t low_bits(uint32_t bits) {
+    return (1ULL << bits / 2 << (bits - bits / 2)) - 1;
+}
 
-        if (!at) {
-            return false;
-        }
-        /* These two bytes may lie in the checksum; the varint after them is then refused. */
-        column->width = *at++;
-        column->shift = column->width ? *at++ : 0;
-        if (column->shift > 63 || (column->width > PACKED_BITS_MAX && column->width != 64)) {
-            return false;
-        }
-        column->mask = column->width == 64 ? ~0ULL : (1ULL << column->width) - 1;
-        at = bl_load_varint(at, end, &column->base);
-    }
-    if (!at || header->rows == 0 || header->rows > BL_GROUP_RECORDS) {
+/* `room` is what the page's payload has from `at` on. A word can be loaded from any of it. */
+static bool parse_header(const uint8_t* at, uint32_t room, struct header* header) {
+    uint32_t used = FIXED_HEADER_BYTES;
+
+    header->rows = at[0];
+    if (room < used || header->rows == 0 || header->rows > BL_GROUP_RECORDS) {
         return false;
     }
-    for (int index = 0; index < BL_COLUMNS; index++) {
-        const uint32_t bytes = packed_bytes(header->rows, header->columns[index].width);
+    for (int index = 0; index < PACKED_COLUMNS; index++) {
+        struct packed_column* column = &header->columns[index];
+        const uint32_t code = at[1 + 2 * index] | (uint32_t)at[2 + 2 * index] << 8;
+        const uint32_t bytes = code >> 12;
 
-        if (bytes > (size_t)(end - at)) {
+        if (bytes > 8 || used + bytes > room) {
             return false;
         }
-        header->columns[index].bits = at;
-        at += bytes;
+        column->width = (code & 63) > PACKED_BITS_MAX ? 64 : code & 63;
+        column->shift = code >> 6 & 63;
+        column->mask = low_bits(column->width);
+        column->base = bl_load(at + used) & low_bits(8 * bytes);
+        used += bytes;
     }
-    return true;
+    for (int index = 0; index < PACKED_COLUMNS; index++) {
+        struct packed_column* column = &header->columns[index];
+
+        column->bits = at + bl_min(used, room);
+        used +=
+            packed_bytes(index == MARKS ? mark_count(header->rows) : header->rows, column->width);
+    }
+    return used <= room;
+}
+
+/* No row that starts below this can reach `address`. */
+static uint64_t lowest_reaching(const struct header* header, uint64_t address) {
+    const struct packed_column* lengths = &header->columns[BL_LENGTH];
+    const uint64_t longest = lengths->base + (lengths->mask << lengths->shift);
+    const bool bounded = lengths->width + lengths->shift < 64 && longest >= lengths->base;
+
+    return bounded && longest <= address ? address - longest + 1 : 0;
 }
 
 /*
@@ -186,15 +239,19 @@ static bool parse_header(const uint8_t* at, const uint8_t* end, struct header* h
 static uint32_t unpack_starts(const struct header* header, uint64_t first, uint64_t last,
                               struct bl_record* out, uint32_t* first_row) {
     const struct packed_column gaps = header->columns[BL_START];
-    const struct packed_column* lengths = &header->columns[BL_LENGTH];
-    const uint64_t longest = lengths->base + (lengths->mask << lengths->shift);
-    const bool bounded = lengths->width + lengths->shift < 64 && longest >= lengths->base;
-    const uint64_t lowest = bounded && longest <= first ? first - longest + 1 : 0;
+    const struct packed_column marks = header->columns[MARKS];
+    const uint64_t lowest = lowest_reaching(header, first);
     const uint32_t rows = header->rows;
-    uint64_t start = header->first_start;
-    uint32_t row = 0;
+    uint32_t mark = 0;
     uint32_t count = 0;
+    uint32_t row;
+    uint64_t start;
 
+    for (uint32_t later = 1; later < mark_count(rows); later++) {
+        mark += unpack(&marks, later) < lowest;
+    }
+    row = mark * ROWS_PER_MARK;
+    start = unpack(&marks, mark);
     while (start < lowest && ++row < rows) {
         start += unpack(&gaps, row);
     }
@@ -214,11 +271,11 @@ static void unpack_rest(const struct header* header, uint32_t first_row, uint32_
         const struct packed_column column = header->columns[index];
 
         if (column.width == 0) {
-            for (uint32_t row = 0; row < count; row++) {
+            for (size_t row = 0; row < count; row++) {
                 out[row].column[index] = column.base;
             }
         } else {
-            for (uint32_t row = 0; row < count; row++) {
+            for (size_t row = 0; row < count; row++) {
                 out[row].column[index] = unpack(&column, first_row + row);
             }
         }
@@ -236,7 +293,7 @@ BL_HOT int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first,
         return BL_ERROR_MALFORMED;
     }
     bl_prefetch(page + offset, bl_min(USUAL_GROUP_BYTES, BL_PAYLOAD_BYTES - offset));
-    if (!parse_header(page + offset, page + BL_PAYLOAD_BYTES, &header)) {
+    if (!parse_header(page + offset, BL_PAYLOAD_BYTES - offset, &header)) {
         return BL_ERROR_MALFORMED;
     }
     count = unpack_starts(&header, first, last, out, &first_row);

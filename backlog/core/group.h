@@ -3,8 +3,9 @@
  * A group: up to 128 sorted records, packed by column.
  *
  * Each column stores (value - base) >> shift in the fewest bits that fit the whole group, so a
- * constant column takes none. Starts are stored as gaps. A lookup sums the gaps, and then reads
- * only the rows that it wants from the other columns.
+ * constant column takes none. Starts are stored as gaps, with a mark that spells out every 16th.
+ * A lookup sums the gaps from the nearest mark, and then reads only the rows that it wants from the
+ * other columns.
  */
 #ifndef BL_GROUP_H
 #define BL_GROUP_H
@@ -12,13 +13,31 @@
 #include "format.h"
 #include "record.h"
 
+/* Records that wait to be packed. */
+struct bl_group {
+    uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS];
+    uint32_t count;
+    uint32_t constant; /* A bit for each column that has only its first value. Never BL_START. */
+};
+
+/* Too large for a kernel's stack. */
+struct bl_group_scratch {
+    uint64_t gaps[BL_GROUP_RECORDS];
+    uint64_t packed[2][BL_GROUP_RECORDS + 1];
+};
+
+static inline uint64_t bl_group_value(const struct bl_group* group, int column, uint32_t row) {
+    return group->values[column][group->constant >> column & 1 ? 0 : row];
+}
+
 /*
- * Packs as many of the `waiting` rows as fit in `room` bytes, and may scribble on the rest of
- * those and on 8 more. Returns the number of rows, or 0 if too few would fit to be worth a header.
- * Some always fit in an empty page.
+ * Packs as many of the rows from `first_row` on as fit in `room` bytes, and may scribble on the
+ * rest of those and on 8 more. Returns the number of rows, or 0 if too few would fit to be worth a
+ * header. Some always fit in an empty page.
  */
-uint32_t bl_group_encode(const struct bl_record* rows, uint32_t waiting, uint8_t* out,
-                         uint32_t room, uint32_t* bytes);
+uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row,
+                         struct bl_group_scratch* scratch, uint8_t* out, uint32_t room,
+                         uint32_t* bytes);
 
 /*
  * Unpacks the records that overlap the addresses [first, last] from the group at `offset` of a

@@ -2,46 +2,9 @@
 #include "run_reader.h"
 
 #include "bits.h"
-#include "bloom.h"
 #include "group.h"
 
-/* Past this many cells of one size, the index answers sooner than the filter. */
-#define PROBES_MAX 8
 #define UNSEARCHED (~0U)
-
-static int probe(const struct bl_run* run, uint64_t cell, uint32_t shift) {
-    const uint64_t hash = bl_bloom_hash(cell, shift);
-    const uint64_t position = bl_bloom_position(run->summary, hash);
-    const uint64_t number = position / BL_PAGE_BYTES;
-    const uint8_t* page = run->source(run->context, number, number);
-
-    if (!page) {
-        return BL_ERROR_HOST;
-    }
-    return (bl_bloom_mask(hash) & ~bl_load(page + position % BL_PAGE_BYTES)) == 0;
-}
-
-BL_HOT int bl_run_may_overlap(const struct bl_run* run, uint64_t first, uint64_t last) {
-    if (run->summary->bloom_words == 0) {
-        return 1;
-    }
-    for (uint64_t shifts = run->summary->bloom_shifts; shifts; shifts &= shifts - 1) {
-        const uint32_t shift = bl_trailing_zeros(shifts);
-        const uint64_t more_cells = (last >> shift) - (first >> shift);
-
-        if (more_cells >= PROBES_MAX) {
-            return 1;
-        }
-        for (uint64_t step = 0; step <= more_cells; step++) {
-            const int found = probe(run, (first >> shift) + step, shift);
-
-            if (found) {
-                return found;
-            }
-        }
-    }
-    return 0;
-}
 
 static const uint8_t* entry_at(const uint8_t* node, uint32_t index) {
     return node + 1 + (size_t)index * BL_ENTRY_BYTES;
@@ -71,6 +34,10 @@ static uint32_t find_entry(const uint8_t* node, uint64_t address) {
         low += entry_first(node, low + count / 2) <= address ? count / 2 : 0;
     }
     return low;
+}
+
+static bool node_possible(const uint8_t* node, uint32_t offset) {
+    return node[0] != 0 && offset + 1 + node[0] * BL_ENTRY_BYTES <= BL_PAYLOAD_BYTES;
 }
 
 static void search_node(const struct bl_cursor* cursor, const uint8_t* node,
@@ -106,7 +73,7 @@ static int next_child(struct bl_cursor* cursor, struct bl_cursor_level* level, u
         /* Only the lowest nodes are too many to stay in the processor's cache. */
         bl_prefetch(node, bl_min(BL_NODE_ENTRIES * BL_ENTRY_BYTES, BL_PAGE_BYTES - offset));
     }
-    if (node[0] == 0 || offset + 1 + node[0] * BL_ENTRY_BYTES > BL_PAYLOAD_BYTES) {
+    if (!node_possible(node, offset)) {
         return BL_ERROR_MALFORMED;
     }
     if (level->end == UNSEARCHED) {
@@ -187,4 +154,31 @@ BL_HOT int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
         }
     }
     return 0;
+}
+
+int64_t bl_groups_before(const struct bl_run* run, enum bl_table table, uint64_t address) {
+    uint64_t position = run->summary->tables[table].root;
+    int64_t groups = 0;
+
+    for (uint64_t depth = 0; depth < run->summary->tables[table].height; depth++) {
+        const uint64_t number = position / BL_PAGE_BYTES;
+        const uint8_t* node = run->source(run->context, number, number);
+        uint32_t index;
+
+        if (!node) {
+            return BL_ERROR_HOST;
+        }
+        node += position % BL_PAGE_BYTES;
+        if (!node_possible(node, position % BL_PAGE_BYTES)) {
+            return BL_ERROR_MALFORMED;
+        }
+        index = find_entry(node, address);
+        if (entry_position(node, index) >= position) {
+            return BL_ERROR_MALFORMED;
+        }
+        position = entry_position(node, index);
+        /* Only the last node of a level is not full. */
+        groups = groups * BL_NODE_ENTRIES + index;
+    }
+    return groups;
 }

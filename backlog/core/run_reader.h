@@ -21,9 +21,6 @@ struct bl_run {
     void* context;
 };
 
-/* Returns 0 if no extent overlaps [first, last], 1 if one may, or BL_ERROR_HOST. */
-int bl_run_may_overlap(const struct bl_run* run, uint64_t first, uint64_t last);
-
 struct bl_cursor_level {
     uint64_t node;
     uint64_t child_min; /* Children must ascend, so none is visited twice. */
@@ -47,5 +44,8 @@ bool bl_cursor_open(struct bl_cursor* cursor, const struct bl_run* run, enum bl_
 
 /* `out` has room for BL_GROUP_RECORDS. Returns how many it got, 0 at the end, or a bl_error. */
 int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out);
+
+/* About how many of a table's groups lie before an address, by its nodes alone; or a bl_error. */
+int64_t bl_groups_before(const struct bl_run* run, enum bl_table table, uint64_t address);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "bits.h"
 #include "bloom.h"
-#include "group.h"
 
 static uint32_t room_bytes(const struct bl_run_writer* writer) {
     return BL_PAYLOAD_BYTES - writer->page_used_bytes;
@@ -70,68 +69,129 @@ static void add_entry(struct bl_run_writer* writer, struct bl_table_writer* tabl
     writer->error = BL_ERROR_MALFORMED;
 }
 
-static struct bl_bloom_key bloom_key(uint64_t cell, uint32_t shift, uint64_t words) {
-    const uint64_t hash = bl_bloom_hash(cell, shift);
+/* Hashes the group's cells if all its extents have one length and one cell, as blocks do. */
+static bool hash_blocks(struct bl_run_writer* writer, const struct bl_group* group) {
+    const uint64_t* starts = group->values[BL_START];
+    const uint64_t length = group->values[BL_LENGTH][0];
+    const uint32_t shift = bl_bloom_shift(length);
+    const size_t rows = group->count;
+    uint64_t crossing = 0;
 
-    return (struct bl_bloom_key){bl_bloom_word(hash, words), bl_bloom_mask(hash)};
-}
-
-static void set_bloom_bits(struct bl_run_writer* writer, uint32_t count) {
-    uint64_t* bloom = writer->bloom;
-
-    for (uint32_t key = 0; key < count; key++) {
-        bloom[writer->bloom_keys[key].word] |= writer->bloom_keys[key].mask;
+    if (!(group->constant >> BL_LENGTH & 1)) {
+        return false;
     }
+    for (size_t row = 0; row < rows; row++) {
+        writer->bloom_keys.hashes[row] = bl_bloom_hash(starts[row] >> shift, shift);
+        crossing |= starts[row] ^ (starts[row] + length - 1);
+    }
+    writer->summary.bloom_shifts |= 1ULL << shift;
+    return crossing >> shift == 0;
 }
 
-/* Hashing and setting are separate loops, so that no hash waits for a word of the filter. */
-static void add_to_bloom(struct bl_run_writer* writer, const struct bl_group* group) {
-    const uint64_t words = writer->summary.bloom_words;
+/* Returns the number of cells. */
+static uint32_t hash_extents(struct bl_run_writer* writer, const struct bl_group* group) {
+    uint32_t* hashes = writer->bloom_keys.hashes;
     const uint32_t rows = group->count;
-    uint64_t length = 1;
-    uint32_t shift = 0;
     uint64_t shifts = 0;
     uint32_t count = 0;
 
     for (uint32_t row = 0; row < rows; row++) {
-        const struct bl_record* record = &group->rows[row];
-        uint64_t cell;
+        const uint64_t start = group->values[BL_START][row];
+        const uint64_t length = bl_group_value(group, BL_LENGTH, row);
+        const uint32_t shift = bl_bloom_shift(length);
 
-        if (record->length != length) {
-            length = record->length;
-            shift = bl_bloom_shift(length);
-        }
         shifts |= 1ULL << shift;
-        cell = record->start >> shift;
-        writer->bloom_keys[count++] = bloom_key(cell, shift, words);
-        if (bl_record_reach(record) >> shift != cell) {
-            writer->bloom_keys[count++] = bloom_key(cell + 1, shift, words);
-        }
+        hashes[count++] = bl_bloom_hash(start >> shift, shift);
+        hashes[count] = bl_bloom_hash((start + length - 1) >> shift, shift);
+        count += hashes[count] != hashes[count - 1];
     }
     writer->summary.bloom_shifts |= shifts;
-    set_bloom_bits(writer, count);
+    return count;
+}
+
+/* Each step is a loop of its own: the first two suit vector instructions, and the last waits. */
+static void add_to_bloom(struct bl_run_writer* writer, enum bl_table table) {
+    const struct bl_group* group = &writer->tables[table].group;
+    const size_t count = hash_blocks(writer, group) ? group->count : hash_extents(writer, group);
+    const uint64_t words = writer->summary.bloom_words;
+    struct bl_bloom_keys* keys = &writer->bloom_keys;
+    uint64_t* bloom = writer->bloom;
+
+    for (size_t key = 0; key < count; key++) {
+        keys->masks[key] = bl_bloom_mask(keys->hashes[key], table);
+    }
+    for (size_t key = 0; key < count; key++) {
+        bloom[bl_bloom_word(keys->hashes[key], words)] |= keys->masks[key];
+    }
 }
 
 static uint64_t reach_of_rows(const struct bl_group* group, uint32_t first_row, uint32_t rows) {
+    const uint64_t* starts = group->values[BL_START];
     uint64_t end = 0;
 
-    for (uint32_t row = first_row; row < first_row + rows; row++) {
-        end = bl_max(end, group->rows[row].start + group->rows[row].length);
+    if (group->constant >> BL_LENGTH & 1) {
+        return starts[first_row + rows - 1] + group->values[BL_LENGTH][0] - 1;
+    }
+    for (size_t row = first_row; row < first_row + rows; row++) {
+        end = bl_max(end, starts[row] + group->values[BL_LENGTH][row]);
     }
     return end - 1;
+}
+
+static void find_constant_columns(struct bl_group* group) {
+    const size_t rows = group->count;
+
+    for (int column = BL_START + 1; column < BL_COLUMNS; column++) {
+        const uint64_t* values = group->values[column];
+        uint64_t differing = 0;
+
+        if (!(group->constant >> column & 1) && values[0] == values[rows - 1]) {
+            for (size_t row = 0; row < rows; row++) {
+                differing |= values[row] ^ values[0];
+            }
+            group->constant |= (uint32_t)(differing == 0) << column;
+        }
+    }
+}
+
+/* Whether bl_record_valid() holds for each row. The starts ascend. */
+static bool rows_valid(const struct bl_group* group) {
+    const uint32_t deciding = 1U << BL_LENGTH | 1U << BL_FROM | 1U << BL_TO;
+    bool valid = true;
+
+    /* If nothing else that matters varies, the highest start decides for all. */
+    for (uint32_t row = ~group->constant & deciding ? 0 : group->count - 1; row < group->count;
+         row++) {
+        const struct bl_record record = {
+            .start = group->values[BL_START][row],
+            .length = bl_group_value(group, BL_LENGTH, row),
+            .from = bl_group_value(group, BL_FROM, row),
+            .to = bl_group_value(group, BL_TO, row),
+        };
+
+        valid &= bl_record_valid(&record);
+    }
+    return valid;
 }
 
 BL_HOT void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table) {
     struct bl_group* group = &writer->tables[table].group;
 
+    if (group->count == 0) {
+        return;
+    }
+    find_constant_columns(group);
+    if (!rows_valid(group)) {
+        writer->error = BL_ERROR_MALFORMED;
+    }
     if (writer->summary.bloom_words) {
-        add_to_bloom(writer, group);
+        add_to_bloom(writer, table);
     }
     for (uint32_t row = 0; row < group->count;) {
-        struct bl_entry entry = {.first = group->rows[row].start};
+        struct bl_entry entry = {.first = group->values[BL_START][row]};
         uint32_t bytes;
         const uint32_t rows =
-            bl_group_encode(group->rows + row, group->count - row,
+            bl_group_encode(group, row, &writer->group_scratch,
                             writer->page + writer->page_used_bytes, room_bytes(writer), &bytes);
 
         if (rows == 0) {
@@ -146,6 +206,7 @@ BL_HOT void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table
     }
     writer->summary.tables[table].records += group->count;
     group->count = 0;
+    group->constant = 0;
 }
 
 static void finish_table(struct bl_run_writer* writer, enum bl_table table) {
@@ -171,7 +232,11 @@ static void write_bloom(struct bl_run_writer* writer) {
     while (writer->page_used_bytes % 8) {
         writer->page[writer->page_used_bytes++] = 0;
     }
-    for (uint64_t word = 0; word < writer->summary.bloom_words; word++) {
+    for (uint64_t word = 0; word < writer->summary.bloom_words;) {
+        const uint64_t* words = writer->bloom + word;
+        uint8_t* at;
+        size_t count;
+
         if (room_bytes(writer) == 0) {
             end_page(writer);
         }
@@ -179,8 +244,13 @@ static void write_bloom(struct bl_run_writer* writer) {
             writer->summary.bloom_page = writer->summary.pages;
             writer->summary.bloom_skip = writer->page_used_bytes / 8;
         }
-        bl_store(writer->page + writer->page_used_bytes, writer->bloom[word]);
-        writer->page_used_bytes += 8;
+        at = writer->page + writer->page_used_bytes;
+        count = bl_min(room_bytes(writer) / 8, writer->summary.bloom_words - word);
+        for (size_t index = 0; index < count; index++) {
+            bl_store(at + 8 * index, words[index]);
+        }
+        writer->page_used_bytes += (uint32_t)count * 8;
+        word += count;
     }
 }
 
@@ -193,6 +263,7 @@ void bl_run_begin(struct bl_run_writer* writer, uint64_t salt, uint64_t* bloom,
     };
     for (int table = 0; table < BL_TABLES; table++) {
         writer->tables[table].group.count = 0;
+        writer->tables[table].group.constant = 0;
         __builtin_memset(writer->tables[table].entry_counts, 0,
                          sizeof(writer->tables[table].entry_counts));
     }

@@ -7,6 +7,7 @@
 #define BL_RUN_WRITER_H
 
 #include "format.h"
+#include "group.h"
 #include "record.h"
 
 /* Takes the run's next page, valid during the call. Returns 0, or anything else to give up. */
@@ -18,12 +19,6 @@ struct bl_entry {
     uint64_t position;
 };
 
-/* Records that wait to be packed. */
-struct bl_group {
-    struct bl_record rows[BL_GROUP_RECORDS];
-    uint32_t count;
-};
-
 struct bl_table_writer {
     struct bl_group group;
     /* The unfinished node of each level. Level 0 points to groups. */
@@ -31,12 +26,13 @@ struct bl_table_writer {
     uint32_t entry_counts[BL_HEIGHT_MAX];
 };
 
-struct bl_bloom_key {
-    uint64_t word;
-    uint64_t mask;
+/* A group's keys on their way into the filter. */
+struct bl_bloom_keys {
+    uint32_t hashes[2 * BL_GROUP_RECORDS];
+    uint64_t masks[2 * BL_GROUP_RECORDS];
 };
 
-/* About 66 KiB: too large for a stack. */
+/* About 68 KiB: too large for a stack. */
 struct bl_run_writer {
     struct bl_run_summary summary;
     struct bl_table_writer tables[BL_TABLES];
@@ -44,7 +40,8 @@ struct bl_run_writer {
     uint32_t page_used_bytes;
     int error; /* The first failure. Later calls do nothing. */
     uint64_t* bloom;
-    struct bl_bloom_key bloom_keys[2 * BL_GROUP_RECORDS];
+    struct bl_bloom_keys bloom_keys;
+    struct bl_group_scratch group_scratch;
     bl_page_sink sink;
     void* context;
 };
@@ -53,16 +50,17 @@ struct bl_run_writer {
 void bl_run_begin(struct bl_run_writer* writer, uint64_t salt, uint64_t* bloom,
                   uint64_t bloom_words, bl_page_sink sink, void* context);
 
+/* Writes and empties the table's group, which the caller may have filled by column. */
 void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table);
 
 static inline void bl_run_append(struct bl_run_writer* writer, enum bl_table table,
                                  const struct bl_record* record) {
     struct bl_group* group = &writer->tables[table].group;
+    const uint32_t row = group->count++;
 
-    if (__builtin_expect(!bl_record_valid(record), 0)) {
-        writer->error = BL_ERROR_MALFORMED;
+    for (int column = 0; column < BL_COLUMNS; column++) {
+        group->values[column][row] = record->column[column];
     }
-    group->rows[group->count++] = *record;
     if (group->count == BL_GROUP_RECORDS) {
         bl_run_flush_group(writer, table);
     }

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "sort.h"
 
-#include "bits.h"
-
 /* Each word of `order` is a key in its high half, and a record's index in its low half. */
 #define KEY_BITS 32
 #define INSERTION_SORT_MAX 12
 
-static bool before(const struct bl_record* records, uint64_t a, uint64_t b) {
-    return bl_record_compare(&records[(uint32_t)a], &records[(uint32_t)b], BL_COLUMNS) < 0;
+static bool before(const struct bl_rows* rows, uint64_t a, uint64_t b) {
+    return bl_rows_compare(rows, a, b) < 0;
 }
 
-static void insertion_sort(const struct bl_record* records, uint64_t* order, size_t count) {
+static void insertion_sort(const struct bl_rows* rows, uint64_t* order, size_t count) {
     for (size_t next = 1; next < count; next++) {
         const uint64_t word = order[next];
         size_t hole = next;
 
-        for (; hole > 0 && before(records, word, order[hole - 1]); hole--) {
+        for (; hole > 0 && before(rows, word, order[hole - 1]); hole--) {
             order[hole] = order[hole - 1];
         }
         order[hole] = word;
@@ -24,16 +22,16 @@ static void insertion_sort(const struct bl_record* records, uint64_t* order, siz
 }
 
 /* Merges order[0, middle) with order[middle, end). */
-static void merge(const struct bl_record* records, uint64_t* order, size_t middle, size_t end,
+static void merge(const struct bl_rows* rows, uint64_t* order, size_t middle, size_t end,
                   uint64_t* scratch) {
     size_t right = middle;
 
-    if (!before(records, order[middle], order[middle - 1])) {
+    if (!before(rows, order[middle], order[middle - 1])) {
         return;
     }
     __builtin_memcpy(scratch, order, middle * sizeof(*order));
     for (size_t left = 0, out = 0; left < middle; out++) {
-        if (right < end && before(records, order[right], scratch[left])) {
+        if (right < end && before(rows, order[right], scratch[left])) {
             order[out] = order[right++];
         } else {
             order[out] = scratch[left++];
@@ -41,14 +39,14 @@ static void merge(const struct bl_record* records, uint64_t* order, size_t middl
     }
 }
 
-static void merge_sort(const struct bl_record* records, uint64_t* order, size_t count,
+static void merge_sort(const struct bl_rows* rows, uint64_t* order, size_t count,
                        uint64_t* scratch) {
     for (size_t at = 0; at < count; at += INSERTION_SORT_MAX) {
-        insertion_sort(records, order + at, bl_min(INSERTION_SORT_MAX, count - at));
+        insertion_sort(rows, order + at, bl_min(INSERTION_SORT_MAX, count - at));
     }
     for (size_t width = INSERTION_SORT_MAX; width < count; width *= 2) {
         for (size_t at = 0; at + width < count; at += 2 * width) {
-            merge(records, order + at, width, bl_min(2 * width, count - at), scratch);
+            merge(rows, order + at, width, bl_min(2 * width, count - at), scratch);
         }
     }
 }
@@ -120,36 +118,35 @@ static bool has_ties(const uint64_t* order, uint32_t count) {
 }
 
 /* Returns how many bits of the keys need sorting: none if the starts already ascend. */
-static uint32_t make_keys(const struct bl_record* records, uint32_t count, uint64_t* order) {
-    uint64_t low = records[0].start;
-    uint64_t high = low;
-    uint64_t differing = 0;
-    bool ascending = true;
+static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* order) {
+    const uint64_t* starts = rows->words;
+    struct bl_spread spread;
+    size_t ascending = 1;
     uint32_t width;
     uint32_t shift;
 
-    for (uint32_t index = 0; index < count; index++) {
-        const uint64_t start = records[index].start;
-
-        __builtin_prefetch(&records[bl_min(index + 32, count - 1)]);
-        order[index] = start;
-        ascending &= start >= high;
-        low = bl_min(low, start);
-        high = bl_max(high, start);
-        differing |= start ^ records[0].start;
+    if (rows->row_step != 1) {
+        for (size_t index = 0; index < count; index++) {
+            order[index] = rows->words[index * rows->row_step];
+        }
+        starts = order;
     }
-    width = bl_bit_width(high - low);
-    shift = differing ? bl_trailing_zeros(differing) : 0;
+    while (ascending < count && starts[ascending - 1] <= starts[ascending]) {
+        ascending++;
+    }
+    spread = bl_spread_of(starts, count);
+    width = bl_bit_width(spread.high - spread.low);
+    shift = spread.differing ? bl_trailing_zeros(spread.differing) : 0;
     if (width - shift > KEY_BITS) {
         shift = width - KEY_BITS;
     }
-    for (uint32_t index = 0; index < count; index++) {
-        order[index] = (order[index] - low) >> shift << KEY_BITS | index;
+    for (size_t index = 0; index < count; index++) {
+        order[index] = (starts[index] - spread.low) >> shift << KEY_BITS | index;
     }
-    return ascending ? 0 : width - shift;
+    return ascending == count ? 0 : width - shift;
 }
 
-BL_HOT bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order,
+BL_HOT bool bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
                     uint64_t* scratch) {
     uint32_t key_bits;
 
@@ -157,10 +154,10 @@ BL_HOT bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* o
         for (uint32_t index = 0; index < count; index++) {
             order[index] = index;
         }
-        insertion_sort(records, order, count);
+        insertion_sort(rows, order, count);
         return true;
     }
-    key_bits = make_keys(records, count, order);
+    key_bits = make_keys(rows, count, order);
     if (key_bits) {
         radix_sort(order, count, key_bits, scratch);
     }
@@ -172,7 +169,7 @@ BL_HOT bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* o
             end++;
         }
         if (end - first > 1) {
-            merge_sort(records, order + first, end - first, scratch);
+            merge_sort(rows, order + first, end - first, scratch);
         }
     }
     return true;

@@ -6,6 +6,7 @@
 #ifndef BL_SORT_H
 #define BL_SORT_H
 
+#include "bits.h"
 #include "record.h"
 
 #define BL_SORT_DIGIT_BITS 11
@@ -15,11 +16,39 @@ static inline size_t bl_sort_scratch_words(uint32_t count) {
     return (size_t)count + (1 << BL_SORT_DIGIT_BITS);
 }
 
+/* Records, laid out by row or by column. */
+struct bl_rows {
+    const uint64_t* words;
+    size_t row_step;    /* Words from one record's value to the next record's. */
+    size_t column_step; /* Words from one column's value to the next column's. */
+    uint32_t columns;   /* A bit for each column to sort by. BL_START is one. */
+};
+
+static inline struct bl_rows bl_rows_of(const struct bl_record* records) {
+    const struct bl_rows rows = {(const uint64_t*)records, BL_COLUMNS, 1, (1U << BL_COLUMNS) - 1};
+
+    return rows;
+}
+
+/* Compares the records of two words of an order. Returns less than, equal to or more than zero. */
+static inline int bl_rows_compare(const struct bl_rows* rows, uint64_t a, uint64_t b) {
+    for (uint32_t columns = rows->columns; columns; columns &= columns - 1) {
+        const uint64_t* values = rows->words + bl_trailing_zeros(columns) * rows->column_step;
+        const uint64_t left = values[(uint32_t)a * rows->row_step];
+        const uint64_t right = values[(uint32_t)b * rows->row_step];
+
+        if (left != right) {
+            return left < right ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
 /*
- * Fills `order` so that bl_sorted() gives the records in ascending order of all their columns.
+ * Fills `order` with a word for each record, ascending, whose low half is the record's index.
  * Returns false only if all their starts differ.
  */
-bool bl_sort(const struct bl_record* records, uint32_t count, uint64_t* order, uint64_t* scratch);
+bool bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order, uint64_t* scratch);
 
 static inline const struct bl_record* bl_sorted(const struct bl_record* records,
                                                 const uint64_t* order, size_t rank) {

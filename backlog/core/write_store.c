@@ -4,111 +4,164 @@
 #include "bloom.h"
 #include "sort.h"
 
-#define CANCELLED (~0ULL)
-#define BATCH 64
-
 size_t bl_flush_scratch_bytes(uint32_t count) {
     const size_t words = count + bl_sort_scratch_words(count) + bl_bloom_words(count);
 
     return sizeof(struct bl_run_writer) + words * sizeof(uint64_t);
 }
 
-/*
- * Among the updates to the first record's reference in its line, cancels each pair that shares a
- * checkpoint. Returns the number of those updates. The removes sort first, each kind by checkpoint.
- */
-static uint32_t cancel_pairs(const struct bl_record* records, uint64_t* order, uint32_t count) {
-    const struct bl_record* first = bl_sorted(records, order, 0);
-    uint32_t removes = first->to != 0;
-    uint32_t end = 1;
-
-    while (end < count && bl_record_compare(first, bl_sorted(records, order, end), BL_FROM) == 0) {
-        removes += bl_sorted(records, order, end++)->to != 0;
-    }
-    for (uint32_t remove = 0, add = removes; remove < removes && add < end;) {
-        const uint64_t to = bl_sorted(records, order, remove)->to;
-        const uint64_t from = bl_sorted(records, order, add)->from;
-
-        if (from == to) {
-            order[remove] = CANCELLED;
-            order[add] = CANCELLED;
-        }
-        remove += to <= from;
-        add += from <= to;
-    }
-    return end;
+/* 1 for a remove, and 0 for an add. */
+static uint8_t* kinds_of(const struct bl_write_store* store) {
+    return (uint8_t*)bl_write_store_column(store, BL_UPDATE_COLUMNS);
 }
 
-/* Takes the cancelled pairs out of the order, and returns how many records are left. */
-static uint32_t prune(const struct bl_record* records, uint64_t* order, uint32_t count) {
+static void fill(uint64_t* values, size_t count, uint64_t value) {
+    for (size_t index = 0; index < count; index++) {
+        values[index] = value;
+    }
+}
+
+uint64_t* bl_write_store_tail(struct bl_write_store* store, int column) {
+    uint64_t* values = bl_write_store_column(store, column);
+
+    if (!(store->varying >> column & 1) && store->count > 0) {
+        fill(values, store->count, values[0]);
+    }
+    store->varying |= 1U << column;
+    return values + store->count;
+}
+
+void bl_write_store_repeat(struct bl_write_store* store, int column, uint64_t value,
+                           uint32_t count) {
+    uint64_t* values = bl_write_store_column(store, column);
+
+    if (column == BL_START || (store->varying >> column & 1) ||
+        (store->count > 0 && values[0] != value)) {
+        fill(bl_write_store_tail(store, column), count, value);
+    } else {
+        values[0] = value;
+    }
+}
+
+void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool removes) {
+    __builtin_memset(kinds_of(store) + store->count, removes, count);
+    store->count += count;
+}
+
+void bl_write_store_append(struct bl_write_store* store, const struct bl_record* record) {
+    for (int column = 0; column < BL_CHECKPOINT; column++) {
+        bl_write_store_repeat(store, column, record->column[column], 1);
+    }
+    bl_write_store_repeat(store, BL_CHECKPOINT, record->from | record->to, 1);
+    bl_write_store_advance(store, 1, record->to != 0);
+}
+
+void bl_write_store_read(const struct bl_write_store* store, uint32_t index,
+                         struct bl_record* record) {
+    const uint64_t checkpoint = bl_write_store_value(store, BL_CHECKPOINT, index);
+
+    for (int column = 0; column < BL_CHECKPOINT; column++) {
+        record->column[column] = bl_write_store_value(store, column, index);
+    }
+    record->from = kinds_of(store)[index] ? 0 : checkpoint;
+    record->to = kinds_of(store)[index] ? checkpoint : 0;
+}
+
+/*
+ * Takes out of the order each add and remove that are otherwise equal, in pairs. Returns how many
+ * updates are left.
+ */
+static uint32_t prune(const struct bl_rows* rows, const uint8_t* kinds, uint64_t* order,
+                      uint32_t count) {
     uint32_t kept = 0;
 
-    for (uint32_t rank = 0; rank < count;) {
-        const bool shares_start = rank + 1 < count && bl_sorted_near(order, rank);
-        const uint32_t end =
-            rank + (shares_start ? cancel_pairs(records, order + rank, count - rank) : 1);
+    /* What is kept of equal updates is all of one kind, so each meets only the last kept. */
+    for (uint32_t rank = 0; rank < count; rank++) {
+        const uint64_t word = order[rank];
+        const uint64_t last = order[kept > 0 ? kept - 1 : 0];
 
-        for (; rank < end; rank++) {
-            if (order[rank] != CANCELLED) {
-                order[kept++] = order[rank];
-            }
+        if (kept > 0 && (word ^ last) >> 32 == 0 &&
+            kinds[(uint32_t)word] != kinds[(uint32_t)last] &&
+            bl_rows_compare(rows, word, last) == 0) {
+            kept--;
+        } else {
+            order[kept++] = word;
         }
     }
     return kept;
 }
 
-/* Appends the chosen ones of the first BATCH records, and starts to fetch those of the next. */
-static void append_chosen(struct bl_run_writer* writer, enum bl_table table,
-                          const struct bl_record* records, const uint64_t* order, uint32_t count,
-                          uint64_t chosen) {
-    for (; chosen; chosen &= chosen - 1) {
-        const uint32_t rank = bl_trailing_zeros(chosen);
-        const struct bl_record* ahead = bl_sorted(records, order, bl_min(rank + BATCH, count - 1));
+/* Adds and removes alternate at random, so this has no branch. Returns the number of removes. */
+static uint32_t split_by_kind(const uint8_t* kinds, const uint64_t* order, uint32_t count,
+                              uint32_t* adds, uint32_t* removes) {
+    size_t remove_count = 0;
 
-        __builtin_prefetch(&ahead->start);
-        __builtin_prefetch(&ahead->to);
-        bl_run_append(writer, table, bl_sorted(records, order, rank));
+    for (size_t rank = 0; rank < count; rank++) {
+        const uint32_t index = (uint32_t)order[rank];
+
+        adds[rank - remove_count] = index;
+        removes[remove_count] = index;
+        remove_count += kinds[index];
+    }
+    return (uint32_t)remove_count;
+}
+
+static void gather(const uint64_t* values, const uint32_t* indexes, size_t count, uint64_t* out) {
+    for (size_t row = 0; row < count; row++) {
+        out[row] = values[indexes[row]];
     }
 }
 
-/* Adds and removes alternate at random, so a branch on each record's kind would often miss. */
-BL_HOT static void append_all(struct bl_run_writer* writer, const struct bl_record* records,
-                              const uint64_t* order, uint32_t count) {
-    while (count > 0) {
-        const uint32_t batch = (uint32_t)bl_min(BATCH, count);
-        const uint64_t all = ~0ULL >> (BATCH - batch);
-        uint64_t removes = 0;
+static void write_table(struct bl_run_writer* writer, enum bl_table table,
+                        const struct bl_write_store* store, const uint32_t* indexes,
+                        uint32_t count) {
+    struct bl_group* group = &writer->tables[table].group;
+    const int set = table == BL_TABLE_FROM ? BL_FROM : BL_TO;
+    const int unset = table == BL_TABLE_FROM ? BL_TO : BL_FROM;
 
-        for (uint32_t rank = 0; rank < batch; rank++) {
-            removes |= (uint64_t)(bl_sorted(records, order, rank)->to != 0) << rank;
+    for (uint32_t done = 0; done < count; done += BL_GROUP_RECORDS) {
+        group->count = (uint32_t)bl_min(count - done, BL_GROUP_RECORDS);
+        group->values[unset][0] = 0;
+        group->constant = 1U << unset;
+        for (int column = 0; column < BL_UPDATE_COLUMNS; column++) {
+            const uint64_t* values = bl_write_store_column(store, column);
+            const int target = column == BL_CHECKPOINT ? set : column;
+
+            if (store->varying >> column & 1) {
+                gather(values, indexes + done, group->count, group->values[target]);
+            } else {
+                group->values[target][0] = values[0];
+                group->constant |= 1U << target;
+            }
         }
-        append_chosen(writer, BL_TABLE_TO, records, order, count, removes);
-        append_chosen(writer, BL_TABLE_FROM, records, order, count, all & ~removes);
-        order += batch;
-        count -= batch;
+        bl_run_flush_group(writer, table);
     }
 }
 
 int bl_write_store_flush(struct bl_write_store* store, void* scratch, uint64_t salt,
                          bl_page_sink sink, void* context, struct bl_run_summary* summary) {
-    const uint32_t count = bl_write_store_count(store);
+    const struct bl_rows rows = {store->memory, 1, store->capacity, store->varying};
+    uint32_t count = store->count;
     struct bl_run_writer* writer = scratch;
     uint64_t* order = (uint64_t*)(writer + 1);
     uint64_t* sort_scratch = order + count;
     uint64_t* bloom = sort_scratch + bl_sort_scratch_words(count);
-    uint32_t kept = count;
+    uint32_t* adds = (uint32_t*)sort_scratch;
+    uint32_t* removes = adds + count;
+    uint32_t remove_count;
     int error;
 
-    if (bl_sort(store->records, count, order, sort_scratch)) {
-        kept = prune(store->records, order, count);
+    if (bl_sort(&rows, count, order, sort_scratch)) {
+        count = prune(&rows, kinds_of(store), order, count);
     }
+    remove_count = split_by_kind(kinds_of(store), order, count, adds, removes);
     bl_run_begin(writer, salt, bloom, bl_bloom_words(count), sink, context);
-    append_all(writer, store->records, order, kept);
+    write_table(writer, BL_TABLE_FROM, store, adds, count - remove_count);
+    write_table(writer, BL_TABLE_TO, store, removes, remove_count);
     error = bl_run_finish(writer);
     if (!error) {
         *summary = writer->summary;
-        store->from_count = 0;
-        store->to_count = 0;
+        bl_write_store_clear(store);
     }
     return error;
 }

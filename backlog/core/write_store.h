@@ -3,8 +3,11 @@
  * The From and To write stores: updates that wait in memory for their Level-0 run.
  *
  * An update only appends. Sorting and pruning wait for the flush, where they cost a few sequential
- * passes in place of a tree search for each update. The two stores share the host's buffer, and
+ * passes in place of a tree search for each update. The two stores share the host's memory, and
  * one sort, which brings each remove next to the add that it may undo.
+ *
+ * Updates are kept by column, and a column holds a single value until it gets a second. Most never
+ * do, so an update usually writes three or four words, and the flush reads only those.
  */
 #ifndef BL_WRITE_STORE_H
 #define BL_WRITE_STORE_H
@@ -13,33 +16,62 @@
 #include "record.h"
 #include "run_writer.h"
 
-/* Start with `records` and `capacity` set, and both counts zero. */
+/* An update has a record's columns up to its line, and then its checkpoint. */
+#define BL_CHECKPOINT BL_FROM
+#define BL_UPDATE_COLUMNS (BL_CHECKPOINT + 1)
+
+/* Start with `memory` and `capacity` set, and the rest zero. */
 struct bl_write_store {
-    struct bl_record* records;
+    uint64_t* memory; /* Of bl_write_store_bytes(): the columns, and then a byte for each kind. */
     uint32_t capacity;
-    uint32_t from_count;
-    uint32_t to_count;
+    uint32_t count;
+    uint32_t varying; /* A bit for each column that has all its values. BL_START always has. */
 };
 
+static inline size_t bl_write_store_bytes(uint32_t capacity) {
+    return (size_t)capacity * (BL_UPDATE_COLUMNS * sizeof(uint64_t) + 1);
+}
+
 static inline uint32_t bl_write_store_count(const struct bl_write_store* store) {
-    return store->from_count + store->to_count;
+    return store->count;
 }
 
 static inline bool bl_write_store_full(const struct bl_write_store* store) {
-    return bl_write_store_count(store) == store->capacity;
+    return store->count == store->capacity;
 }
 
-/* Room for an add, with `from` set and `to` 0. The store must not be full. */
-static inline struct bl_record* bl_write_store_add(struct bl_write_store* store) {
-    return &store->records[store->to_count + store->from_count++];
+static inline void bl_write_store_clear(struct bl_write_store* store) {
+    store->count = 0;
+    store->varying = 0;
 }
 
-/* Room for a remove, with `to` set and `from` 0. The store must not be full. */
-static inline struct bl_record* bl_write_store_remove(struct bl_write_store* store) {
-    return &store->records[store->from_count + store->to_count++];
+/* Appends a record that has just one of `from` and `to`. The store must not be full. */
+void bl_write_store_append(struct bl_write_store* store, const struct bl_record* record);
+
+/*
+ * To append `count` updates by column, in a store that has room for them: give each column by
+ * bl_write_store_repeat(), or by filling bl_write_store_tail(), and then call
+ * bl_write_store_advance().
+ */
+void bl_write_store_repeat(struct bl_write_store* store, int column, uint64_t value,
+                           uint32_t count);
+uint64_t* bl_write_store_tail(struct bl_write_store* store, int column);
+void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool removes);
+
+static inline uint64_t* bl_write_store_column(const struct bl_write_store* store, int column) {
+    return store->memory + (size_t)column * store->capacity;
 }
 
-/* The scratch memory for flushing `count` records: about 82 KiB, and 18 bytes a record. */
+static inline uint64_t bl_write_store_value(const struct bl_write_store* store, int column,
+                                            uint32_t index) {
+    return bl_write_store_column(store, column)[store->varying >> column & 1 ? index : 0];
+}
+
+/* The record of the update that was appended after `index` others. */
+void bl_write_store_read(const struct bl_write_store* store, uint32_t index,
+                         struct bl_record* record);
+
+/* The scratch memory for flushing `count` records: about 84 KiB, and 18 bytes a record. */
 size_t bl_flush_scratch_bytes(uint32_t count);
 
 /*

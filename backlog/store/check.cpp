@@ -32,7 +32,9 @@ public:
             for (const bl_record& record : records) {
                 require(bl_record_compare(&previous, &record, BL_COLUMNS) <= 0, "is out of order");
                 const uint64_t reach = bl_record_reach(&record);
-                require(reader_.checked(bl_run_may_overlap(reader_.core(), reach, reach)) == 1,
+                bl_probe probe;
+                bl_probe_prepare(&probe, reader_.run().summary.bloom_shifts, reach, reach);
+                require((reader_.tables_to_search(probe) >> table & 1) != 0,
                         "has an extent that its Bloom filter lacks");
                 previous = record;
             }

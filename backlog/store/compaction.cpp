@@ -39,7 +39,7 @@ uint64_t purgeable_records(const Manifest& state) {
         if (drops > 0 && !state.lines.all().contains(run.main_line)) {
             records += run.main_line_records;
         } else if (drops >= std::max(drops_min, state.lines.holder_count())) {
-            records += run.summary.tables[BL_TABLE_COMBINED].records;
+            records += run.closed_records();
         }
     }
     return records;
@@ -58,10 +58,11 @@ bool fold_due(const Database& database) {
 class Compactor {
 public:
     Compactor(Database& database, const HolderOrder& order, uint64_t partition_records,
-              const Progress& progress)
+              uint32_t threads, const Progress& progress)
         : database_(database),
           order_(order),
           partition_records_(partition_records),
+          threads_(threads),
           progress_(progress) {
         const uint64_t records = total_records(state().partitions) + total_records(state().young);
         if (partition_records_ == 0) {
@@ -85,6 +86,7 @@ private:
     Database& database_;
     const HolderOrder& order_;
     uint64_t partition_records_;
+    uint32_t threads_;
     const Progress& progress_;
     uint64_t records_done_ = 0;
     uint64_t records_total_ = 0;
@@ -168,7 +170,10 @@ std::vector<Run> Compactor::rewrite(RewriteTask task, Manifest& next) {
 
 void Compactor::fold_range(Addresses starts, bool is_last) {
     const auto replaced = [&](const Run& run) { return starts.contains(run.bounds().first); };
-    RewriteTask task{starts, database_.runs().young(), partition_records_};
+    RewriteTask task{.starts = starts,
+                     .inputs = database_.runs().young(),
+                     .run_records_max = partition_records_,
+                     .threads = threads_};
     for (const auto& reader : database_.runs().partitions()) {
         if (replaced(reader->run())) {
             task.inputs.push_back(reader);
@@ -248,8 +253,8 @@ bool maintenance_due(const Database& database) {
 }
 
 void compact(Database& database, const HolderOrder& order, backlog_compaction how,
-             uint64_t partition_records, const Progress& progress) {
-    Compactor compactor(database, order, partition_records, progress);
+             uint64_t partition_records, uint32_t threads, const Progress& progress) {
+    Compactor compactor(database, order, partition_records, threads, progress);
     if (how == BACKLOG_COMPACT_ALL || fold_due(database)) {
         compactor.fold();
     } else if (maintenance_due(database)) {

@@ -19,6 +19,6 @@ bool maintenance_due(const Database& database);
 
 // All changes must be committed. `partition_records` may be 0, for a size that suits the index.
 void compact(Database& database, const HolderOrder& order, backlog_compaction how,
-             uint64_t partition_records, const Progress& progress);
+             uint64_t partition_records, uint32_t threads, const Progress& progress);
 
 }  // namespace backlog

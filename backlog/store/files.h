@@ -2,6 +2,8 @@
 // count of the work done.
 #pragma once
 
+#include <atomic>
+
 #include "store/io.h"
 
 namespace backlog {
@@ -9,9 +11,9 @@ namespace backlog {
 [[noreturn]] void fail_system(int error, const char* action, const std::string& path);
 
 struct IoCounts {
-    uint64_t pages_read = 0;
-    uint64_t pages_written = 0;
-    uint64_t syncs = 0;
+    std::atomic<uint64_t> pages_read = 0;
+    std::atomic<uint64_t> pages_written = 0;
+    std::atomic<uint64_t> syncs = 0;
 };
 
 class File {

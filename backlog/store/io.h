@@ -3,6 +3,7 @@
 // It is as thin as the system calls beneath it, so that their whole behaviour can be simulated: a
 // call returns a negative errno on failure, may be interrupted, and may transfer fewer bytes than
 // it was asked to. Nothing is durable until its file, and for a name its directory, is synced.
+// If a store has more than one thread, they may make calls at the same time.
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,7 @@
 
 namespace backlog {
 
-inline uint64_t Join::round_up(uint64_t line, uint64_t checkpoint) {
+uint64_t Join::search(uint64_t line, uint64_t checkpoint) {
     if (line != cached_line_) {
         cached_line_ = line;
         cached_points_ = order_.line(LineNumber{line});
@@ -40,12 +40,7 @@ void Join::pair_steps(uint64_t line) {
     steps_.clear();
 }
 
-std::span<const Life> Join::lives(ReferenceRecords records) {
-    if (const auto life = records.single_life()) {
-        single_ = {life->line, round_up(life->line, life->from), round_up(life->line, life->to)};
-        return {&single_, single_.from == single_.to ? 0U : 1U};
-    }
-
+std::span<const Life> Join::many_lives(ReferenceRecords records) {
     lives_.clear();
     for (size_t index = 0; index < records.size(); index++) {
         const bl_record& record = records[index];

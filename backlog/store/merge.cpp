@@ -1,12 +1,15 @@
 #include "store/merge.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace backlog {
 namespace {
 
 // Enough to amortise a sort, and few enough to stay in the processor's cache.
 constexpr size_t window_records_min = 1024;
+// With no sort to amortise, few enough to stay in the nearest cache.
+constexpr size_t ordered_records_min = 64;
 // The carry is sorted again with each window, so it should be a small part of one.
 constexpr size_t window_per_carry = 4;
 
@@ -20,14 +23,12 @@ void Merge::begin(Addresses range, const DeletionVector& deletions) {
     started_ = false;
     window_count_ = 0;
     released_ = 0;
+    in_order_ = true;
 }
 
-void Merge::add_run(const RunReader& reader) {
-    if (!reader.bounds().overlaps(range_) ||
-        reader.checked(bl_run_may_overlap(reader.core(), range_.first, range_.last)) == 0) {
-        return;
-    }
-    for (const bl_table which : {BL_TABLE_FROM, BL_TABLE_TO, BL_TABLE_COMBINED}) {
+void Merge::add_run(const RunReader& reader, uint32_t tables) {
+    for (; tables != 0; tables &= tables - 1) {
+        const auto which = static_cast<bl_table>(bl_trailing_zeros(tables));
         if (table_count_ == tables_.size()) {
             tables_.emplace_back();
         }
@@ -41,13 +42,19 @@ void Merge::add_run(const RunReader& reader) {
     }
 }
 
-void Merge::add_records(std::span<const bl_record> records) {
-    for (const bl_record& record : records) {
-        if (range_.overlaps({record.start, bl_record_reach(&record)})) {
-            reserve(1);
-            window_[window_count_++] = record;
-        }
+void Merge::add_record(const bl_record& record) {
+    reserve(1);
+    window_[window_count_] = record;
+    extend_window(1);
+}
+
+// Takes in the next `count` records of the window's memory, which are in order.
+void Merge::extend_window(size_t count) {
+    if (in_order_ && count > 0 && window_count_ > 0) {
+        const bl_record* next = &window_[window_count_];
+        in_order_ = bl_record_compare(next - 1, next, BL_COLUMNS) <= 0;
     }
+    window_count_ += count;
 }
 
 void Merge::reserve(size_t more_records) {
@@ -57,6 +64,8 @@ void Merge::reserve(size_t more_records) {
             throw std::bad_alloc();
         }
         order_.resize(size);
+        identity_.resize(size);
+        std::iota(identity_.begin(), identity_.end(), 0);
         sort_scratch_.resize(bl_sort_scratch_words(static_cast<uint32_t>(size)));
         window_.resize(size);
     }
@@ -71,17 +80,18 @@ bool Merge::take_group(Table& table) {
         return false;
     }
     table.position = records[count - 1];
-    window_count_ += deletions_->filter(table.reader->run().serial, records, count);
+    extend_window(deletions_->filter(table.reader->run().serial, records, count));
     return true;
 }
 
 void Merge::carry_over() {
     carry_.clear();
     for (size_t rank = released_; rank < window_count_; rank++) {
-        carry_.push_back(*bl_sorted(window_.data(), order_.data(), rank));
+        carry_.push_back(*bl_sorted(window_.data(), window_order(), rank));
     }
     std::copy(carry_.begin(), carry_.end(), window_.begin());
     window_count_ = carry_.size();
+    in_order_ = true;
 }
 
 bool Merge::fill_window() {
@@ -100,8 +110,9 @@ bool Merge::fill_window() {
         carry_over();
     }
 
-    const size_t wanted = std::max(window_records_min, window_count_ * window_per_carry);
-    while (!waiting_.empty() && window_count_ < wanted) {
+    const size_t wanted = window_count_ * window_per_carry;
+    while (!waiting_.empty() &&
+           window_count_ < std::max(wanted, in_order_ ? ordered_records_min : window_records_min)) {
         std::pop_heap(waiting_.begin(), waiting_.end(), further_on);
         if (take_group(*waiting_.back())) {
             std::push_heap(waiting_.begin(), waiting_.end(), further_on);
@@ -109,8 +120,10 @@ bool Merge::fill_window() {
             waiting_.pop_back();
         }
     }
-    bl_sort(window_.data(), static_cast<uint32_t>(window_count_), order_.data(),
-            sort_scratch_.data());
+    if (!in_order_) {
+        const bl_rows rows = bl_rows_of(window_.data());
+        bl_sort(&rows, static_cast<uint32_t>(window_count_), order_.data(), sort_scratch_.data());
+    }
 
     released_ = window_count_;
     if (!waiting_.empty()) {
@@ -119,7 +132,7 @@ bool Merge::fill_window() {
             return bl_record_compare(bl_sorted(window_.data(), &rank, 0),
                                      &waiting_.front()->position, BL_LINE) < 0;
         };
-        const uint64_t* order = order_.data();
+        const uint64_t* order = window_order();
         released_ = std::partition_point(order, order + window_count_, complete) - order;
     }
     return true;

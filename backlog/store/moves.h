@@ -25,12 +25,11 @@ const backlog_move* move_of(std::span<const backlog_move> moves, uint64_t addres
 void require_movable(std::span<const backlog_move> moves, const HolderOrder& order,
                      const std::function<Merge&(Addresses)>& merge_of);
 
-// Shifts a record that starts in the move's source. One that also ends there is sure to fit; any
-// other is held by nobody, and stays where it is.
-inline void shift_record(const backlog_move& move, bl_record& record) {
-    if (addresses_of(move.source).contains(bl_record_reach(&record))) {
-        record.start = record.start - move.source.start + move.target;
-    }
+// Where an extent goes that starts in the move's source. One that also ends there is sure to fit;
+// any other is held by nobody, and stays where it is.
+inline uint64_t shifted_start(const backlog_move& move, uint64_t start, uint64_t length) {
+    const bool inside = addresses_of(move.source).contains(start + length - 1);
+    return inside ? start - move.source.start + move.target : start;
 }
 
 }  // namespace backlog

@@ -28,6 +28,9 @@ public:
         return memory(frame);
     }
 
+    // The same, but it does not count as a use.
+    const uint8_t* peek(Slot slot) { return memory(slot - 1); }
+
     // Copies the page in and sets `slot`, which must stay where it is until release().
     void insert(Slot& slot, const uint8_t* page);
     void release(Slot slot);

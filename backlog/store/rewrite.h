@@ -13,7 +13,9 @@ struct RewriteTask {
     uint64_t run_records_max = UINT64_MAX;
     // Sizes the Bloom filter. 0 for none.
     uint64_t bloom_records = 0;
-    // Hears now and then how many more records were read. It may throw.
+    // Large work is cut by address, for this many threads at most. Each piece has runs of its own.
+    uint32_t threads = 1;
+    // Hears now and then, in the caller's thread, how many more records were read. It may throw.
     std::function<void(uint64_t)> on_records;
 };
 

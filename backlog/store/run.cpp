@@ -48,7 +48,7 @@ Addresses Run::bounds() const {
 void Run::encode(Encoder& out) const {
     uint8_t bytes[BL_SUMMARY_BYTES];
     bl_summary_encode(&summary, bytes);
-    out.put(serial, file, first_page, purged_at_drops, main_line, main_line_records);
+    out.put(serial, file, first_page, purged_at_drops, main_line, main_line_records, open_records);
     out.put_bytes(bytes);
 }
 
@@ -58,10 +58,12 @@ Run Run::decode(Decoder& in) {
             .first_page = in.get(),
             .purged_at_drops = in.get(),
             .main_line = in.get<LineNumber>(),
-            .main_line_records = in.get()};
+            .main_line_records = in.get(),
+            .open_records = in.get()};
     const auto bytes = in.get_bytes();
     in.require(bytes.size() == BL_SUMMARY_BYTES && bl_summary_decode(bytes.data(), &run.summary) &&
-                   run.records() > 0 && run.first_page < file_pages_max,
+                   run.records() > 0 && run.first_page < file_pages_max &&
+                   run.open_records <= run.summary.tables[BL_TABLE_COMBINED].records,
                "it describes an impossible run");
     return run;
 }

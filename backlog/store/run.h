@@ -19,10 +19,15 @@ struct Run {
     // A line with at least that many of its records: the commonest, if any has most of them.
     LineNumber main_line = LineNumber::none;
     uint64_t main_line_records = 0;
+    // How many records of its Combined table have no `to`.
+    uint64_t open_records = 0;
     bl_run_summary summary{};
 
     [[nodiscard]] std::string file_name() const;
     [[nodiscard]] uint64_t records() const;
+    [[nodiscard]] uint64_t closed_records() const {
+        return summary.tables[BL_TABLE_COMBINED].records - open_records;
+    }
     // From its lowest start to the highest address of any extent.
     [[nodiscard]] Addresses bounds() const;
 

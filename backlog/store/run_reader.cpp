@@ -9,8 +9,12 @@ constexpr uint64_t read_pages_max = 32;
 
 }  // namespace
 
-RunReader::RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache)
-    : bounds_(run.bounds()), cache_(cache), run_(run), file_(std::move(file)) {}
+RunReader::RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache, size_t sharers)
+    : bounds_(run.bounds()),
+      cache_(cache),
+      run_(run),
+      file_(std::move(file)),
+      read_pages_max_(std::min<uint64_t>(read_pages_max, cache.capacity_pages() / 4 / sharers)) {}
 
 RunReader::~RunReader() {
     for (const PageCache::Slot slot : slots_) {
@@ -38,9 +42,9 @@ void RunReader::load(uint64_t number, uint64_t last_wanted) {
         }
         slots_.resize(run_.summary.pages);
     }
-    const uint64_t most = std::min<uint64_t>(read_pages_max, cache_.capacity_pages() / 4);
     uint64_t count = 1;
-    while (count < most && number + count <= last_wanted && slots_[number + count] == 0) {
+    while (count < read_pages_max_ && number + count <= last_wanted &&
+           slots_[number + count] == 0) {
         count++;
     }
     const auto pages = cache_.read_buffer(count);

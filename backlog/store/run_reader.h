@@ -11,8 +11,9 @@ namespace backlog {
 
 class RunReader {
 public:
-    // The cache must outlive the reader.
-    RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache);
+    // The cache must outlive the reader. `sharers` is how many readers scan through it side by
+    // side.
+    RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache, size_t sharers = 1);
     RunReader(const RunReader&) = delete;
     RunReader& operator=(const RunReader&) = delete;
     ~RunReader();
@@ -30,22 +31,33 @@ public:
         return cache_.page(slots_[number]);
     }
 
-    // Starts to fetch the filter's word for an address, if its page is cached.
-    void prefetch_filter(uint64_t address) const {
+    // Starts to fetch the filter's words, where their pages are cached.
+    void prefetch_filter(const bl_probe& probe) const {
         const bl_run_summary& summary = run_.summary;
-        if (summary.bloom_words != 0 && summary.bloom_shifts != 0 && !slots_.empty()) {
-            const uint32_t shift = bl_trailing_zeros(summary.bloom_shifts);
-            const uint64_t at = bl_bloom_position(&summary, bl_bloom_hash(address >> shift, shift));
-            if (const PageCache::Slot slot = slots_[at / BL_PAGE_BYTES]; slot != 0) {
-                __builtin_prefetch(cache_.page(slot) + at % BL_PAGE_BYTES);
+        for (const auto& key : std::span(probe.keys, slots_.empty() ? 0 : probe.key_count)) {
+            if ((summary.bloom_shifts >> key.shift & 1) != 0) {
+                const uint64_t at = bl_bloom_position(&summary, key.hash);
+                if (const PageCache::Slot slot = slots_[at / BL_PAGE_BYTES]; slot != 0) {
+                    __builtin_prefetch(cache_.peek(slot) + at % BL_PAGE_BYTES);
+                }
             }
         }
     }
 
+    // A bit for each table that may overlap the probe's range.
+    uint32_t tables_to_search(const bl_probe& probe) {
+        const auto word_at = [](void* self, uint64_t at) {
+            const uint64_t number = at / BL_PAGE_BYTES;
+            return bl_load(static_cast<RunReader*>(self)->page(number, number) +
+                           at % BL_PAGE_BYTES);
+        };
+        return bl_probe_tables(&probe, &run_.summary, word_at, this);
+    }
+
     // Passes on a result of the core, or throws what went wrong.
-    [[nodiscard]] size_t checked(int core_result) const {
+    [[nodiscard]] size_t checked(int64_t core_result) const {
         if (core_result < 0) {
-            fail_core(core_result);
+            fail_core(static_cast<int>(core_result));
         }
         return static_cast<size_t>(core_result);
     }
@@ -61,6 +73,7 @@ private:
     Run run_;
     bl_run core_{&run_.summary, source, this};
     std::shared_ptr<File> file_;
+    uint64_t read_pages_max_;
     std::exception_ptr source_error_;
 };
 

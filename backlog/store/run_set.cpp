@@ -25,14 +25,21 @@ RunSet::RunSet(const Manifest& manifest, PageCache& cache, const OpenFile& open_
         reach_so_far_.push_back(reach);
     }
     for (const Run& run : manifest.young) {
-        young_.push_back(reader_for(run));
+        add_young(reader_for(run));
     }
 }
 
+void RunSet::add_young(std::shared_ptr<RunReader> reader) {
+    young_shifts_ |= reader->run().summary.bloom_shifts;
+    young_.push_back(std::move(reader));
+}
+
 void RunSet::add_to(Merge& merge, Addresses range) const {
+    bl_probe probe;
+    bl_probe_prepare(&probe, young_shifts_, range.first, range.last);
     // Each probe is a cache miss. Started together, they overlap.
     for (const auto& reader : young_) {
-        reader->prefetch_filter(range.first);
+        reader->prefetch_filter(probe);
     }
     size_t index = std::lower_bound(reach_so_far_.begin(), reach_so_far_.end(), range.first) -
                    reach_so_far_.begin();
@@ -41,7 +48,11 @@ void RunSet::add_to(Merge& merge, Addresses range) const {
         merge.add_run(*partitions_[index]);
     }
     for (const auto& reader : young_) {
-        merge.add_run(*reader);
+        if (reader->bounds().overlaps(range)) {
+            if (const uint32_t tables = reader->tables_to_search(probe); tables != 0) {
+                merge.add_run(*reader, tables);
+            }
+        }
     }
 }
 

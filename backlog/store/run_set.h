@@ -18,7 +18,7 @@ public:
     RunSet(const Manifest& manifest, PageCache& cache, const OpenFile& open_file,
            const RunSet* previous);
 
-    void add_young(std::shared_ptr<RunReader> reader) { young_.push_back(std::move(reader)); }
+    void add_young(std::shared_ptr<RunReader> reader);
 
     // Adds every run that may overlap the range.
     void add_to(Merge& merge, Addresses range) const;
@@ -34,6 +34,8 @@ public:
 private:
     std::vector<std::shared_ptr<RunReader>> partitions_;
     std::vector<std::shared_ptr<RunReader>> young_;
+    // The cell sizes of all the young runs' filters.
+    uint64_t young_shifts_ = 0;
     // The highest address that each partition, or any before it, reaches: an extent belongs to the
     // partition in which it starts, but may run on through others.
     std::vector<uint64_t> reach_so_far_;

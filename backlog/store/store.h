@@ -9,6 +9,7 @@
 #include "store/database.h"
 #include "store/holder_order.h"
 #include "store/progress.h"
+#include "store/write_store.h"
 
 namespace backlog {
 
@@ -18,9 +19,8 @@ struct StoreOptions {
     uint64_t write_store_bytes = 64 << 20;
     uint64_t cache_bytes = 64 << 20;
     uint64_t partition_records = 0;
+    uint32_t threads = 1;
 };
-
-enum class Update { add, remove };
 
 class Store {
 public:
@@ -54,32 +54,17 @@ private:
     template <typename Work>
     auto change(Work work);
 
-    void validate(std::span<const backlog_reference> references) const;
-    std::span<bl_record> unflushed() {
-        return {write_store_.records, bl_write_store_count(&write_store_)};
-    }
-    bl_record& new_record(Update kind);
-    void make_room();
-    void flush_write_store();
-    void spill();
-    void spill_if_slow_to_scan();
     void shift_records(std::span<const backlog_move> moves);
 
     StoreOptions options_;
     Directory directory_;
     PageCache cache_;
     Database database_;
+    WriteStore write_store_;
     Merge merge_;
     std::shared_ptr<const HolderOrder> holder_order_;
-
-    // Allocated at the first update, and touched only as far as it fills.
-    std::unique_ptr<bl_record[]> write_store_memory_;
-    std::unique_ptr<uint8_t[]> flush_scratch_;
-    bl_write_store write_store_{};
     bool checkpoint_has_updates_ = false;
     bool failed_ = false;
-    uint64_t records_flushed_ = 0;
-    uint64_t records_pruned_ = 0;
 };
 
 }  // namespace backlog

@@ -1,8 +1,9 @@
 // The freestanding core on its own, with values that no file system would bring.
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <cstring>
 
+#include "encode_run.h"
 #include "seeds.h"
 #include "store/core.h"
 
@@ -39,16 +40,20 @@ std::vector<bl_record> random_records(Random& random, size_t count, bool widest 
 
 class MemoryRun {
 public:
-    explicit MemoryRun(std::vector<bl_record> records) {
-        const auto count = static_cast<uint32_t>(records.size());
-        bl_write_store store{records.data(), count, count, 0};
-        std::vector<uint64_t> scratch(bl_flush_scratch_bytes(count) / 8 + 1);
-        const bl_page_sink sink = [](void* context, const uint8_t* page) {
-            std::copy_n(page, BL_PAGE_BYTES,
-                        static_cast<MemoryRun*>(context)->pages.emplace_back().data());
-            return 0;
+    explicit MemoryRun(const std::vector<bl_record>& records) {
+        const std::string bytes = encode_run(records, salt, summary);
+        pages.resize(bytes.size() / BL_PAGE_BYTES);
+        std::memcpy(pages.data(), bytes.data(), bytes.size());
+    }
+
+    uint32_t tables_to_search(uint64_t first, uint64_t last) {
+        const auto word_at = [](void* context, uint64_t at) {
+            const Page& page = static_cast<MemoryRun*>(context)->pages.at(at / BL_PAGE_BYTES);
+            return bl_load(&page[at % BL_PAGE_BYTES]);
         };
-        EXPECT_EQ(bl_write_store_flush(&store, scratch.data(), salt, sink, this, &summary), 0);
+        bl_probe probe;
+        bl_probe_prepare(&probe, summary.bloom_shifts, first, last);
+        return bl_probe_tables(&probe, &summary, word_at, this);
     }
 
     std::vector<Columns> overlapping(uint64_t first, uint64_t last) {
@@ -59,7 +64,7 @@ public:
         std::vector<Columns> found;
         std::vector<bl_record> group(BL_GROUP_RECORDS);
         bl_cursor cursor;
-        if (bl_run_may_overlap(&run, first, last) == 1 &&
+        if ((tables_to_search(first, last) >> BL_TABLE_FROM & 1) != 0 &&
             bl_cursor_open(&cursor, &run, BL_TABLE_FROM, first, last)) {
             for (int count = 0; (count = bl_cursor_next(&cursor, group.data())) > 0;) {
                 std::transform(group.begin(), group.begin() + count, std::back_inserter(found),
@@ -103,6 +108,31 @@ TEST(Core, RecordsThatDoNotPackStayWithinTheReservedPages) {
     for (const size_t count : {1, 50, 5'000, 100'000}) {
         EXPECT_LE(MemoryRun(random_records(random, count, true)).pages.size(),
                   bl_run_pages_max(count));
+    }
+}
+
+// Regular strides are where a cheap hash would go wrong.
+TEST(Core, TheFilterNamesTheRightTableAndSeldomAnother) {
+    constexpr uint64_t count = 20'000;
+    for (const uint64_t stride : {2ULL, 64ULL, 1000ULL, 1ULL << 20, 1ULL << 32}) {
+        std::vector<bl_record> records(count);
+        for (uint64_t index = 0; index < count; index++) {
+            records[index].start = index * stride * 4096;
+            records[index].length = 4096;
+            (index % 3 == 0 ? records[index].to : records[index].from) = 1;
+        }
+        MemoryRun run(records);
+        uint64_t wrong_table = 0;
+        uint64_t wrong_cell = 0;
+        for (const bl_record& record : records) {
+            const uint32_t tables = run.tables_to_search(record.start + 7, record.start + 7);
+            ASSERT_NE(tables & 1U << (record.to != 0 ? BL_TABLE_TO : BL_TABLE_FROM), 0);
+            wrong_table += tables >> (record.to != 0 ? BL_TABLE_FROM : BL_TABLE_TO) & 1;
+            const uint64_t absent = record.start + stride / 2 * 4096;
+            wrong_cell += run.tables_to_search(absent, absent) >> BL_TABLE_FROM & 1;
+        }
+        EXPECT_LT(wrong_table, count * 30 / 1000) << "stride " << stride;
+        EXPECT_LT(wrong_cell, count * 15 / 1000) << "stride " << stride;
     }
 }
 

@@ -49,7 +49,8 @@ public:
           index_(open_on(disk_, {.access = Access::create,
                                  .write_store_bytes = 40'000,
                                  .cache_bytes = 1 << 16,
-                                 .partition_records = 12'000})) {}
+                                 .partition_records = 12'000,
+                                 .threads = 3})) {}
 
     void run_checkpoint(uint64_t updates) {
         for (; updates > 0; updates--) {

@@ -2,10 +2,20 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
 
 #include "allocation_faults.h"
 
 namespace backlog::test {
+namespace {
+
+// The threads of a compaction take turns at a disk.
+std::unique_lock<std::recursive_mutex> take_turn() {
+    static std::recursive_mutex turns;
+    return std::unique_lock(turns);
+}
+
+}  // namespace
 
 class SimulatedFile final : public RawFile {
 public:
@@ -41,6 +51,7 @@ public:
         }));
     }
     int sync() override {
+        const auto turn = take_turn();
         const auto result = operate(true, [&] {
             if (disk_.ignored_sync != site()) {
                 for (const auto& write : std::exchange(inode_.unsynced, {})) {
@@ -60,6 +71,7 @@ public:
 private:
     template <typename Effect>
     int64_t operate(bool changes, Effect effect) {
+        const auto turn = take_turn();
         const AllocationFaults::Armed disarmed(false);
         return disk_.operate(changes, effect);
     }
@@ -141,12 +153,16 @@ public:
         holds_lock_ = !std::exchange(disk_.locked_, true);
         return holds_lock_ ? 0 : -EWOULDBLOCK;
     }
-    uint64_t random() override { return disk_.random_.next(); }
+    uint64_t random() override {
+        const auto turn = take_turn();
+        return disk_.random_.next();
+    }
     [[nodiscard]] const std::string& path() const override { return path_; }
 
 private:
     template <typename Effect>
     int operate(bool changes, Effect effect) {
+        const auto turn = take_turn();
         const AllocationFaults::Armed disarmed(false);
         return static_cast<int>(disk_.operate(changes, effect));
     }

@@ -132,6 +132,8 @@ typedef struct backlog_options {
     uint64_t cache_bytes;
     /* Compaction starts a new partition after this many records. 0 suits the index's size. */
     uint64_t partition_records;
+    /* Compaction may use this many threads, the caller's included. 0 means one a core, up to 4. */
+    uint64_t threads;
 } backlog_options;
 
 /* Opens the index in `directory`. Null `options` open it for reading, with default budgets. */

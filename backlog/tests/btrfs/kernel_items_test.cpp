@@ -2,13 +2,10 @@
 // btrfs-patches/ cover what a real kernel writes.
 #include "btrfs/kernel/items.h"
 
+#include "tests/encode_run.h"
 #include "tests/seeds.h"
 
 #include <algorithm>
-
-extern "C" {
-#include "core/write_store.h"
-}
 
 namespace backlog::btrfs::kernel {
 namespace {
@@ -40,24 +37,17 @@ void seal_run(std::string& run) {
 // Adds in checkpoint 1, a snapshot, and half as many removes in checkpoint 2.
 std::string make_run(Random& random) {
     std::vector<bl_record> records(record_count);
-    bl_write_store store{records.data(), record_count};
     for (uint64_t n = 0; n < record_count; ++n) {
         const bool add = n % 3 != 0;
-        bl_record& record = *(add ? bl_write_store_add(&store) : bl_write_store_remove(&store));
+        bl_record& record = records[n];
         record.start = random.below(1ULL << 40);
         record.length = 1 + random.below(1 << 20);
         record.inode = random.below(1 << 20);
         record.line = 5;
         (add ? record.from : record.to) = add ? 1 : 2;
     }
-    std::vector<uint64_t> scratch(bl_flush_scratch_bytes(record_count) / 8 + 1);
-    std::string pages;
-    const auto append = [](void* to, const uint8_t* page) {
-        static_cast<std::string*>(to)->append(reinterpret_cast<const char*>(page), BL_PAGE_BYTES);
-        return 0;
-    };
     bl_run_summary summary{};
-    EXPECT_EQ(bl_write_store_flush(&store, scratch.data(), salt, append, &pages, &summary), 0);
+    const std::string pages = test::encode_run(records, salt, summary);
 
     ByteWriter out;
     const auto words = [&](std::initializer_list<uint64_t> each) {

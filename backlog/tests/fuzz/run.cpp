@@ -2,8 +2,8 @@
 #include <array>
 #include <cassert>
 
+#include "encode_run.h"
 #include "fuzz.h"
-#include "store/core.h"
 
 namespace {
 
@@ -19,15 +19,8 @@ std::string seed_of(uint32_t count) {
         record.inode = index % 3 == 0 ? index << 50 : 5;
         (index++ % 4 == 0 ? record.to : record.from) = 9;
     }
-    bl_write_store store{records.data(), count, count, 0};
-    std::vector<uint64_t> scratch(bl_flush_scratch_bytes(count) / 8 + 1);
-    std::string seed(pages_at, '\0');
-    const bl_page_sink sink = [](void* context, const uint8_t* page) {
-        static_cast<std::string*>(context)->append(page, page + BL_PAGE_BYTES);
-        return 0;
-    };
     bl_run_summary summary;
-    bl_write_store_flush(&store, scratch.data(), 0, sink, &seed, &summary);
+    std::string seed = std::string(pages_at, '\0') + backlog::test::encode_run(records, 0, summary);
     auto* bytes = reinterpret_cast<uint8_t*>(seed.data());
     bl_store(bytes, count % 2 == 0 ? 0 : 100);
     bl_store(bytes + 8, count % 2 == 0 ? UINT64_MAX : 100);
@@ -51,6 +44,11 @@ struct Pages {
         self->current.assign(page.begin(), page.end());
         return self->current.data();
     }
+
+    static uint64_t word_at(void* context, uint64_t position) {
+        const uint8_t* page = source(context, position / BL_PAGE_BYTES, 0);
+        return page == nullptr ? 0 : bl_load(page + position % BL_PAGE_BYTES);
+    }
 };
 
 }  // namespace
@@ -69,9 +67,12 @@ void fuzz::run(std::string_view input) {
     const uint64_t last = bl_max(first, bl_load(bytes + 8));
     Pages pages{input.substr(pages_at), summary.pages};
     const bl_run run{&summary, Pages::source, &pages};
-    bl_run_may_overlap(&run, first, last);
+    bl_probe probe;
+    bl_probe_prepare(&probe, summary.bloom_shifts, first, last);
+    bl_probe_tables(&probe, &summary, Pages::word_at, &pages);
     std::array<bl_record, BL_GROUP_RECORDS> group;
     for (const bl_table table : {BL_TABLE_FROM, BL_TABLE_TO, BL_TABLE_COMBINED}) {
+        bl_groups_before(&run, table, first);
         bl_cursor cursor;
         bl_cursor_open(&cursor, &run, table, first, last);
         for (int count = 0; (count = bl_cursor_next(&cursor, group.data())) > 0;) {

@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
-project(Backlog VERSION 0.1.0 LANGUAGES C CXX
+
+file(STRINGS backlog/include/backlog/backlog.h release REGEX "^#define BACKLOG_RELEASE_")
+list(TRANSFORM release REPLACE ".* " "")
+list(JOIN release "." release)
+project(Backlog VERSION ${release} LANGUAGES C CXX
         DESCRIPTION "A back-reference index for copy-on-write file systems")
 
 option(BACKLOG_TOOLS "Build the btrfs library, backref-query and fsim" ${PROJECT_IS_TOP_LEVEL})
 option(BACKLOG_BENCHMARKS "Build backlog-bench" ${PROJECT_IS_TOP_LEVEL})
 option(BACKLOG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BACKLOG_FUZZERS "Build the libFuzzer targets; needs clang" OFF)
-option(BACKLOG_UNITY "Compile each folder's C++ as one unit, which is three times as fast" OFF)
+option(BACKLOG_UNITY "Compile each folder's C++ as one unit, which is three times as fast" ON)
 
 include(cmake/Conventions.cmake)
 

@@ -1,7 +1,7 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_package(roaring REQUIRED)
 
-add_library(backlog
+add_library(backlog STATIC
   core/format.c
   core/group.c
   core/run_reader.c
@@ -47,6 +47,7 @@ add_library(backlog
   api/backlog.cpp
   api/errors.cpp)
 add_library(Backlog::backlog ALIAS backlog)
+backlog_library(backlog)
 target_include_directories(backlog PUBLIC include PRIVATE .)
 target_compile_definitions(backlog PRIVATE BACKLOG_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(backlog PRIVATE PkgConfig::xxhash roaring::roaring Threads::Threads)

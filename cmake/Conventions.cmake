@@ -20,6 +20,14 @@ if(BACKLOG_TESTS)
   include(GoogleTest)
 endif()
 
+# Lets a static library's objects make a shared one too. With all but the API hidden, calls within
+# it are as direct as in a program.
+function(backlog_library target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endfunction()
+
 # backlog_test(NAME SOURCES file... LIBRARIES target...) adds one GoogleTest program.
 function(backlog_test name)
   if(NOT BACKLOG_TESTS)

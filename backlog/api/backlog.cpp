@@ -2,9 +2,7 @@
 #include <sched.h>
 #include <backlog/backlog.hpp>
 
-#include <algorithm>
-#include <cstring>
-
+#include "api/growth.h"
 #include "api/handle.h"
 #include "store/check.h"
 #include "store/compaction.h"
@@ -17,10 +15,6 @@ using backlog::LineEdit;
 using backlog::LineId;
 
 namespace {
-
-// The sizes of the growable structs when they were first released.
-constexpr size_t first_options_bytes = offsetof(backlog_options, threads) + 8;
-constexpr size_t first_stats_bytes = offsetof(backlog_stats, syncs) + 8;
 
 constexpr uint32_t default_threads_max = 4;
 constexpr uint64_t threads_max = 64;
@@ -79,22 +73,8 @@ uint32_t default_threads() {
 
 backlog::StoreOptions store_options(const backlog_options* given) {
     backlog::StoreOptions result{.threads = default_threads()};
-    if (given == nullptr) {
-        return result;
-    }
-    if (given->size < first_options_bytes) {
-        fail(BACKLOG_INVALID, "set the `size` of backlog_options to its sizeof");
-    }
-    backlog_options options{};
-    const std::span bytes(reinterpret_cast<const uint8_t*>(given), given->size);
-    const size_t known_bytes = std::min(bytes.size(), sizeof options);
-    std::memcpy(&options, bytes.data(), known_bytes);
-    constexpr uint32_t known_flags = BACKLOG_OPEN_WRITE | BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT;
-    const auto unknown = bytes.subspan(known_bytes);
-    if ((options.flags & ~known_flags) != 0 ||
-        std::any_of(unknown.begin(), unknown.end(), [](uint8_t byte) { return byte != 0; })) {
-        fail(BACKLOG_UNSUPPORTED, "an option is unknown to this release; upgrade Backlog");
-    }
+    const backlog_options options = backlog::read_growable(
+        given, "backlog_options", BACKLOG_OPEN_WRITE | BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT);
     if ((options.flags & BACKLOG_OPEN_CREATE) != 0) {
         result.access = Access::create;
     } else if ((options.flags & BACKLOG_OPEN_WRITE) != 0) {
@@ -299,12 +279,6 @@ backlog_status backlog_check(backlog_index* index, backlog_progress progress, vo
 
 backlog_status backlog_get_stats(const backlog_index* index, backlog_stats* stats) {
     return guard([&] {
-        const uint32_t size = required(stats, "stats").size;
-        if (size < first_stats_bytes) {
-            fail(BACKLOG_INVALID, "set the `size` of backlog_stats to its sizeof");
-        }
-        backlog_stats known = required(index, "index").store.stats();
-        known.size = size;
-        std::memcpy(stats, &known, std::min<size_t>(size, sizeof known));
+        backlog::fill_growable(stats, "backlog_stats", required(index, "index").store.stats());
     });
 }

@@ -5,7 +5,7 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(gcrypt REQUIRED IMPORTED_TARGET libgcrypt)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(backlog_btrfs
+add_library(backlog_btrfs STATIC
   support/system.cpp
   disk/checksum.cpp
   disk/chunk_map.cpp
@@ -87,6 +87,7 @@ add_library(backlog_btrfs
   defrag/room.cpp
   api/btrfs.cpp)
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
+backlog_library(backlog_btrfs)
 target_include_directories(backlog_btrfs PRIVATE ..)
 target_link_libraries(backlog_btrfs
   PUBLIC Backlog::backlog
@@ -94,7 +95,7 @@ target_link_libraries(backlog_btrfs
           Threads::Threads)
 
 # Binding the shared RocksDB's symbols takes longer than a whole query, so programs link it in.
-if(BUILD_SHARED_LIBS OR NOT TARGET RocksDB::rocksdb)
+if(NOT TARGET RocksDB::rocksdb)
   target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb-shared)
 else()
   target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb)

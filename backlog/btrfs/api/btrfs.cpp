@@ -9,18 +9,12 @@ using namespace backlog::btrfs;
 namespace {
 
 VolumeOptions read_options(const backlog_btrfs_options* given) {
-    backlog_btrfs_options options{};
-    if (given != nullptr) {
-        require(given->size >= offsetof(backlog_btrfs_options, database),
-                "set `size` to the struct's sizeof");
-        std::memcpy(&options, given, std::min<size_t>(given->size, sizeof options));
-    }
     constexpr uint32_t known_flags = BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC |
                                      BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_FEED_KERNEL |
                                      BACKLOG_BTRFS_PARTIAL;
+    const auto options = read_growable(given, "backlog_btrfs_options", known_flags);
     require((~options.flags & (BACKLOG_BTRFS_FEED_KERNEL | BACKLOG_BTRFS_PARTIAL)) != 0,
             "the kernel's runs cannot go past lost tree blocks; leave out --feed kernel");
-    require((options.flags & ~known_flags) == 0, "an option flag is unknown");
     require(options.database == nullptr || options.database[0] != '\0',
             "the name of the index directory is empty");
     require(options.devices != nullptr || options.device_count == 0, "the device list is null");
@@ -32,6 +26,11 @@ VolumeOptions read_options(const backlog_btrfs_options* given) {
         result.devices.emplace_back(device);
     }
     return result;
+}
+
+// For calls that replace the view, which a call further out would still be reading.
+void require_outermost(const backlog_btrfs& volume) {
+    require(volume.calls == 1, "a callback may not refresh or compact its volume");
 }
 
 bool are_holders(SpanView spans, size_t holder_count) {
@@ -67,8 +66,9 @@ backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_source* sourc
 backlog_status backlog_btrfs_open(const char* source, const backlog_btrfs_options* options,
                                   backlog_btrfs** volume) {
     return guard([&] {
-        require(source != nullptr && volume != nullptr, "an argument is null");
+        require(volume != nullptr, "an argument is null");
         *volume = nullptr;
+        require(source != nullptr, "an argument is null");
         auto opened = std::make_unique<backlog_btrfs>(source, read_options(options));
         opened->watch([&] { opened->start(); });
         *volume = opened.release();
@@ -80,7 +80,10 @@ void backlog_btrfs_close(backlog_btrfs* volume) {
 }
 
 backlog_status backlog_btrfs_refresh(backlog_btrfs* volume) {
-    return serve_even_partial(volume, [&] { volume->refresh(); });
+    return serve_even_partial(volume, [&] {
+        require_outermost(*volume);
+        volume->refresh();
+    });
 }
 
 backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {
@@ -88,11 +91,15 @@ backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {
 }
 
 backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume, backlog_btrfs_summary* summary) {
-    return serve_even_partial(volume, [&] { fill(summary, volume->summary()); });
+    return serve_even_partial(
+        volume, [&] { fill_growable(summary, "backlog_btrfs_summary", volume->summary()); });
 }
 
 backlog_status backlog_btrfs_compact(backlog_btrfs* volume) {
-    return serve(volume, [&] { volume->compact(); });
+    return serve(volume, [&] {
+        require_outermost(*volume);
+        volume->compact();
+    });
 }
 
 uint32_t backlog_btrfs_subvolume_count(const backlog_btrfs* volume) {
@@ -166,9 +173,10 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
 backlog_status backlog_btrfs_verify(backlog_btrfs* volume, backlog_btrfs_difference_visitor visitor,
                                     void* context, backlog_btrfs_verdict* verdict) {
     return serve(volume, [&] {
-        fill(verdict, {});
-        fill(verdict, volume->verify([&](const backlog_btrfs_difference& difference) {
+        fill_growable(verdict, "backlog_btrfs_verdict", {});
+        const auto visit = [&](const backlog_btrfs_difference& difference) {
             obey(visitor != nullptr ? visitor(context, &difference) : 0);
-        }));
+        };
+        fill_growable(verdict, "backlog_btrfs_verdict", volume->verify(visit));
     });
 }

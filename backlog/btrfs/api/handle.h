@@ -1,6 +1,7 @@
 // What the entry points of the C API share.
 #pragma once
 
+#include "api/growth.h"
 #include "btrfs/query/volume.h"
 
 #include <backlog/btrfs.h>
@@ -9,6 +10,7 @@ struct backlog_btrfs : backlog::btrfs::Volume {
     using Volume::Volume;
 
     std::string explanation;  // The last from backlog_btrfs_explain().
+    uint32_t calls = 0;       // Those under way: more than one only inside a callback.
 };
 
 namespace backlog::btrfs {
@@ -22,10 +24,13 @@ inline void require(bool holds, const char* demand) {
 // Runs `work` at the C boundary, on a handle whose index may be incomplete.
 template <typename Work>
 backlog_status serve_even_partial(backlog_btrfs* volume, Work&& work) noexcept {
-    return guard([&] {
-        require(volume != nullptr, "the handle is null");
-        volume->watch(std::ref(work));
-    });
+    if (volume == nullptr) {
+        return backlog_error_set(BACKLOG_INVALID, "the handle is null");
+    }
+    ++volume->calls;
+    const backlog_status status = guard([&] { volume->watch(std::ref(work)); });
+    --volume->calls;
+    return status;
 }
 
 // The same for all other work, which an incomplete index would lead astray.
@@ -42,14 +47,6 @@ inline void obey(int stop) {
     if (stop != 0) {
         throw Error(BACKLOG_STOPPED, "a callback asked to stop");
     }
-}
-
-// Fills as much of a struct that can grow as the caller knows of.
-template <typename Struct>
-void fill(Struct* out, Struct value) {
-    require(out != nullptr && out->size >= sizeof out->size, "set `size` to the struct's sizeof");
-    value.size = out->size;
-    std::memcpy(out, &value, std::min<size_t>(out->size, sizeof value));
 }
 
 }  // namespace backlog::btrfs

@@ -51,6 +51,20 @@ backlog_status backlog_btrfs_measure_space(backlog_btrfs* volume, backlog_space*
     return serve_result(volume, space, [&] { return measure_space(*volume); });
 }
 
+backlog_status backlog_btrfs_reclaim(backlog_btrfs* volume, const uint32_t* holders, size_t count,
+                                     backlog_btrfs_freed* freed) {
+    return serve(volume, [&] {
+        require_tree_feed(*volume);
+        backlog_amount amount{};
+        backlog::check(backlog_reclaim(measure_space(*volume).get(), holders, count, &amount));
+        backlog::fill_growable(freed, "backlog_btrfs_freed",
+                               {.data = amount.data,
+                                .metadata = amount.metadata,
+                                .raw_data = amount.raw_data,
+                                .raw_metadata = amount.raw_metadata});
+    });
+}
+
 backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
                                              const backlog_btrfs_selection* selection,
                                              backlog_sharing** sharing) {

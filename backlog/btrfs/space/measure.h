@@ -11,13 +11,17 @@ namespace backlog::btrfs {
 Planned<backlog_space> measure_space(const Volume& volume, backlog_extent_visitor visitor = nullptr,
                                      void* context = nullptr);
 
+inline void require_tree_feed(const Volume& volume) {
+    require(volume.view().anchor.feed == Feed::trees,
+            "an index of the kernel's runs knows only data; use the other feed for this");
+}
+
 // Runs make() at the C boundary, and gives the caller what its unique_ptr owns.
 template <typename Result, typename Make>
 backlog_status serve_result(backlog_btrfs* volume, Result** result, Make&& make) noexcept {
     return serve(volume, [&] {
         require(result != nullptr, "the place for the result is null");
-        require(volume->view().anchor.feed == Feed::trees,
-                "an index of the kernel's runs knows only data; use the other feed for this");
+        require_tree_feed(*volume);
         *result = make().release();
     });
 }

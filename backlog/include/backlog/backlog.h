@@ -4,20 +4,30 @@
  * The host reports each reference that a line gains or loses, and when checkpoints close. The
  * index answers which files, in which snapshots and clones, hold any range of addresses.
  *
- * Read this first
+ * Read this first. It holds for every call that does not say otherwise.
  *
- *   Threads     A handle serves one thread at a time. An index has at most one writing handle and
- *               any number of reading ones, in any threads or processes.
- *   Durability  Nothing is durable before backlog_commit() returns. After a crash the index opens
- * at the last commit that returned, or at the one that was under way; a reader, too, may see that
- * one. backlog_close() discards what was not committed. Errors      A call that returns
- * BACKLOG_INVALID, BACKLOG_NOT_FOUND or BACKLOG_EXISTS has changed nothing. If a call that changes
- * the index fails in any other way, the handle refuses further work: close it and open the index
- * again. Trust       Updates never read the disk, so the index cannot tell that a removed reference
- * was never added. A reference is visible where inherited + adds - removes is positive. Ownership
- * The library keeps no pointer that is passed to it. Each pointer that it hands out is borrowed,
- * for as long as its function says. Growth      A struct whose first field is `size` may gain
- * fields at its end. Zero it, and set `size` to its sizeof. Other structs never change.
+ *   Threads     A handle serves one thread at a time, and does not survive fork(). An index has
+ *               at most one writing handle and any number of reading ones, in any threads or
+ *               processes. Calls without a handle are safe on any thread.
+ *   Durability  No change is durable, or seen by another handle, before backlog_commit(). After a
+ *               crash the index opens at the last commit that returned, or at the one that was
+ *               under way; a reader, too, may see that one. Closing discards the rest.
+ *   Errors      A call that returns a status checks its arguments, and fails with BACKLOG_INVALID
+ *               if one is null or impossible, or if it would change the index through a reading
+ *               handle. Other calls check nothing, and cannot fail. Any call that does I/O or
+ *               allocates can meet the statuses from BACKLOG_DAMAGED to BACKLOG_IO.
+ *   Failure     BACKLOG_INVALID, BACKLOG_NOT_FOUND and BACKLOG_EXISTS mean that nothing changed.
+ *               If a change fails in any other way but BACKLOG_STOPPED, the handle refuses further
+ *               work: close it and open the index again.
+ *   Ownership   The library keeps no pointer that is passed to it. Each pointer that it hands out
+ *               is borrowed, for as long as its function says, and never past backlog_close().
+ *   Callbacks   They run on the calling thread, before the call returns, and must not longjmp.
+ *   Trust       Updates never read the disk, so the index cannot tell that a removed reference
+ *               was never added. A reference is visible where inherited + adds - removes > 0.
+ *   Growth      A program built against this header works with every later release. A struct
+ *               whose first field is `size` may gain fields at its end: zero it, and set `size`
+ *               to its sizeof. Other structs never change. Statuses and flags may be added, so
+ *               take any status but BACKLOG_OK for a failure.
  *
  * Words
  *
@@ -33,6 +43,11 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* The release of this header. backlog_release() gives that of the library. */
+#define BACKLOG_RELEASE_MAJOR 1
+#define BACKLOG_RELEASE_MINOR 0
+#define BACKLOG_RELEASE_PATCH 0
 
 #define BACKLOG_API __attribute__((visibility("default")))
 
@@ -58,13 +73,16 @@ typedef enum backlog_status {
     BACKLOG_INTERNAL = 12
 } backlog_status;
 
-/* Describes this thread's last failure. Never null; valid until this thread's next failure. */
+/*
+ * Describes this thread's last failure, for people: the wording may change. Never null, and valid
+ * until this thread's next failure.
+ */
 BACKLOG_API const char* backlog_error_message(void);
 
-/* Records a failure for backlog_error_message() and returns `status`. For libraries on top. */
+/* Copies `message` for backlog_error_message(), and returns `status`. For libraries on top. */
 BACKLOG_API backlog_status backlog_error_set(backlog_status status, const char* message);
 
-/* The library's release, such as "1.2.0". */
+/* The library's release, such as "1.2.0". The string is never freed. */
 BACKLOG_API const char* backlog_release(void);
 
 /* ---- Values -------------------------------------------------------------------------------- */
@@ -136,26 +154,45 @@ typedef struct backlog_options {
     uint64_t threads;
 } backlog_options;
 
-/* Opens the index in `directory`. Null `options` open it for reading, with default budgets. */
+/*
+ * Opens the index in `directory`. Null `options` open it for reading, with default budgets. The
+ * caller owns the handle, which is null after a failure. A new index is durable on return, and is
+ * private to its owner.
+ *
+ *   BACKLOG_NOT_FOUND    There is no index.
+ *   BACKLOG_INVALID      There is none to be created, because the directory holds other files.
+ *   BACKLOG_BUSY         Another handle is writing it.
+ *   BACKLOG_PERMISSION   For writing, the directory is another user's, or a symbolic link.
+ *   BACKLOG_UNSUPPORTED  The index's format, or an option that is set, is of a later release.
+ */
 BACKLOG_API backlog_status backlog_open(const char* directory, const backlog_options* options,
                                         backlog_index** index);
 
-/* Frees the handle, which may be null. Does not commit. */
+/* Frees the handle, which may be null. Does not commit. Not for use in a callback. */
 BACKLOG_API void backlog_close(backlog_index* index);
 
-/* Moves a reading handle's view to the latest commit. On failure it keeps the old view. */
+/*
+ * Moves a reading handle's view to the latest commit. On failure it keeps the old view. A writing
+ * handle is always current, and is left as it is.
+ */
 BACKLOG_API backlog_status backlog_reload(backlog_index* index);
 
-/* Deletes an index's files, even damaged ones. Leaves the directory, and anything else in it. */
+/*
+ * Deletes an index's files, even damaged ones. Leaves the directory, and anything else in it. Open
+ * readers keep their view. Fails with BACKLOG_BUSY while a handle is writing the index.
+ */
 BACKLOG_API backlog_status backlog_destroy(const char* directory);
 
 /* ---- Updates. None of these reads the disk. ------------------------------------------------ */
 
-/* The heads of the references' lines gain them. */
+/*
+ * The heads of the references' lines gain them: all, or none if the call is refused. Fails with
+ * BACKLOG_NOT_FOUND if a line has no head. It writes to the disk only when the write store is full.
+ */
 BACKLOG_API backlog_status backlog_add(backlog_index* index, const backlog_reference* references,
                                        size_t count);
 
-/* The heads of the references' lines lose them, whether their own or inherited. */
+/* The heads of the references' lines lose them, their own or inherited. As backlog_add(). */
 BACKLOG_API backlog_status backlog_remove(backlog_index* index, const backlog_reference* references,
                                           size_t count);
 
@@ -166,7 +203,9 @@ BACKLOG_API backlog_status backlog_checkpoint(backlog_index* index, backlog_vers
 
 /*
  * Makes everything so far durable, atomically, with one sync. Closes the open checkpoint first if
- * it holds updates. `host_state` replaces the stored state; null keeps it. Never compacts.
+ * it holds updates. `host_state` is copied, and replaces the stored state; null keeps it. Never
+ * compacts. A commit that fails with BACKLOG_IO or the like may have taken effect, wholly: open the
+ * index again, and its host state tells.
  */
 BACKLOG_API backlog_status backlog_commit(backlog_index* index, const void* host_state,
                                           size_t host_state_bytes);
@@ -179,21 +218,29 @@ BACKLOG_API backlog_version backlog_last_checkpoint(const backlog_index* index);
 
 /* ---- Lines and snapshots. None of these does I/O or writes a record. ----------------------- */
 
-/* Starts an empty line. */
+/* Starts an empty line. Fails with BACKLOG_EXISTS if the id is in use. */
 BACKLOG_API backlog_status backlog_create_line(backlog_index* index, backlog_line line);
 
-/* Keeps `line`, which has a head, as of the last closed checkpoint. `kept` may be null. */
+/*
+ * Keeps `line` as of the last closed checkpoint. `kept` may be null. Fails with BACKLOG_NOT_FOUND
+ * if the line has no head, BACKLOG_EXISTS if that version is kept already, and BACKLOG_INVALID
+ * before the first checkpoint has closed.
+ */
 BACKLOG_API backlog_status backlog_snapshot(backlog_index* index, backlog_line line,
                                             backlog_version* kept);
 
-/* Starts line `clone` from a snapshot. The snapshot may be dropped afterwards. */
+/*
+ * Starts line `clone` from a snapshot, which may be dropped afterwards. Fails with BACKLOG_EXISTS
+ * if the id is in use, and BACKLOG_NOT_FOUND if there is no such snapshot.
+ */
 BACKLOG_API backlog_status backlog_clone(backlog_index* index, backlog_line clone,
                                          backlog_line origin, backlog_version version);
 
+/* Its clones stay. Fails with BACKLOG_NOT_FOUND if there is no such snapshot. */
 BACKLOG_API backlog_status backlog_drop_snapshot(backlog_index* index, backlog_line line,
                                                  backlog_version version);
 
-/* Drops a line's head. Its snapshots and clones stay. */
+/* Drops a line's head. Its snapshots and clones stay. BACKLOG_NOT_FOUND if it has none. */
 BACKLOG_API backlog_status backlog_drop_line(backlog_index* index, backlog_line line);
 
 /* Forgets every line, line 0 too, and every reference, so that one commit can rebuild all. */
@@ -211,6 +258,7 @@ typedef struct backlog_move {
  * not overlap each other, nor may targets. Fails with BACKLOG_INVALID if a held extent lies partly
  * in a source, and with BACKLOG_EXISTS if a target overlaps a held extent that is not moving. Space
  * that was freed in the open checkpoint is free, so take any snapshot of the last one beforehand.
+ * Unlike an update, this reads the runs that cover the sources and the targets.
  */
 BACKLOG_API backlog_status backlog_move_extents(backlog_index* index, const backlog_move* moves,
                                                 size_t count);
@@ -230,12 +278,14 @@ typedef struct backlog_holder {
 BACKLOG_API backlog_status backlog_list_holders(backlog_index* index,
                                                 const backlog_holder** holders, uint32_t* count);
 
+/* Fails with BACKLOG_NOT_FOUND if there is no such head or snapshot. */
 BACKLOG_API backlog_status backlog_find_holder(backlog_index* index, backlog_holder holder,
                                                uint32_t* id);
 
 /*
  * A set of holder ids, never empty. Within one query, equal sets are the same pointer. A set is
- * valid until ids change or the handle starts another query or move.
+ * valid until ids change or the handle starts another query or move. It belongs to its handle, and
+ * so to that handle's thread.
  */
 typedef struct backlog_holder_set backlog_holder_set;
 
@@ -244,10 +294,16 @@ typedef struct backlog_holder_span {
     uint32_t end; /* Excluded. */
 } backlog_holder_span;
 
+/* How many holders it has. */
 BACKLOG_API uint32_t backlog_set_size(const backlog_holder_set* set);
+
+/* 1 or 0. */
 BACKLOG_API int backlog_set_contains(const backlog_holder_set* set, uint32_t id);
 
-/* The set as ascending spans with gaps between them: few, however many snapshots there are. */
+/*
+ * The set as ascending spans with gaps between them: few, however many snapshots there are. They
+ * are valid for as long as the set is.
+ */
 BACKLOG_API const backlog_holder_span* backlog_set_spans(const backlog_holder_set* set,
                                                          size_t* count);
 
@@ -286,7 +342,9 @@ typedef int (*backlog_visitor)(void* context, const backlog_answer* answers, siz
 /*
  * Streams the references to each range, uncommitted ones included. Ranges are taken in address
  * order and answered separately, even where they overlap. Within a range, answers ascend by
- * (start, length, inode, offset). A range that runs past the last address ends there.
+ * (start, length, inode, offset). A range that runs past the last address ends there, and an empty
+ * one is BACKLOG_INVALID. No answer at all is BACKLOG_OK. A visitor that stops the query gives
+ * BACKLOG_STOPPED. After any failure, the answers so far are right but not complete.
  *
  * On a writing handle a query may spill the write store, and can then fail as an update can.
  */
@@ -296,7 +354,10 @@ BACKLOG_API backlog_status backlog_query(backlog_index* index, const backlog_ran
 
 /* ---- Maintenance --------------------------------------------------------------------------- */
 
-/* Hears how far long work has come, in units of its own, and returns 0 to go on. */
+/*
+ * Hears how far long work has come, in units of its own, and returns 0 to go on. It must not use
+ * the handle.
+ */
 typedef int (*backlog_progress)(void* context, uint64_t done, uint64_t total);
 
 /* Whether compaction would now pay for itself. Does no I/O: ask after each commit. */
@@ -312,13 +373,17 @@ enum {
 };
 
 /*
- * Merges runs, joins From with To, and purges what no holder needs. Answers do not change. All
- * changes must be committed first. `progress` may be null; a stop keeps the finished partitions.
+ * Merges runs, joins From with To, and purges what no holder needs. Answers do not change, and
+ * readers go on meanwhile. Fails with BACKLOG_INVALID unless all changes are committed. The result
+ * is durable without a commit. `progress` may be null; a stop keeps the finished partitions.
  */
 BACKLOG_API backlog_status backlog_compact(backlog_index* index, backlog_compaction how,
                                            backlog_progress progress, void* context);
 
-/* Reads every run from the disk, and checks its checksums, order and index. */
+/*
+ * Reads every run from the disk, and checks its checksums, order and index. Fails with
+ * BACKLOG_DAMAGED at the first fault. Changes nothing. `progress` may be null.
+ */
 BACKLOG_API backlog_status backlog_check(backlog_index* index, backlog_progress progress,
                                          void* context);
 
@@ -351,6 +416,7 @@ typedef struct backlog_stats {
     uint64_t syncs;
 } backlog_stats;
 
+/* Fills the caller's struct, up to its `size`. Fields that this release lacks are left alone. */
 BACKLOG_API backlog_status backlog_get_stats(const backlog_index* index, backlog_stats* stats);
 
 #ifdef __cplusplus

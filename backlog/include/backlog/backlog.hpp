@@ -1,5 +1,6 @@
 // Inline C++20 conveniences over the C API: exceptions for statuses, an owning handle, and
-// lambdas for callbacks. They add nothing to the library's binary interface.
+// lambdas for callbacks. They add nothing to the library's binary interface, and unlike the C API
+// they may change between releases.
 #pragma once
 
 #include <backlog/backlog.h>

@@ -4,22 +4,28 @@
  * The library reads the volume's committed tree blocks, keeps a Backlog index level with them in a
  * directory of its own, and answers from that index.
  *
- * Read this first
+ * Read this first. It holds for every call that does not say otherwise.
  *
  *   The volume  Devices are opened read-only, which usually takes root. Answers describe the last
  *               commit that a refresh saw; btrfs commits about every 30 seconds.
- *   Threads     A handle serves one thread at a time. Any number of handles, in any processes, may
- *               share an index: those that must change it take turns.
- *   Durability  A refresh is atomic. If it fails, is stopped or is killed, the index is as it was.
- *   Errors      As in backlog.h: a status, and backlog_error_message() with cause and remedy. The
- *               handle stays usable. Messages, notices and paths hold the file system's own bytes,
- *               which need not be UTF-8: escape them before they reach a terminal.
+ *   Threads     A handle serves one thread at a time, and does not survive fork(). Any number of
+ *               handles, in any processes, may share an index: those that must change it take
+ *               turns. A call may start threads, but callbacks run on the calling one.
+ *   Durability  Only opening, refreshing and compacting change the index. Each is atomic, and
+ *               durable on return. After a failure or a kill the index is whole: as it was, or new.
+ *   Errors      As in backlog.h, but the handle stays usable. A callback that asks to stop gives
+ *               BACKLOG_STOPPED. BACKLOG_DAMAGED may be the volume's fault or the index's; a
+ *               damaged index is rebuilt by the next refresh.
+ *   Text        Messages, notices and paths hold the file system's own bytes, which need not be
+ *               UTF-8: escape them before they reach a terminal. The wording of messages, notices
+ *               and stages may change. A remedy names an option as backref-query spells it.
  *   Holders     Each holder of the index is exactly one subvolume, and each subvolume has one.
  *   Ownership   The library copies the strings that are passed to it. Pointers that it hands out
  *               are borrowed. Unless a function says less, they and holder ids are valid until the
- *               handle is refreshed, compacted or closed.
- *   Growth      Zero a struct whose first field is `size`, and set `size` to its sizeof. Structs
- *               that the library hands out, one at a time, may also gain fields at their end.
+ *               handle is refreshed, compacted or closed. No callback may do one of those three.
+ *   Growth      As in backlog.h. Also, a struct that is marked "may grow" is only ever handed out
+ *               alone, by pointer, and may gain fields at its end: never pass one in. Ignore flags
+ *               and kinds that you do not know.
  *
  * Addresses are in bytes. A logical address is what btrfs calls `logical` or `bytenr`; a physical
  * one is an offset into a member device.
@@ -44,11 +50,11 @@ typedef enum backlog_btrfs_source {
     BACKLOG_BTRFS_FOREIGN = 4  /* Any other Backlog database: open it with backlog_open(). */
 } backlog_btrfs_source;
 
-/* Tells what `path` is. Fails if it is none of these. */
+/* Tells what `path` is, and changes nothing. Fails if it is none of these. Safe on any thread. */
 BACKLOG_API backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_source* source);
 
 enum {
-    /* Answer from the index as it stands. Fails with BACKLOG_NOT_FOUND if there is none. */
+    /* Open the index as it stands, or fail with BACKLOG_NOT_FOUND. A refresh may still follow. */
     BACKLOG_BTRFS_NO_REFRESH = 1,
     /* Have a mounted volume commit before each refresh, so that the latest writes count. */
     BACKLOG_BTRFS_SYNC = 2,
@@ -68,7 +74,10 @@ enum {
     BACKLOG_BTRFS_PARTIAL = 16
 };
 
-/* Hears one sentence that the user should see, such as why the index is being rebuilt. */
+/*
+ * Hears one sentence that the user should see, such as why the index is being rebuilt. Here and
+ * below, the text is valid during the call, and the callback must not use the handle.
+ */
 typedef void (*backlog_btrfs_notice)(void* context, const char* message);
 
 /* Hears how far `stage` has come, and returns 0 to go on. `total` may grow, and is 0 if unknown. */
@@ -83,13 +92,22 @@ typedef struct backlog_btrfs_options {
     /* Further members of an unmounted volume, seed devices among them. */
     const char* const* devices;
     size_t device_count;
-    /* Each may be null. They are kept with the handle, and called on the thread that uses it. */
+    /* Each may be null. They are kept, so `context` must last until the handle closes. */
     backlog_btrfs_notice notice;
     backlog_btrfs_progress progress;
     void* context;
 } backlog_btrfs_options;
 
-/* Opens `source`, and builds or refreshes its index. `options` may be null. */
+/*
+ * Opens `source`, and builds or refreshes its index, waiting for any other handle that is doing so.
+ * `options` may be null. The caller owns the handle, which is null after a failure.
+ *
+ *   BACKLOG_INVALID      The source is not btrfs, or the index is another volume's or feed's.
+ *   BACKLOG_NOT_FOUND    The source is absent, or the index is and may not be built.
+ *   BACKLOG_PERMISSION   A device may not be read, or the index may not be written.
+ *   BACKLOG_DAMAGED      A tree block has no good copy: see BACKLOG_BTRFS_PARTIAL.
+ *   BACKLOG_UNSUPPORTED  A feature of the volume, the index's format, or an option that is set.
+ */
 BACKLOG_API backlog_status backlog_btrfs_open(const char* source,
                                               const backlog_btrfs_options* options,
                                               backlog_btrfs** volume);
@@ -97,13 +115,16 @@ BACKLOG_API backlog_status backlog_btrfs_open(const char* source,
 /* Frees the handle, which may be null, and deletes a temporary index. */
 BACKLOG_API void backlog_btrfs_close(backlog_btrfs* volume);
 
-/* Brings the index level with the volume, reading only what changed, and compacts it when due. */
+/*
+ * Brings the index level with the volume, reading only what changed, and compacts it when due. An
+ * index that answers alone is read again. Fails as opening does, and then keeps the old answers.
+ */
 BACKLOG_API backlog_status backlog_btrfs_refresh(backlog_btrfs* volume);
 
 /*
- * The index, open for reading. A line is no subvolume id: go through holders. A data reference is
- * a file extent item. A tree block is flagged BACKLOG_METADATA, with inode 0 and its level as the
- * offset.
+ * The index, open for reading, and borrowed: never close or reload it. A line is no subvolume id:
+ * go through holders. A data reference is a file extent item. A tree block is flagged
+ * BACKLOG_METADATA, with inode 0 and its level as the offset.
  */
 BACKLOG_API backlog_index* backlog_btrfs_index(backlog_btrfs* volume);
 
@@ -150,10 +171,14 @@ typedef struct backlog_btrfs_summary {
     uint64_t runs_imported;
 } backlog_btrfs_summary;
 
+/* Fills the caller's struct, up to its `size`. Its strings are borrowed. */
 BACKLOG_API backlog_status backlog_btrfs_get_summary(backlog_btrfs* volume,
                                                      backlog_btrfs_summary* summary);
 
-/* Compacts the index, and drops from the catalog what no subvolume reaches. */
+/*
+ * Compacts the index, and drops from the catalog what no subvolume reaches. Like a refresh, it
+ * waits its turn, and may find that another handle has moved the index on.
+ */
 BACKLOG_API backlog_status backlog_btrfs_compact(backlog_btrfs* volume);
 
 /* ---- Subvolumes ---------------------------------------------------------------------------- */
@@ -164,7 +189,7 @@ enum {
     BACKLOG_BTRFS_STALE = 4    /* Too busy to read: the index holds an earlier version. */
 };
 
-/* A uuid that is all zeros is absent. Times are seconds since 1970, and 0 if unknown. */
+/* A uuid that is all zeros is absent. Times are seconds since 1970, and 0 if unknown. May grow. */
 typedef struct backlog_btrfs_subvolume {
     uint64_t id;
     uint64_t parent_id; /* The subvolume whose directory holds this one. 0 for the top level. */
@@ -188,7 +213,10 @@ BACKLOG_API uint32_t backlog_btrfs_subvolume_count(const backlog_btrfs* volume);
 BACKLOG_API const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const backlog_btrfs* volume,
                                                                       uint32_t holder);
 
-/* Finds a subvolume by its decimal id, a path to it in a mount, or its path from the top level. */
+/*
+ * Finds a subvolume by its decimal id, a path to it in a mount, or its path from the top level.
+ * Fails with BACKLOG_NOT_FOUND if the index has none.
+ */
 BACKLOG_API backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
                                                         const backlog_btrfs_subvolume** subvolume);
 
@@ -207,12 +235,11 @@ typedef enum backlog_btrfs_kind {
     BACKLOG_BTRFS_DATA = 1,     /* Part of a file. */
     BACKLOG_BTRFS_METADATA = 2, /* A subvolume's tree block. */
     BACKLOG_BTRFS_INTERNAL = 3, /* Something that btrfs keeps for itself. */
-    /* Only with BACKLOG_BTRFS_PARTIAL: a lost tree block would tell. Like internal, with no tree.
-     */
+    /* With BACKLOG_BTRFS_PARTIAL: only a lost tree block could tell. As internal, with no tree. */
     BACKLOG_BTRFS_UNKNOWN = 4
 } backlog_btrfs_kind;
 
-/* One reference, with all the subvolumes that hold it. */
+/* One reference, with all the subvolumes that hold it. May grow. */
 typedef struct backlog_btrfs_owner {
     backlog_btrfs_kind kind;
     uint32_t flags; /* BACKLOG_COMPRESSED, BACKLOG_PREALLOCATED or BACKLOG_METADATA. */
@@ -248,6 +275,9 @@ typedef int (*backlog_btrfs_visitor)(void* context, const backlog_btrfs_owner* o
  * range is answered in pieces that are contiguous logically, so striping may report a reference
  * more than once, each time with another part. Internal owners other than superblocks and parity
  * are read from the volume, so an index that answers alone leaves them out.
+ *
+ * No owner at all is BACKLOG_OK. A devid that the volume lacks is BACKLOG_INVALID. After any
+ * failure, the owners so far are right but not complete.
  */
 BACKLOG_API backlog_status backlog_btrfs_owners(backlog_btrfs* volume,
                                                 const backlog_btrfs_range* ranges, size_t count,
@@ -267,13 +297,14 @@ enum {
 /*
  * Says why a range has no owner: `reasons` gets the flags above that hold for some part of it, and
  * `message` a phrase such as "it is free space", valid until the next call. Either may be null.
+ * It is a query, and fails as backlog_btrfs_owners() does.
  */
 BACKLOG_API backlog_status backlog_btrfs_explain(backlog_btrfs* volume, backlog_btrfs_range range,
                                                  uint32_t* reasons, const char** message);
 
 /* ---- Paths --------------------------------------------------------------------------------- */
 
-/* Subvolumes that agree on where an inode is. */
+/* Subvolumes that agree on where an inode is. May grow. */
 typedef struct backlog_btrfs_naming {
     const backlog_holder_span* spans; /* Their holder ids, ascending. */
     size_t span_count;
@@ -294,15 +325,38 @@ enum {
 /*
  * Splits the holders in `spans` (see backlog_set_spans) into those that agree on the paths of
  * `inode`, and visits each group, lowest holder first. The cost follows how often the inode and
- * its directories were renamed, not how many snapshots there are. Needs no access to the volume.
+ * its directories were renamed, not how many snapshots there are. It reads only the index,
+ * unless that is fed by the kernel. Spans must ascend, and hold only ids of holders.
  */
 BACKLOG_API backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
                                                const backlog_holder_span* spans, size_t span_count,
                                                uint32_t flags, backlog_btrfs_naming_visitor visitor,
                                                void* context);
 
+/* ---- Space --------------------------------------------------------------------------------- */
+
+typedef struct backlog_btrfs_freed {
+    uint32_t size;
+    uint32_t reserved;
+    uint64_t data;
+    uint64_t metadata; /* The subvolumes' tree blocks. */
+    /* The same on the devices, with copies and parity. */
+    uint64_t raw_data;
+    uint64_t raw_metadata;
+} backlog_btrfs_freed;
+
+/*
+ * Fills `freed` with the bytes that deleting all these subvolumes would free. It deletes nothing.
+ * `holders` are holder ids, and may repeat. Each call reads the whole index; btrfs_space.h measures
+ * once for many such questions. Fails with BACKLOG_INVALID if an id is no holder's, or the index is
+ * fed by the kernel.
+ */
+BACKLOG_API backlog_status backlog_btrfs_reclaim(backlog_btrfs* volume, const uint32_t* holders,
+                                                 size_t count, backlog_btrfs_freed* freed);
+
 /* ---- Verification -------------------------------------------------------------------------- */
 
+/* A reference on which the index and the trees disagree. May grow. */
 typedef struct backlog_btrfs_difference {
     uint64_t subvolume;
     /* 1 if the trees hold a reference that the index lacks; 0 if only the index has it. */
@@ -316,7 +370,7 @@ typedef struct backlog_btrfs_difference {
     uint64_t length;
 } backlog_btrfs_difference;
 
-/* Takes a difference, valid during the call, and returns 0 to go on. */
+/* Takes a difference, valid during the call, and returns 0 to go on. It may look up subvolumes. */
 typedef int (*backlog_btrfs_difference_visitor)(void* context,
                                                 const backlog_btrfs_difference* difference);
 
@@ -332,7 +386,8 @@ typedef struct backlog_btrfs_verdict {
 /*
  * Checks every checksum of the index and its catalog, and fails with BACKLOG_DAMAGED if one is
  * wrong. Then walks the volume's trees, with no help from either, and reports each difference from
- * the index's answers. `visitor` may be null.
+ * the index's answers. `visitor` may be null. Differences are no failure: `verdict` counts them,
+ * and unless the handle was opened with BACKLOG_BTRFS_NO_REFRESH, the next refresh rebuilds.
  */
 BACKLOG_API backlog_status backlog_btrfs_verify(backlog_btrfs* volume,
                                                 backlog_btrfs_difference_visitor visitor,

@@ -1,4 +1,4 @@
-// Inline C++20 conveniences over btrfs.h. They add nothing to the library's binary interface.
+// Inline C++20 conveniences over btrfs.h. Like those of backlog.hpp, they may change.
 #pragma once
 
 #include <backlog/btrfs.h>

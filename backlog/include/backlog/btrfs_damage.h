@@ -2,7 +2,7 @@
  * What bad sectors cost a btrfs volume: who is hit, what can still be repaired, and which parts of
  * which trees are gone.
  *
- * Read this first
+ * Read this first. The rules of btrfs.h hold too, and these calls change nothing.
  *
  *   Opening    Open the volume with BACKLOG_BTRFS_PARTIAL, so that lost tree blocks are no error,
  *              and with BACKLOG_BTRFS_SPARE_VOLUME, so that no index is written to a failing disk.
@@ -29,6 +29,7 @@ enum {
     BACKLOG_BTRFS_MEMBER_SOURCE = 8    /* It is the device or image that was opened. */
 };
 
+/* A device of the volume. May grow. */
 typedef struct backlog_btrfs_member {
     uint64_t id;
     uint32_t flags;
@@ -53,14 +54,13 @@ typedef struct backlog_btrfs_key {
     uint8_t type;
 } backlog_btrfs_key;
 
-/* A tree block with no good copy, and the keys that were in it or below it. */
+/* A tree block with no good copy, and the keys that were in it or below it. May grow. */
 typedef struct backlog_btrfs_loss {
     uint64_t address;
     uint32_t level;
     /* 1 if the index knows nothing of its content. 0 if it was read before it went bad. */
     uint32_t unread;
-    /* Both included. For a tree's root they are the least and the greatest key that there can be.
-     */
+    /* Both included. For a tree's root, the least and the greatest key that there can be. */
     backlog_btrfs_key first;
     backlog_btrfs_key last;
     /* The subvolumes that lose these keys, by ascending holder id. None if `tree` is set. */
@@ -81,6 +81,7 @@ BACKLOG_API backlog_status backlog_btrfs_losses(backlog_btrfs* volume,
 
 /* ---- Damage -------------------------------------------------------------------------------- */
 
+/* An owner of bad sectors. May grow. */
 typedef struct backlog_btrfs_hit {
     const backlog_btrfs_owner* owner; /* Its `range` means nothing: see its `place`. */
     /*
@@ -103,7 +104,7 @@ enum {
  * are rounded out to whole sectors, joined, and cut where the verdict changes.
  *
  * Then visits what backlog_btrfs_losses() would, and with it each tree block of a subvolume that
- * the ranges leave no good copy of. `on_loss` may be null.
+ * the ranges leave no good copy of. `on_loss` may be null. Fails as backlog_btrfs_owners() does.
  */
 BACKLOG_API backlog_status backlog_btrfs_damage(backlog_btrfs* volume,
                                                 const backlog_btrfs_range* bad, size_t count,

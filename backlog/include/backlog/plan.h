@@ -1,7 +1,8 @@
 /*
  * Planning on top of the index: space accounting, defragmentation and evacuation.
  *
- * UNSTABLE: unlike backlog.h, this header may change in any release.
+ * UNSTABLE: unlike backlog.h, this header may change in any release. The shared library ties its
+ * functions to one minor release, so with another a program that uses them fails to start.
  *
  * Read this first
  *

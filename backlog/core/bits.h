@@ -53,9 +53,11 @@ static inline const uint8_t* bl_load_varint(const uint8_t* at, const uint8_t* en
 
 /* Asks for all of an object's cache lines at once, where reading it would wait for each in turn. */
 static inline void bl_prefetch(const uint8_t* at, size_t bytes) {
-    for (size_t offset = 0; offset < bytes; offset += 64) {
+    for (size_t offset = 0; offset < bytes; offset += BL_LINE_BYTES) {
         __builtin_prefetch(at + offset);
     }
+    /* gcc takes a loop or a function that only prefetches to do nothing, and removes it. */
+    __asm__ volatile("");
 }
 
 static inline uint32_t bl_bit_width(uint64_t value) {

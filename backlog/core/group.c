@@ -49,42 +49,60 @@ static struct packing choose_packing(const uint64_t* values, uint32_t count) {
     return packing;
 }
 
-/* Joins neighbours while two fit in one step, which vector instructions do, and then steps. */
-static void pack(const uint64_t* values, uint32_t count, struct packing packing,
-                 struct bl_group_scratch* scratch, uint8_t* out) {
-    uint64_t* wide = scratch->packed[0];
-    uint64_t* wider = scratch->packed[1];
-    uint32_t width = packing.width;
-    uint64_t pending = 0;
-    uint32_t pending_bits = 0;
+struct bit_writer {
+    uint8_t* out;
+    uint64_t pending;
+    uint32_t pending_bits;
+};
 
-    for (size_t index = 0; index < count; index++) {
-        wide[index] = (values[index] - packing.base) >> packing.shift;
-    }
-    for (; 2 * width <= PACKED_BITS_MAX && count > MARKS_MAX; width *= 2) {
-        uint64_t* narrow = wide;
+/* `bits` is at most PACKED_BITS_MAX. */
+static inline void put_bits(struct bit_writer* writer, uint64_t value, uint32_t bits) {
+    writer->pending |= value << writer->pending_bits;
+    writer->pending_bits += bits;
+    bl_store(writer->out, writer->pending);
+    writer->out += writer->pending_bits / 8;
+    writer->pending >>= writer->pending_bits & ~7U;
+    writer->pending_bits %= 8;
+}
 
-        narrow[count] = 0;
-        count = (count + 1) / 2;
-        for (size_t index = 0; index < count; index++) {
-            wider[index] = narrow[2 * index] | narrow[2 * index + 1] << width;
-        }
-        wide = wider;
-        wider = narrow;
+/*
+ * Packs `step` values at a time, if that many fit in a word, and returns how many it took. Sums
+ * wrap alike, so the bases come off the joined word in one subtraction.
+ */
+static inline size_t pack_by(uint32_t step, const uint64_t* values, size_t count,
+                             struct packing packing, struct bit_writer* writer) {
+    const uint32_t bits = step * packing.width;
+    uint64_t bases = 0;
+    size_t done = 0;
+
+    if (bits > PACKED_BITS_MAX || (step > 1 && bits + packing.shift > 64)) {
+        return 0;
     }
-    if (width == 64) {
-        for (size_t index = 0; index < count; index++) {
-            bl_store(out + 8 * index, wide[index]);
-        }
-        return;
+    for (uint32_t index = 0; index < step; index++) {
+        bases = (bases << packing.width) + packing.base;
     }
-    for (size_t index = 0; index < count; index++) {
-        pending |= wide[index] << pending_bits;
-        pending_bits += width;
-        bl_store(out, pending);
-        out += pending_bits / 8;
-        pending >>= pending_bits & ~7U;
-        pending_bits %= 8;
+    for (; done + step <= count; done += step) {
+        uint64_t word = 0;
+
+        for (uint32_t index = step; index-- > 0;) {
+            word = (word << packing.width) + values[done + index];
+        }
+        put_bits(writer, (word - bases) >> packing.shift, bits);
+    }
+    return done;
+}
+
+static void pack(const uint64_t* values, size_t count, struct packing packing, uint8_t* out) {
+    struct bit_writer writer = {.out = out};
+    size_t done = pack_by(6, values, count, packing, &writer);
+
+    done += pack_by(4, values + done, count - done, packing, &writer);
+    done += pack_by(3, values + done, count - done, packing, &writer);
+    done += pack_by(2, values + done, count - done, packing, &writer);
+    done += pack_by(1, values + done, count - done, packing, &writer);
+    /* What is left is a column of whole words. */
+    for (; done < count; done++) {
+        bl_store(out + 8 * done, (values[done] - packing.base) >> packing.shift);
     }
 }
 
@@ -122,9 +140,8 @@ static uint32_t rows_that_fit(const struct packing* packings, uint32_t rows, uin
     return rows * row_bits <= (room - taken) * 8 ? rows : (room - taken) * 8 / row_bits;
 }
 
-BL_HOT uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row,
-                                struct bl_group_scratch* scratch, uint8_t* out, uint32_t room,
-                                uint32_t* bytes) {
+BL_HOT uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* out,
+                                uint32_t room, uint32_t* bytes) {
     const uint64_t* starts = group->values[BL_START] + first_row;
     const uint32_t waiting = group->count - first_row;
     const uint64_t* values[PACKED_COLUMNS];
@@ -134,17 +151,17 @@ BL_HOT uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row
     uint8_t* at;
 
     for (size_t row = 1; row < waiting; row++) {
-        scratch->gaps[row] = starts[row] - starts[row - 1];
+        group->gaps[row] = starts[row] - starts[row - 1];
     }
     /* The first gap is never read, so it must only not widen the column. */
-    scratch->gaps[0] = waiting > 1 ? scratch->gaps[1] : 0;
+    group->gaps[0] = waiting > 1 ? group->gaps[1] : 0;
     for (size_t mark = 0; mark < mark_count(waiting); mark++) {
         marks[mark] = starts[mark * ROWS_PER_MARK];
     }
     values[MARKS] = marks;
     packings[MARKS] = choose_packing(marks, mark_count(waiting));
     for (int column = 0; column < BL_COLUMNS; column++) {
-        values[column] = column == BL_START ? scratch->gaps : group->values[column] + first_row;
+        values[column] = column == BL_START ? group->gaps : group->values[column] + first_row;
         packings[column] = group->constant >> column & 1
                                ? (struct packing){.base = group->values[column][0]}
                                : choose_packing(values[column], waiting);
@@ -158,7 +175,7 @@ BL_HOT uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row
         const uint32_t count = column == MARKS ? mark_count(rows) : rows;
 
         if (packings[column].width) {
-            pack(values[column], count, packings[column], scratch, at);
+            pack(values[column], count, packings[column], at);
             at += packed_bytes(count, packings[column].width);
         }
     }

@@ -15,15 +15,10 @@
 
 /* Records that wait to be packed. */
 struct bl_group {
-    uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS];
+    uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS] BL_ALIGNED;
+    uint64_t gaps[BL_GROUP_RECORDS]; /* The encoder's scratch. */
     uint32_t count;
     uint32_t constant; /* A bit for each column that has only its first value. Never BL_START. */
-};
-
-/* Too large for a kernel's stack. */
-struct bl_group_scratch {
-    uint64_t gaps[BL_GROUP_RECORDS];
-    uint64_t packed[2][BL_GROUP_RECORDS + 1];
 };
 
 static inline uint64_t bl_group_value(const struct bl_group* group, int column, uint32_t row) {
@@ -35,8 +30,7 @@ static inline uint64_t bl_group_value(const struct bl_group* group, int column, 
  * rest of those and on 8 more. Returns the number of rows, or 0 if too few would fit to be worth a
  * header. Some always fit in an empty page.
  */
-uint32_t bl_group_encode(const struct bl_group* group, uint32_t first_row,
-                         struct bl_group_scratch* scratch, uint8_t* out, uint32_t room,
+uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* out, uint32_t room,
                          uint32_t* bytes);
 
 /*

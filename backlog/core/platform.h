@@ -32,4 +32,15 @@
 #define BL_HOT
 #endif
 
+/* Arrays for vector instructions begin at a cache line. */
+#define BL_LINE_BYTES 64
+#define BL_ALIGNED __attribute__((aligned(BL_LINE_BYTES)))
+
+/*
+ * Where speculative store bypass is off, as in many virtual machines, a load waits until the
+ * addresses of all earlier stores are known. So a hot loop whose stores go where its loads say
+ * takes this many items at a time, and does the loads for all of them first.
+ */
+#define BL_STRIDE 8
+
 #endif

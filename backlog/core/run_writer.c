@@ -109,10 +109,23 @@ static uint32_t hash_extents(struct bl_run_writer* writer, const struct bl_group
     return count;
 }
 
+static inline void set_some(const struct bl_bloom_keys* keys, size_t first, size_t count,
+                            uint64_t* bloom, uint64_t words) {
+    uint32_t places[BL_STRIDE];
+
+    for (size_t key = 0; key < count; key++) {
+        places[key] = bl_bloom_word(keys->hashes[first + key], words);
+    }
+    for (size_t key = 0; key < count; key++) {
+        bloom[places[key]] |= keys->masks[first + key];
+    }
+}
+
 /* Each step is a loop of its own: the first two suit vector instructions, and the last waits. */
 static void add_to_bloom(struct bl_run_writer* writer, enum bl_table table) {
     const struct bl_group* group = &writer->tables[table].group;
     const size_t count = hash_blocks(writer, group) ? group->count : hash_extents(writer, group);
+    const size_t whole = count - count % BL_STRIDE;
     const uint64_t words = writer->summary.bloom_words;
     struct bl_bloom_keys* keys = &writer->bloom_keys;
     uint64_t* bloom = writer->bloom;
@@ -120,9 +133,10 @@ static void add_to_bloom(struct bl_run_writer* writer, enum bl_table table) {
     for (size_t key = 0; key < count; key++) {
         keys->masks[key] = bl_bloom_mask(keys->hashes[key], table);
     }
-    for (size_t key = 0; key < count; key++) {
-        bloom[bl_bloom_word(keys->hashes[key], words)] |= keys->masks[key];
+    for (size_t key = 0; key < whole; key += BL_STRIDE) {
+        set_some(keys, key, BL_STRIDE, bloom, words);
     }
+    set_some(keys, whole, count - whole, bloom, words);
 }
 
 static uint64_t reach_of_rows(const struct bl_group* group, uint32_t first_row, uint32_t rows) {
@@ -190,9 +204,8 @@ BL_HOT void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table
     for (uint32_t row = 0; row < group->count;) {
         struct bl_entry entry = {.first = group->values[BL_START][row]};
         uint32_t bytes;
-        const uint32_t rows =
-            bl_group_encode(group, row, &writer->group_scratch,
-                            writer->page + writer->page_used_bytes, room_bytes(writer), &bytes);
+        const uint32_t rows = bl_group_encode(group, row, writer->page + writer->page_used_bytes,
+                                              room_bytes(writer), &bytes);
 
         if (rows == 0) {
             end_page(writer);

@@ -28,7 +28,7 @@ struct bl_table_writer {
 
 /* A group's keys on their way into the filter. */
 struct bl_bloom_keys {
-    uint32_t hashes[2 * BL_GROUP_RECORDS];
+    uint32_t hashes[2 * BL_GROUP_RECORDS] BL_ALIGNED;
     uint64_t masks[2 * BL_GROUP_RECORDS];
 };
 
@@ -41,7 +41,6 @@ struct bl_run_writer {
     int error; /* The first failure. Later calls do nothing. */
     uint64_t* bloom;
     struct bl_bloom_keys bloom_keys;
-    struct bl_group_scratch group_scratch;
     bl_page_sink sink;
     void* context;
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "sort.h"
 
-/* Each word of `order` is a key in its high half, and a record's index in its low half. */
 #define KEY_BITS 32
 #define INSERTION_SORT_MAX 12
 
@@ -63,42 +62,72 @@ static void place_buckets(uint32_t* buckets, uint32_t mask) {
     }
 }
 
+/* One digit of the keys, and its buckets. */
+struct digit {
+    uint32_t shift;
+    uint32_t mask;
+    uint32_t* buckets;
+};
+
+static uint32_t* bucket_of(struct digit digit, uint64_t word) {
+    return &digit.buckets[word >> digit.shift & digit.mask];
+}
+
+static inline void count_some(struct digit digit, const uint64_t* words, size_t count) {
+    uint32_t* buckets[BL_STRIDE];
+
+    for (size_t index = 0; index < count; index++) {
+        buckets[index] = bucket_of(digit, words[index]);
+    }
+    for (size_t index = 0; index < count; index++) {
+        ++*buckets[index];
+    }
+}
+
+static inline void scatter_some(struct digit digit, const uint64_t* words, size_t count,
+                                uint64_t* out) {
+    uint32_t* buckets[BL_STRIDE];
+    uint32_t places[BL_STRIDE];
+
+    for (size_t index = 0; index < count; index++) {
+        buckets[index] = bucket_of(digit, words[index]);
+    }
+    for (size_t index = 0; index < count; index++) {
+        places[index] = (*buckets[index])++;
+    }
+    for (size_t index = 0; index < count; index++) {
+        out[places[index]] = words[index];
+    }
+}
+
+static void sort_by_digit(struct digit digit, const uint64_t* in, size_t count, uint64_t* out) {
+    const size_t whole = count - count % BL_STRIDE;
+
+    __builtin_memset(digit.buckets, 0, ((size_t)digit.mask + 1) * sizeof(*digit.buckets));
+    for (size_t index = 0; index < whole; index += BL_STRIDE) {
+        count_some(digit, in + index, BL_STRIDE);
+    }
+    count_some(digit, in + whole, count - whole);
+    place_buckets(digit.buckets, digit.mask);
+    for (size_t index = 0; index < whole; index += BL_STRIDE) {
+        scatter_some(digit, in + index, BL_STRIDE, out);
+    }
+    scatter_some(digit, in + whole, count - whole, out);
+}
+
 static void radix_sort(uint64_t* order, uint32_t count, uint32_t key_bits, uint64_t* scratch) {
     /* Buckets that far outnumber the records would cost more than the pass that they save. */
     const uint32_t digit_bits_max = (uint32_t)bl_min(bl_bit_width(count), BL_SORT_DIGIT_BITS);
     const uint32_t passes = (key_bits + digit_bits_max - 1) / digit_bits_max;
     const uint32_t digit_bits = (key_bits + passes - 1) / passes;
-    const uint32_t mask = (1U << digit_bits) - 1;
-    uint32_t* buckets = (uint32_t*)(scratch + count);
-    uint32_t* next_buckets = buckets + mask + 1;
+    struct digit digit = {KEY_BITS, (1U << digit_bits) - 1, (uint32_t*)(scratch + count)};
     uint64_t* in = order;
     uint64_t* out = scratch;
 
-    __builtin_memset(buckets, 0, ((size_t)mask + 1) * sizeof(*buckets));
-    for (uint32_t index = 0; index < count; index++) {
-        buckets[in[index] >> KEY_BITS & mask]++;
-    }
-    /* Each pass also counts the digits of the next. */
-    for (uint32_t shift = KEY_BITS; shift < KEY_BITS + key_bits; shift += digit_bits) {
+    for (; digit.shift < KEY_BITS + key_bits; digit.shift += digit_bits) {
         uint64_t* filled = out;
-        uint32_t* counted = next_buckets;
 
-        place_buckets(buckets, mask);
-        if (shift + digit_bits < KEY_BITS + key_bits) {
-            __builtin_memset(counted, 0, ((size_t)mask + 1) * sizeof(*counted));
-            for (uint32_t index = 0; index < count; index++) {
-                const uint64_t word = in[index];
-
-                counted[word >> shift >> digit_bits & mask]++;
-                out[buckets[word >> shift & mask]++] = word;
-            }
-        } else {
-            for (uint32_t index = 0; index < count; index++) {
-                out[buckets[in[index] >> shift & mask]++] = in[index];
-            }
-        }
-        next_buckets = buckets;
-        buckets = counted;
+        sort_by_digit(digit, in, count, out);
         out = in;
         in = filled;
     }
@@ -118,7 +147,8 @@ static bool has_ties(const uint64_t* order, uint32_t count) {
 }
 
 /* Returns how many bits of the keys need sorting: none if the starts already ascend. */
-static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* order) {
+static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* order,
+                          struct bl_keys* keys) {
     const uint64_t* starts = rows->words;
     struct bl_spread spread;
     size_t ascending = 1;
@@ -137,17 +167,21 @@ static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* 
     spread = bl_spread_of(starts, count);
     width = bl_bit_width(spread.high - spread.low);
     shift = spread.differing ? bl_trailing_zeros(spread.differing) : 0;
-    if (width - shift > KEY_BITS) {
+    keys->exact = width - shift <= KEY_BITS;
+    if (!keys->exact) {
         shift = width - KEY_BITS;
     }
+    keys->low = spread.low;
+    keys->shift = shift;
     for (size_t index = 0; index < count; index++) {
         order[index] = (starts[index] - spread.low) >> shift << KEY_BITS | index;
     }
     return ascending == count ? 0 : width - shift;
 }
 
-BL_HOT bool bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
-                    uint64_t* scratch) {
+BL_HOT struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
+                              uint64_t* scratch) {
+    struct bl_keys keys = {.ties = true};
     uint32_t key_bits;
 
     if (count <= INSERTION_SORT_MAX) {
@@ -155,22 +189,20 @@ BL_HOT bool bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
             order[index] = index;
         }
         insertion_sort(rows, order, count);
-        return true;
+        return keys;
     }
-    key_bits = make_keys(rows, count, order);
+    key_bits = make_keys(rows, count, order, &keys);
     if (key_bits) {
         radix_sort(order, count, key_bits, scratch);
     }
-    if (!has_ties(order, count)) {
-        return false;
-    }
-    for (uint32_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && bl_sorted_near(order, end - 1)) {
+    keys.ties = has_ties(order, count);
+    for (uint32_t first = 0, end = 1; keys.ties && first < count; first = end++) {
+        while (end < count && (order[first] ^ order[end]) >> KEY_BITS == 0) {
             end++;
         }
         if (end - first > 1) {
             merge_sort(rows, order + first, end - first, scratch);
         }
     }
-    return true;
+    return keys;
 }

@@ -13,7 +13,7 @@
 
 /* The scratch memory that a sort needs. */
 static inline size_t bl_sort_scratch_words(uint32_t count) {
-    return (size_t)count + (1 << BL_SORT_DIGIT_BITS);
+    return (size_t)count + (1 << BL_SORT_DIGIT_BITS) / 2;
 }
 
 /* Records, laid out by row or by column. */
@@ -44,20 +44,24 @@ static inline int bl_rows_compare(const struct bl_rows* rows, uint64_t a, uint64
     return 0;
 }
 
+/* What the keys of an order tell. */
+struct bl_keys {
+    uint64_t low;
+    uint32_t shift;
+    bool exact; /* Each start is `low + (key << shift)`. */
+    bool ties;  /* False only if all the starts differ. */
+};
+
 /*
- * Fills `order` with a word for each record, ascending, whose low half is the record's index.
- * Returns false only if all their starts differ.
+ * Fills `order` with a word for each record, ascending. Its low half is the record's index, and its
+ * high half a key: records with different keys have different starts.
  */
-bool bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order, uint64_t* scratch);
+struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
+                       uint64_t* scratch);
 
 static inline const struct bl_record* bl_sorted(const struct bl_record* records,
                                                 const uint64_t* order, size_t rank) {
     return &records[(uint32_t)order[rank]];
-}
-
-/* False only if the records of this rank and the next have different starts. Reads neither. */
-static inline bool bl_sorted_near(const uint64_t* order, size_t rank) {
-    return (order[rank] ^ order[rank + 1]) >> 32 == 0;
 }
 
 #endif

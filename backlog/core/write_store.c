@@ -7,7 +7,7 @@
 size_t bl_flush_scratch_bytes(uint32_t count) {
     const size_t words = count + bl_sort_scratch_words(count) + bl_bloom_words(count);
 
-    return sizeof(struct bl_run_writer) + words * sizeof(uint64_t);
+    return BL_LINE_BYTES + sizeof(struct bl_run_writer) + words * sizeof(uint64_t);
 }
 
 /* 1 for a remove, and 0 for an add. */
@@ -92,29 +92,54 @@ static uint32_t prune(const struct bl_rows* rows, const uint8_t* kinds, uint64_t
 }
 
 /* Adds and removes alternate at random, so this has no branch. Returns the number of removes. */
-static uint32_t split_by_kind(const uint8_t* kinds, const uint64_t* order, uint32_t count,
-                              uint32_t* adds, uint32_t* removes) {
+static inline size_t split_some(const uint8_t* kinds, const uint64_t* order, size_t count,
+                                uint64_t* adds, uint64_t* removes) {
+    uint8_t is_remove[BL_STRIDE];
     size_t remove_count = 0;
 
     for (size_t rank = 0; rank < count; rank++) {
-        const uint32_t index = (uint32_t)order[rank];
-
-        adds[rank - remove_count] = index;
-        removes[remove_count] = index;
-        remove_count += kinds[index];
+        is_remove[rank] = kinds[(uint32_t)order[rank]];
     }
-    return (uint32_t)remove_count;
+    for (size_t rank = 0; rank < count; rank++) {
+        const uint64_t word = order[rank];
+
+        adds[rank - remove_count] = word;
+        removes[remove_count] = word;
+        remove_count += is_remove[rank];
+    }
+    return remove_count;
 }
 
-static void gather(const uint64_t* values, const uint32_t* indexes, size_t count, uint64_t* out) {
+/* Takes the removes out of the order, and returns their number. */
+static uint32_t split_by_kind(const uint8_t* kinds, uint64_t* order, size_t count,
+                              uint64_t* removes) {
+    size_t rank = 0;
+    size_t found = 0;
+
+    for (; rank + BL_STRIDE <= count; rank += BL_STRIDE) {
+        found += split_some(kinds, order + rank, BL_STRIDE, order + rank - found, removes + found);
+    }
+    found += split_some(kinds, order + rank, count - rank, order + rank - found, removes + found);
+    return (uint32_t)found;
+}
+
+static void gather(const uint64_t* values, const uint64_t* order, size_t count, uint64_t* out) {
+#pragma GCC unroll 8
     for (size_t row = 0; row < count; row++) {
-        out[row] = values[indexes[row]];
+        out[row] = values[(uint32_t)order[row]];
     }
 }
 
-static void write_table(struct bl_run_writer* writer, enum bl_table table,
-                        const struct bl_write_store* store, const uint32_t* indexes,
-                        uint32_t count) {
+static void starts_from_keys(struct bl_keys keys, const uint64_t* order, size_t count,
+                             uint64_t* out) {
+    for (size_t row = 0; row < count; row++) {
+        out[row] = keys.low + (order[row] >> 32 << keys.shift);
+    }
+}
+
+BL_HOT static void write_table(struct bl_run_writer* writer, enum bl_table table,
+                               const struct bl_write_store* store, struct bl_keys keys,
+                               const uint64_t* order, uint32_t count) {
     struct bl_group* group = &writer->tables[table].group;
     const int set = table == BL_TABLE_FROM ? BL_FROM : BL_TO;
     const int unset = table == BL_TABLE_FROM ? BL_TO : BL_FROM;
@@ -127,8 +152,10 @@ static void write_table(struct bl_run_writer* writer, enum bl_table table,
             const uint64_t* values = bl_write_store_column(store, column);
             const int target = column == BL_CHECKPOINT ? set : column;
 
-            if (store->varying >> column & 1) {
-                gather(values, indexes + done, group->count, group->values[target]);
+            if (column == BL_START && keys.exact) {
+                starts_from_keys(keys, order + done, group->count, group->values[target]);
+            } else if (store->varying >> column & 1) {
+                gather(values, order + done, group->count, group->values[target]);
             } else {
                 group->values[target][0] = values[0];
                 group->constant |= 1U << target;
@@ -142,22 +169,23 @@ int bl_write_store_flush(struct bl_write_store* store, void* scratch, uint64_t s
                          bl_page_sink sink, void* context, struct bl_run_summary* summary) {
     const struct bl_rows rows = {store->memory, 1, store->capacity, store->varying};
     uint32_t count = store->count;
-    struct bl_run_writer* writer = scratch;
+    struct bl_run_writer* writer =
+        (struct bl_run_writer*)((uint8_t*)scratch + -(uintptr_t)scratch % BL_LINE_BYTES);
     uint64_t* order = (uint64_t*)(writer + 1);
     uint64_t* sort_scratch = order + count;
     uint64_t* bloom = sort_scratch + bl_sort_scratch_words(count);
-    uint32_t* adds = (uint32_t*)sort_scratch;
-    uint32_t* removes = adds + count;
+    const struct bl_keys keys = bl_sort(&rows, count, order, sort_scratch);
+    uint64_t* removes = sort_scratch;
     uint32_t remove_count;
     int error;
 
-    if (bl_sort(&rows, count, order, sort_scratch)) {
+    if (keys.ties) {
         count = prune(&rows, kinds_of(store), order, count);
     }
-    remove_count = split_by_kind(kinds_of(store), order, count, adds, removes);
+    remove_count = split_by_kind(kinds_of(store), order, count, removes);
     bl_run_begin(writer, salt, bloom, bl_bloom_words(count), sink, context);
-    write_table(writer, BL_TABLE_FROM, store, adds, count - remove_count);
-    write_table(writer, BL_TABLE_TO, store, removes, remove_count);
+    write_table(writer, BL_TABLE_FROM, store, keys, order, count - remove_count);
+    write_table(writer, BL_TABLE_TO, store, keys, removes, remove_count);
     error = bl_run_finish(writer);
     if (!error) {
         *summary = writer->summary;

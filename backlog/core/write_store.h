@@ -71,12 +71,12 @@ static inline uint64_t bl_write_store_value(const struct bl_write_store* store, 
 void bl_write_store_read(const struct bl_write_store* store, uint32_t index,
                          struct bl_record* record);
 
-/* The scratch memory for flushing `count` records: about 84 KiB, and 18 bytes a record. */
+/* The scratch memory for flushing `count` records: about 76 KiB, and 18 bytes a record. */
 size_t bl_flush_scratch_bytes(uint32_t count);
 
 /*
  * Writes the store as a Level-0 run with a Bloom filter, less each add and remove of one reference
- * in one checkpoint. `scratch` is aligned to 8 bytes. Returns 0 with the store empty, or a bl_error
+ * in one checkpoint. Returns 0 with the store empty, or a bl_error
  * with the store unchanged. If everything cancelled, the run has no pages.
  */
 int bl_write_store_flush(struct bl_write_store* store, void* scratch, uint64_t salt,

@@ -47,7 +47,7 @@ void QueryEngine::prepare_sets() {
     const auto& order = store_.holder_order();
     if (order != order_ || sets_.memory_bytes() > kept_set_bytes_max) {
         memos_.assign(memos_min, Memo{});
-        memo_misses_ = 0;
+        memo_count_ = 0;
         sets_.clear();
         order_ = order;
     }
@@ -62,6 +62,10 @@ void QueryEngine::order_ranges(std::span<const backlog_range> ranges) {
             fail(BACKLOG_INVALID, "the range ", range.start, "+0 is empty");
         }
     }
+    if (ranges.size() == 1) {
+        range_order_.assign(1, 0);
+        return;
+    }
     range_order_.resize(ranges.size());
     std::iota(range_order_.begin(), range_order_.end(), 0);
     std::sort(range_order_.begin(), range_order_.end(), [&](uint32_t a, uint32_t b) {
@@ -69,23 +73,34 @@ void QueryEngine::order_ranges(std::span<const backlog_range> ranges) {
     });
 }
 
-inline const backlog_holder_set* QueryEngine::holders_of(ReferenceRecords records) {
+// The life's memo, or else an empty one. No life is empty: it has a `from` or a `to`.
+inline QueryEngine::Memo& QueryEngine::memo_for(Life life) {
+    const uint64_t hash = (life.line << 40 ^ life.to << 20 ^ life.from) * 0x9e3779b97f4a7c15;
+    for (size_t slot = (hash >> 32) * memos_.size() >> 32;;
+         slot = (slot + 1) & (memos_.size() - 1)) {
+        if (memos_[slot].life == life || memos_[slot].life == Life{}) {
+            return memos_[slot];
+        }
+    }
+}
+
+[[gnu::always_inline]] inline const backlog_holder_set* QueryEngine::holders_of(
+    ReferenceRecords records) {
     const auto life = records.single_life();
     if (!life) {
         return sets_.intern(sweep_.holders(*order_, records));
     }
-    const uint64_t hash = (life->line << 40 ^ life->to << 20 ^ life->from) * 0x9e3779b97f4a7c15;
-    Memo& memo = memos_[hash >> 48 & (memos_.size() - 1)];
-    return memo.life == *life ? memo.holders : remember(memo, *life, records);
+    const Memo& memo = memo_for(*life);
+    return memo.life == *life ? memo.holders : remember(*life, records);
 }
 
-const backlog_holder_set* QueryEngine::remember(Memo& memo, Life life, ReferenceRecords records) {
+const backlog_holder_set* QueryEngine::remember(Life life, ReferenceRecords records) {
     const backlog_holder_set* holders = sets_.intern(sweep_.holders(*order_, records));
-    memo = {life, holders};
-    if (++memo_misses_ > memos_.size() && memos_.size() < memos_max) {
-        memos_.assign(memos_.size() * 4, Memo{});
-        memo_misses_ = 0;
+    if (++memo_count_ > memos_.size() / 4) {
+        memos_.assign(std::min(memos_.size() * 4, memos_max), Memo{});
+        memo_count_ = 1;
     }
+    memo_for(life) = {life, holders};
     return holders;
 }
 
@@ -106,13 +121,14 @@ void QueryEngine::query(std::span<const backlog_range> ranges, uint32_t flags,
         const Addresses range = addresses_of(ranges[index]);
         store_.merge(range).drain([&](ReferenceRecords records) {
             backlog_answer& answer = batch_[count];
-            if (describe(records[0], range, answer) || (flags & BACKLOG_QUERY_WHOLE_EXTENT) != 0) {
-                answer.range = index;
-                answer.holders = holders_of(records);
-                count += answer.holders != nullptr ? 1 : 0;
-                if (count == batch_.size()) {
-                    deliver();
-                }
+            if (!describe(records[0], range, answer) && (flags & BACKLOG_QUERY_WHOLE_EXTENT) == 0) {
+                return true;
+            }
+            answer.range = index;
+            answer.holders = holders_of(records);
+            // A branch, so that the next answer need not wait to learn where it goes.
+            if (answer.holders != nullptr && ++count == batch_.size()) {
+                deliver();
             }
             return true;
         });

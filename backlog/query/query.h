@@ -31,15 +31,16 @@ private:
     void prepare_sets();
     void order_ranges(std::span<const backlog_range> ranges);
     const backlog_holder_set* holders_of(ReferenceRecords records);
-    const backlog_holder_set* remember(Memo& memo, Life life, ReferenceRecords records);
+    Memo& memo_for(Life life);
+    const backlog_holder_set* remember(Life life, ReferenceRecords records);
 
     Store& store_;
     std::shared_ptr<const HolderOrder> order_;
     HolderSweep sweep_;
     HolderSets sets_;
-    // Direct-mapped. It starts small, and grows while it keeps missing.
+    // Open addressing. It starts small, and starts afresh, larger if it may, when a quarter full.
     std::vector<Memo> memos_;
-    size_t memo_misses_ = 0;
+    size_t memo_count_ = 0;
     std::vector<uint32_t> range_order_;
     std::array<backlog_answer, batch_answers> batch_;
 };

@@ -38,7 +38,7 @@ public:
             if ((summary.bloom_shifts >> key.shift & 1) != 0) {
                 const uint64_t at = bl_bloom_position(&summary, key.hash);
                 if (const PageCache::Slot slot = slots_[at / BL_PAGE_BYTES]; slot != 0) {
-                    __builtin_prefetch(cache_.peek(slot) + at % BL_PAGE_BYTES);
+                    bl_prefetch(cache_.peek(slot) + at % BL_PAGE_BYTES, 8);
                 }
             }
         }

@@ -1,7 +1,6 @@
 #include "store/write_store.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "store/moves.h"
@@ -23,14 +22,13 @@ uint32_t write_store_capacity(uint64_t budget_bytes) {
 }
 
 backlog_reference differing_bits(std::span<const backlog_reference> references) {
-    using Words = std::array<uint64_t, sizeof(backlog_reference) / 8>;
-    Words differing{};
-    for (const backlog_reference& reference : references) {
-        const auto first = std::bit_cast<Words>(references.front());
-        const auto words = std::bit_cast<Words>(reference);
-#pragma GCC unroll 8
-        for (size_t word = 0; word < words.size(); word++) {
-            differing[word] |= words[word] ^ first[word];
+    using Quarter = uint64_t __attribute__((vector_size(16), aligned(8), may_alias));
+    const Quarter* quarters = reinterpret_cast<const Quarter*>(references.data());
+    Quarter differing[4]{};
+    for (size_t index = 1; index < references.size(); index++) {
+#pragma GCC unroll 4
+        for (size_t part = 0; part < 4; part++) {
+            differing[part] |= quarters[4 * index + part] ^ quarters[part];
         }
     }
     return std::bit_cast<backlog_reference>(differing);

@@ -14,7 +14,9 @@ class BacklogContestant final : public Contestant {
 public:
     explicit BacklogContestant(const std::string& directory)
         : index_(backlog::open(directory,
-                               {.flags = BACKLOG_OPEN_CREATE, .cache_bytes = cache_bytes})) {}
+                               {.flags = BACKLOG_OPEN_CREATE, .cache_bytes = cache_bytes})) {
+        references_.fill({.length = block_bytes});
+    }
 
     void commit(uint32_t /*checkpoint*/, std::span<const Update> updates) override {
         while (!updates.empty()) {
@@ -22,13 +24,12 @@ public:
             updates = updates.subspan(batch.size());
             size_t adds = 0;
             size_t removes = 0;
-            for (const Update& update : batch) {
+            for (const Update update : batch) {
                 // Adds fill the buffer from its start and removes from its middle, with no branch.
                 const size_t is_remove = update.removes ? 1 : 0;
                 backlog_reference& reference =
                     references_[adds + is_remove * (batch_updates + removes - adds)];
                 reference.start = update.block * block_bytes;
-                reference.length = block_bytes;
                 reference.inode = update.inode;
                 reference.offset = update.offset * block_bytes;
                 removes += is_remove;

@@ -71,6 +71,13 @@ uint64_t Device::size_bytes() const {
     return end;
 }
 
+void Device::read_ahead(uint64_t offset, size_t length) const {
+    if (!direct_) {
+        ::posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(length),
+                        POSIX_FADV_WILLNEED);
+    }
+}
+
 void Device::reload_superblock() {
     const ReadBuffer buffer(superblock_bytes);
     int error = 0;

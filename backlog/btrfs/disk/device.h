@@ -47,6 +47,8 @@ public:
     [[nodiscard]] int read(uint64_t offset, char* buffer, size_t length) const {
         return descriptor_.read_at(offset, buffer, length);
     }
+    // Starts reading part of an image into the page cache, and does not wait for it.
+    void read_ahead(uint64_t offset, size_t length) const;
 
 private:
     std::string path_;

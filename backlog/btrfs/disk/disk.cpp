@@ -17,6 +17,8 @@ constexpr size_t direct_batch_bytes = 1 << 20;
 constexpr size_t direct_gap_bytes = 64 << 10;
 // Starting a thread costs about as much as this many reads.
 constexpr size_t batches_per_worker_min = 4;
+// How many reads of an image are kept in flight.
+constexpr size_t batches_ahead = 64;
 constexpr int commit_tries = 32;
 
 // What stands in for a lost block: one with no items, or no children.
@@ -206,6 +208,12 @@ void Disk::read_many(std::span<const Subtree> blocks, const Visitor& visitor) co
         buffers.emplace_back(direct_batch_bytes);
     }
     run_parallel(threads, batches.size(), [&](size_t worker, size_t number) {
+        const size_t ahead_end = std::min(number + batches_ahead + 1, batches.size());
+        for (size_t next = number == 0 ? 1 : number + batches_ahead; next < ahead_end; ++next) {
+            if (const Batch& ahead = batches[next]; ahead.device != nullptr) {
+                ahead.device->read_ahead(ahead.physical, ahead.bytes);
+            }
+        }
         const Batch& batch = batches[number];
         char* const buffer = buffers[worker].data();
         const bool filled =

@@ -20,9 +20,15 @@ Catalog::Catalog(std::string directory, std::span<const SegmentInfo> segments)
 }
 
 std::optional<Summary> Catalog::find(const Pointer& pointer) {
+    auto& [cached_pointer, cached] = last_found_[HashPointer()(pointer) % last_found_.size()];
+    if (cached && cached_pointer == pointer) {
+        return cached;
+    }
     for (size_t i = segments_.size(); i-- > 0;) {
         if (const std::optional<Bytes> packed = segments_[i]->summary(pointer)) {
-            return Summary(*packed);
+            cached.emplace(*packed);
+            cached_pointer = pointer;
+            return cached;
         }
     }
     return std::nullopt;

@@ -47,6 +47,8 @@ private:
     NodeCache recent_;
     NodeCache older_;
     size_t recent_children_ = 0;
+    // Neighbouring files share a leaf, and are often asked about in turn.
+    std::array<std::pair<Pointer, std::optional<Summary>>, 256> last_found_;
 };
 
 // Reads every segment, and checks its checksums.

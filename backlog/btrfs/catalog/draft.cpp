@@ -53,7 +53,7 @@ public:
 
 private:
     Arena memory_;
-    tsl::robin_map<Pointer, Bytes, HashPointer> items_;
+    tsl::robin_map<Pointer, Bytes, HashPointer, std::equal_to<>, HugeAllocator<Item>> items_;
     size_t bytes_ = 0;
 };
 
@@ -61,7 +61,7 @@ Draft::Draft(std::string directory, std::span<const SegmentInfo> segments, size_
     : Catalog(std::move(directory), segments),
       budget_bytes_(budget_bytes),
       committed_segments_(segments.size()),
-      filling_(std::make_unique<Batch>()) {
+      filling_(std::make_shared<Batch>()) {
     for (const SegmentInfo& info : segments) {
         summaries_ += info.summaries;
     }
@@ -70,9 +70,9 @@ Draft::Draft(std::string directory, std::span<const SegmentInfo> segments, size_
 Draft::~Draft() = default;
 
 std::optional<Summary> Draft::find(const Pointer& pointer) {
-    for (const Batch* batch : {filling_.get(), spilling_.get()}) {
-        if (const Bytes* packed = batch != nullptr ? batch->find(pointer) : nullptr) {
-            return Summary(*packed);
+    for (const std::shared_ptr<Batch>* batch : {&filling_, &spilling_}) {
+        if (const Bytes* packed = *batch ? (*batch)->find(pointer) : nullptr) {
+            return Summary(*packed, *batch);
         }
     }
     return Catalog::find(pointer);
@@ -98,7 +98,7 @@ void Draft::write_ahead() {
 
 void Draft::spill() {
     await_spill();
-    spilling_ = std::exchange(filling_, std::make_unique<Batch>());
+    spilling_ = std::exchange(filling_, std::make_shared<Batch>());
     spill_ = std::async([batch = spilling_.get(), folder = directory()] {
         SegmentWriter writer(folder);
         for (const auto& [pointer, summary] : batch->sorted()) {

@@ -52,8 +52,8 @@ private:
     size_t budget_bytes_;
     size_t committed_segments_;
     uint64_t summaries_ = 0;
-    std::unique_ptr<Batch> filling_;
-    std::unique_ptr<Batch> spilling_;  // Immutable while `spill_` runs.
+    std::shared_ptr<Batch> filling_;
+    std::shared_ptr<Batch> spilling_;  // Immutable while `spill_` runs.
     std::future<SegmentInfo> spill_;
     std::vector<Pair> wholes_;
     std::vector<Pair> renames_;

@@ -21,6 +21,18 @@ uint64_t next_offset(const FileExtent& before, uint64_t inode) {
     return before.inode == inode ? before.offset + before.used : 0;
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void fail_extent(uint64_t inode, uint64_t offset) {
+    fail_invalid(fmt::format("the extent at offset {} of inode {} is impossible", offset, inode));
+}
+
+// As load(), without the copy, which would stall the reads of its unaligned fields.
+template <typename Raw>
+const Raw& borrow(Bytes item) {
+    static_assert(alignof(Raw) == 1);
+    static_cast<void>(load<Raw>(item));  // Only its check is left of it.
+    return *reinterpret_cast<const Raw*>(item.data());
+}
+
 class LeafPacker {
 public:
     LeafPacker(char* extents, char* names, char* entries)
@@ -48,7 +60,7 @@ public:
             }
             break;
         case BTRFS_DIR_INDEX_KEY:
-            if (const auto raw = load<btrfs_dir_item>(item);
+            if (const auto& raw = borrow<btrfs_dir_item>(item);
                 raw.location.type == BTRFS_INODE_ITEM_KEY) {
                 put(Entry{key.objectid, le64toh(raw.location.objectid), raw.type == BTRFS_FT_DIR});
             }
@@ -68,7 +80,7 @@ private:
         if (type == BTRFS_FILE_EXTENT_INLINE) {
             return;
         }
-        const auto raw = load<btrfs_file_extent_item>(item);
+        const auto& raw = borrow<btrfs_file_extent_item>(item);
         const FileExtent extent{
             .inode = key.objectid,
             .offset = key.offset,
@@ -86,8 +98,7 @@ private:
         if (type > BTRFS_FILE_EXTENT_PREALLOC || extent.length == 0 ||
             extent.length > UINT64_MAX - extent.start || extent.used > UINT64_MAX - extent.offset ||
             extent.skip > window_end || extent.used > window_end - extent.skip) {
-            fail_invalid(fmt::format("the extent at offset {} of inode {} is impossible",
-                                     key.offset, key.objectid));
+            fail_extent(key.objectid, key.offset);
         }
         put(extent);
     }
@@ -117,7 +128,7 @@ private:
         char* out = put_varint(names_end, name.inode - name_.inode);
         out = put_varint(out, zigzag(name.parent - name_.parent));
         out = put_varint(out, name.text.size());
-        names_end = std::ranges::copy(name.text, out).out;
+        names_end = out + name.text.copy(out, name.text.size());
         name_ = name;
     }
 
@@ -161,6 +172,19 @@ struct ExtentReader {
             extent.skip = in.varint() << shift;
             extent.used = in.varint() << shift;
         }
+        return true;
+    }
+};
+
+struct NameReader {
+    ByteReader in;
+    Name name;  // The last one read.
+
+    [[gnu::always_inline]] bool next() {
+        if (in.done()) {
+            return false;
+        }
+        name = {name.inode + in.varint(), name.parent + unzigzag(in.varint()), in.text()};
         return true;
     }
 };
@@ -220,11 +244,31 @@ Bytes Summariser::summarise(const TreeBlock& block) {
 }
 
 Summary::Summary(Bytes packed) {
-    ByteReader in(packed);
-    level_ = in.byte();
-    fingerprint_ = in.fixed();
-    const Bytes body = in.rest();
-    body_.assign(body.begin(), body.end());
+    auto copy = std::make_shared<const std::string>(packed);
+    packed_ = *copy;
+    owner_ = std::move(copy);
+}
+
+Summary::Summary(Bytes packed, std::shared_ptr<const void> owner)
+    : packed_(packed), owner_(std::move(owner)) {}
+
+void Summary::prefetch() const {
+    constexpr size_t cache_line_bytes = 64;
+    for (size_t at = 0; at < packed_.size(); at += cache_line_bytes) {
+        __builtin_prefetch(packed_.data() + at);
+    }
+}
+
+uint64_t Summary::fingerprint() const {
+    ByteReader in(packed_);
+    in.byte();
+    return in.fixed();
+}
+
+Bytes Summary::body() const {
+    ByteReader in(packed_);
+    in.raw(head_bytes);
+    return in.rest();
 }
 
 Bytes Summary::section(int number) const {
@@ -239,7 +283,7 @@ std::vector<Child> Summary::children(uint64_t generation) const {
     ByteReader in(body());
     std::vector<Child> children(in.count());
     // Only the stand-in for a lost node has no children, and it has no checksum either.
-    if (children.empty() && fingerprint_ != 0) {
+    if (children.empty() && fingerprint() != 0) {
         ByteReader::malformed();
     }
     Child next;
@@ -255,6 +299,15 @@ std::vector<Child> Summary::children(uint64_t generation) const {
 void Summary::extents(std::vector<FileExtent>& out) const {
     for (ExtentReader reader{ByteReader(section(0))}; reader.next();) {
         out.push_back(reader.extent);
+    }
+}
+
+void Summary::extents(uint64_t inode, std::vector<FileExtent>& out) const {
+    for (ExtentReader reader{ByteReader(section(0))};
+         reader.next() && reader.extent.inode <= inode;) {
+        if (reader.extent.inode == inode) {
+            out.push_back(reader.extent);
+        }
     }
 }
 
@@ -291,10 +344,16 @@ void Summary::differing_extents(const Summary& other, std::vector<FileExtent>& o
 }
 
 void Summary::names(std::vector<Name>& out) const {
-    Name name;
-    for (ByteReader in(section(1)); !in.done();) {
-        name = {name.inode + in.varint(), name.parent + unzigzag(in.varint()), in.text()};
-        out.push_back(name);
+    for (NameReader reader{ByteReader(section(1))}; reader.next();) {
+        out.push_back(reader.name);
+    }
+}
+
+void Summary::names(uint64_t inode, std::vector<Name>& out) const {
+    for (NameReader reader{ByteReader(section(1))}; reader.next() && reader.name.inode <= inode;) {
+        if (reader.name.inode == inode) {
+            out.push_back(reader.name);
+        }
     }
 }
 

@@ -52,12 +52,18 @@ private:
     std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(3 * section_bytes);
 };
 
+// Cheap to copy. What it lends is valid while any copy lives.
 class Summary {
 public:
+    // The first copies the bytes. The second keeps their owner alive.
     explicit Summary(Bytes packed);
+    Summary(Bytes packed, std::shared_ptr<const void> owner);
 
-    [[nodiscard]] uint8_t level() const { return level_; }
-    [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
+    // Starts to bring the bytes into the processor's cache.
+    void prefetch() const;
+
+    [[nodiscard]] uint8_t level() const { return ByteReader(packed_).byte(); }
+    [[nodiscard]] uint64_t fingerprint() const;
 
     // For a node.
     [[nodiscard]] std::vector<Child> children(uint64_t generation) const;
@@ -66,6 +72,9 @@ public:
     void extents(std::vector<FileExtent>& out) const;
     void names(std::vector<Name>& out) const;
     void entries(std::vector<Entry>& out) const;
+    // The same, for one inode.
+    void extents(uint64_t inode, std::vector<FileExtent>& out) const;
+    void names(uint64_t inode, std::vector<Name>& out) const;
 
     // Appends the extents that only this leaf has, and those that only the other has.
     void differing_extents(const Summary& other, std::vector<FileExtent>& own,
@@ -74,12 +83,11 @@ public:
     [[nodiscard]] Bytes packed_names() const { return section(1); }
 
 private:
-    [[nodiscard]] Bytes body() const { return {body_.data(), body_.size()}; }
+    [[nodiscard]] Bytes body() const;
     [[nodiscard]] Bytes section(int number) const;
 
-    uint8_t level_ = 0;
-    uint64_t fingerprint_ = 0;
-    std::vector<char> body_;  // Not a string: names must survive a move.
+    Bytes packed_;
+    std::shared_ptr<const void> owner_;
 };
 
 }  // namespace backlog::btrfs

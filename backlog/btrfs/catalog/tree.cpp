@@ -42,8 +42,7 @@ void Tree::for_each_leaf(const Key& first, const Key& last,
 std::vector<FileExtent> Tree::extents(uint64_t inode) const {
     std::vector<FileExtent> found;
     for_each_leaf({inode, BTRFS_EXTENT_DATA_KEY, 0}, {inode, BTRFS_EXTENT_DATA_KEY, UINT64_MAX},
-                  [&](const Summary& leaf) { leaf.extents(found); });
-    std::erase_if(found, [&](const FileExtent& extent) { return extent.inode != inode; });
+                  [&](const Summary& leaf) { leaf.extents(inode, found); });
     return found;
 }
 
@@ -52,11 +51,9 @@ std::vector<Link> Tree::links(uint64_t inode) const {
     for_each_leaf({inode, BTRFS_INODE_REF_KEY, 0}, {inode, BTRFS_INODE_EXTREF_KEY, UINT64_MAX},
                   [&](const Summary& leaf) {
                       std::vector<Name> names;
-                      leaf.names(names);
+                      leaf.names(inode, names);
                       for (const Name& name : names) {
-                          if (name.inode == inode) {
-                              found.push_back({name.parent, std::string(name.text)});
-                          }
+                          found.push_back({name.parent, std::string(name.text)});
                       }
                   });
     return found;

@@ -81,6 +81,38 @@ void diff_items(const std::vector<Item>& from, const std::vector<Item>& to, Befo
     std::for_each(new_item, to.end(), std::ref(gained));
 }
 
+// Hands out the summaries of some leaves in order. They lie all over memory, so it fetches several
+// at a time, and the waits overlap.
+class LeafReader {
+public:
+    LeafReader(Catalog& catalog, std::span<const Child> leaves)
+        : catalog_(catalog), rest_(leaves) {}
+
+    [[nodiscard]] bool done() const { return rest_.empty(); }
+    [[nodiscard]] const Key& key() const { return rest_.front().key; }
+
+    Summary take() {
+        if (taken_ == fetched_.size()) {
+            fetched_.clear();
+            taken_ = 0;
+            for (const Child& leaf : rest_.first(std::min(rest_.size(), fetched_leaves_max))) {
+                fetched_.push_back(catalog_.summary({leaf.pointer, 0}));
+                fetched_.back().prefetch();
+            }
+        }
+        rest_ = rest_.subspan(1);
+        return std::move(fetched_[taken_++]);
+    }
+
+private:
+    static constexpr size_t fetched_leaves_max = 16;
+
+    Catalog& catalog_;
+    std::span<const Child> rest_;
+    std::vector<Summary> fetched_;
+    size_t taken_ = 0;
+};
+
 // One side of a group of leaves, with room for its unpacked items.
 struct Group {
     std::vector<Summary> leaves;
@@ -149,29 +181,25 @@ BlockDiff diff_blocks(Catalog& catalog, const std::optional<Subtree>& from, cons
 }
 
 void diff_leaves(Catalog& catalog, const BlockDiff& blocks, const LeafChanges& changes) {
-    std::span<const Child> lost = blocks.lost[0];
-    std::span<const Child> gained = blocks.gained[0];
+    LeafReader lost(catalog, blocks.lost[0]);
+    LeafReader gained(catalog, blocks.gained[0]);
     Group from;
     Group to;
-    while (!lost.empty() || !gained.empty()) {
+    while (!lost.done() || !gained.done()) {
         from.leaves.clear();
         to.leaves.clear();
         // A group ends where both sides start a leaf with the same key.
         do {
-            const bool old_first =
-                gained.empty() || (!lost.empty() && lost[0].key <= gained[0].key);
-            const bool new_first =
-                lost.empty() || (!gained.empty() && gained[0].key <= lost[0].key);
+            const bool old_first = gained.done() || (!lost.done() && lost.key() <= gained.key());
+            const bool new_first = lost.done() || (!gained.done() && gained.key() <= lost.key());
             if (old_first) {
-                from.leaves.push_back(catalog.summary({lost[0].pointer, 0}));
-                lost = lost.subspan(1);
+                from.leaves.push_back(lost.take());
             }
             if (new_first) {
-                to.leaves.push_back(catalog.summary({gained[0].pointer, 0}));
-                gained = gained.subspan(1);
+                to.leaves.push_back(gained.take());
             }
-        } while (!(lost.empty() && gained.empty()) &&
-                 (lost.empty() || gained.empty() || lost[0].key != gained[0].key) &&
+        } while (!(lost.done() && gained.done()) &&
+                 (lost.done() || gained.done() || lost.key() != gained.key()) &&
                  from.leaves.size() + to.leaves.size() < group_leaves_max);
         diff_groups(from, to, changes);
     }

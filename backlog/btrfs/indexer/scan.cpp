@@ -1,5 +1,5 @@
 // One pass over the trees. Workers read, check and pack blocks side by side, and take the lock only
-// to hand over the result.
+// to hand over many results at once.
 #include "btrfs/indexer/scan.h"
 
 #include <mutex>
@@ -8,40 +8,59 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t newest_skipped_max = 8;
-
-// What one thread keeps while it reads a level.
-class Worker {
-public:
-    Summariser summariser;
-
-    // A node's children, less those that this worker has just seen. Versions of a node share
-    // nearly all of theirs, so few are left to look up under the lock.
-    const std::vector<Subtree>& unseen_children(const TreeBlock& block) {
-        unseen_.clear();
-        if (block.level() > 0) {
-            seen_.resize(seen_slots, {UINT64_MAX, 0});
-            for (uint32_t slot = 0, count = block.count(); slot < count; ++slot) {
-                const Subtree child = block.child(slot);
-                Pointer& seen = seen_[HashPointer()(child.pointer) % seen_slots];
-                if (std::exchange(seen, child.pointer) != child.pointer) {
-                    unseen_.push_back(child);
-                }
-            }
-        }
-        return unseen_;
-    }
-
-private:
-    static constexpr size_t seen_slots = 1 << 14;
-
-    std::vector<Pointer> seen_;
-    std::vector<Subtree> unseen_;
-};
+constexpr size_t handover_bytes = 64 << 10;
 
 }  // namespace
 
+// Finds the children of nodes, less most of those that it has found before. The versions of a node
+// start with the same key and share nearly all children, so each is compared with the last one.
+class Scan::ChildFilter {
+public:
+    void append_unseen(const TreeBlock& node, std::vector<Subtree>& out) {
+        const Key first = node.key(0);
+        last_versions_.resize(remembered_nodes);
+        std::vector<RawChild>& last =
+            last_versions_[HashPointer()({first.objectid, first.offset}) % remembered_nodes];
+        const std::span children(&node.entry<RawChild>(0), node.count());
+        auto seen = last.begin();
+        for (uint32_t slot = 0; slot < children.size();) {
+            if (seen != last.end() && std::memcmp(&*seen, &children[slot], sizeof *seen) == 0) {
+                ++seen;
+                ++slot;
+            } else if (seen != last.end() && to_key(seen->key) <= to_key(children[slot].key)) {
+                ++seen;
+            } else {
+                out.push_back(node.child(slot++));
+            }
+        }
+        last.assign(children.begin(), children.end());
+    }
+
+private:
+    static constexpr size_t remembered_nodes = 1024;
+
+    std::vector<std::vector<RawChild>> last_versions_;
+};
+
+// What one thread has made of a level's blocks since it last handed over.
+struct alignas(64) Scan::Worker {
+    Summariser summariser;
+    ChildFilter filter;
+    std::vector<std::pair<Pointer, size_t>> blocks;  // With the size of each summary.
+    std::string summaries;
+    std::vector<Subtree> children;
+
+    void take(const TreeBlock& block) {
+        const Bytes summary = summariser.summarise(block);
+        blocks.emplace_back(block.pointer(), summary.size());
+        summaries.append(summary);
+        if (block.level() > 0 && block.count() > 0) {
+            filter.append_unseen(block, children);
+        }
+    }
+};
+
 bool Scan::pass(std::span<const Subtree> trees) {
-    ++pass_;
     wanted_ = {};
     broken_.clear();
     for (const Subtree& tree : trees) {
@@ -57,14 +76,11 @@ bool Scan::pass(std::span<const Subtree> trees) {
 }
 
 bool Scan::is_whole(const Pointer& tree) const {
-    const auto found = marks_.find(tree);
-    return found != marks_.end() && found->second.whole;
+    return met_.contains(tree) && !unfinished_.contains(tree);
 }
 
 void Scan::want(const Subtree& block) {
-    Mark& mark = marks_[block.pointer];
-    if (!mark.whole && mark.pass != pass_) {
-        mark.pass = pass_;
+    if (met_.insert(block.pointer).second || unfinished_.erase(block.pointer) > 0) {
         wanted_[block.level].push_back(block);
     }
 }
@@ -76,7 +92,6 @@ void Scan::skip_known(std::vector<Subtree>& blocks) {
             oldest_new_generation_ = std::min(oldest_new_generation_, generation(block));
             return false;
         }
-        marks_[block.pointer].whole = true;
         newest_skipped_.push_back(block);
         if (newest_skipped_.size() > newest_skipped_max) {
             newest_skipped_.erase(std::ranges::min_element(newest_skipped_, {}, generation));
@@ -92,15 +107,12 @@ void Scan::read_level(uint8_t level) {
     }
     std::vector<Worker> workers(disk_.workers());
     std::mutex mutex;
-    const auto good = [&](size_t worker, size_t index, const TreeBlock& block) {
-        const Bytes summary = workers[worker].summariser.summarise(block);
-        const std::vector<Subtree>& children = workers[worker].unseen_children(block);
-        const std::scoped_lock lock(mutex);
-        if (!std::exchange(marks_[blocks[index].pointer].summarised, true)) {
-            catalog_.add_summary(blocks[index].pointer, summary);
-        }
-        for (const Subtree& child : children) {
-            want(child);
+    const auto good = [&](size_t number, size_t /*index*/, const TreeBlock& block) {
+        Worker& worker = workers[number];
+        worker.take(block);
+        if (worker.summaries.size() >= handover_bytes) {
+            const std::scoped_lock lock(mutex);
+            take_over(worker);
         }
     };
     const auto bad = [&](size_t index, const Unreadable& failure) {
@@ -116,23 +128,45 @@ void Scan::read_level(uint8_t level) {
                            level == 0 ? blocks_read_ + blocks.size() : 0);
     };
     disk_.read_many(blocks, {good, bad, progress});
+    for (Worker& worker : workers) {
+        take_over(worker);
+    }
     blocks_read_ += blocks.size();
+}
+
+void Scan::take_over(Worker& worker) {
+    ByteReader summaries(worker.summaries);
+    for (const auto& [pointer, bytes] : worker.blocks) {
+        const Bytes summary = summaries.raw(bytes);
+        if (!summarised_.contains(pointer)) {
+            catalog_.add_summary(pointer, summary);
+        }
+    }
+    for (const Subtree& child : worker.children) {
+        want(child);
+    }
+    worker.blocks.clear();
+    worker.summaries.clear();
+    worker.children.clear();
 }
 
 void Scan::mark_whole() {
     const auto is_broken = [&](const Child& child) { return broken_.contains(child.pointer); };
     for (const std::vector<Subtree>& blocks : wanted_) {
         for (const Subtree& block : blocks) {
-            if (!broken_.empty() &&
-                (broken_.contains(block.pointer) ||
-                 (block.level > 0 && std::ranges::any_of(*catalog_.children(block), is_broken)))) {
-                broken_.insert(block.pointer);
+            if (broken_.contains(block.pointer)) {
                 continue;
             }
-            marks_[block.pointer].whole = true;
+            if (!broken_.empty() && block.level > 0 &&
+                std::ranges::any_of(*catalog_.children(block), is_broken)) {
+                broken_.insert(block.pointer);
+                summarised_.insert(block.pointer);
+                continue;
+            }
             catalog_.add_whole(block.pointer);
         }
     }
+    unfinished_.insert(broken_.begin(), broken_.end());
 }
 
 }  // namespace backlog::btrfs

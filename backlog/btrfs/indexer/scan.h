@@ -6,9 +6,9 @@
 
 #include "btrfs/catalog/draft.h"
 #include "btrfs/disk/disk.h"
+#include "btrfs/support/huge_pages.h"
 #include "btrfs/support/reporter.h"
 
-#include <tsl/robin_map.h>
 #include <tsl/robin_set.h>
 
 namespace backlog::btrfs {
@@ -31,30 +31,31 @@ public:
     [[nodiscard]] std::span<const Subtree> newest_skipped() const { return newest_skipped_; }
 
 private:
-    struct Mark {
-        uint32_t pass = 0;  // The last to want the block.
-        bool whole = false;
-        bool summarised = false;
-    };
+    using PointerSet =
+        tsl::robin_set<Pointer, HashPointer, std::equal_to<>, HugeAllocator<Pointer>>;
+    class ChildFilter;
+    struct Worker;
 
     void want(const Subtree& block);
     void skip_known(std::vector<Subtree>& blocks);
     void read_level(uint8_t level);
+    void take_over(Worker& worker);
     void mark_whole();
 
     const Disk& disk_;
     Draft& catalog_;
     const Reporter& reporter_;
-    tsl::robin_map<Pointer, Mark, HashPointer> marks_;
+    PointerSet met_;         // By any pass. Between passes, each is whole or unfinished.
+    PointerSet unfinished_;  // Broken in the last pass that wanted it.
+    PointerSet summarised_;  // Nodes that the catalog got in a pass that left them unfinished.
     Suspects suspects_;
     uint64_t blocks_read_ = 0;
     uint64_t oldest_new_generation_ = UINT64_MAX;
     std::vector<Subtree> newest_skipped_;
 
     // Of the current pass.
-    uint32_t pass_ = 0;
     std::array<std::vector<Subtree>, tree_levels> wanted_;
-    tsl::robin_set<Pointer, HashPointer> broken_;
+    PointerSet broken_;
 };
 
 }  // namespace backlog::btrfs

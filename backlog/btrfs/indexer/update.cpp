@@ -153,6 +153,10 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
     Inventory inventory = view != nullptr ? view->inventory : Inventory{};
     Draft catalog(directory.catalog_path(),
                   view != nullptr ? view->anchor.segments : std::span<const SegmentInfo>());
+    // Creating an index takes several syncs, which need not hold up the scan.
+    std::future<IndexHandle> writer = std::async(
+        view == nullptr ? std::launch::async | std::launch::deferred : std::launch::deferred,
+        [&] { return open_writer(directory, start); });
     Scan scan(disk, catalog, reporter);
     const Capture captured = capture(disk, scan, inventory);
     if (view != nullptr && has_diverged(disk, *view, scan, captured.roots)) {
@@ -163,7 +167,7 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
     RefreshReport report{.blocks_read = scan.blocks_read(), .passes = captured.passes};
     report.rebuilt =
         view == nullptr || has_mostly_changed(*view, captured.roots, scan.blocks_read());
-    const IndexHandle index = open_writer(directory, start);
+    const IndexHandle index = writer.get();
     if (report.rebuilt) {
         check(backlog_clear(index.get()));
         inventory.subvolumes.clear();

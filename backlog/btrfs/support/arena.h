@@ -1,12 +1,10 @@
-// Keeps copies of many small byte strings, and frees them together. Faulting in small pages would
-// cost more than filling them, so it asks for huge ones.
+// Keeps copies of many small byte strings, and frees them together.
 #pragma once
 
 #include "btrfs/support/bytes.h"
+#include "btrfs/support/huge_pages.h"
 
-#include <sys/mman.h>
-#include <cassert>
-#include <cstdlib>
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -14,20 +12,12 @@ namespace backlog::btrfs {
 
 class Arena {
 public:
-    static constexpr size_t slab_bytes = 2 << 20;
-
     [[nodiscard]] Bytes copy(Bytes bytes) {
-        assert(bytes.size() <= slab_bytes);
-        if (slabs_.empty() || bytes.size() > slab_bytes - used_bytes_) {
-            Slab slab(static_cast<char*>(std::aligned_alloc(slab_bytes, slab_bytes)));
-            if (!slab) {
-                throw std::bad_alloc();
-            }
-            // Most refreshes touch only a little of the first.
-            if (!slabs_.empty()) {
-                ::madvise(slab.get(), slab_bytes, MADV_HUGEPAGE);
-            }
-            slabs_.push_back(std::move(slab));
+        if (slabs_.empty() || bytes.size() > slab_bytes_ - used_bytes_) {
+            // Most refreshes need only the first.
+            slab_bytes_ =
+                std::max(slabs_.empty() ? first_slab_bytes : huge_page_bytes, bytes.size());
+            slabs_.push_back(Slab(static_cast<char*>(allocate_huge(slab_bytes_))));
             used_bytes_ = 0;
         }
         char* const at = slabs_.back().get() + used_bytes_;
@@ -38,7 +28,10 @@ public:
 private:
     using Slab = std::unique_ptr<char, FreeMemory>;
 
+    static constexpr size_t first_slab_bytes = 512 << 10;
+
     std::vector<Slab> slabs_;
+    size_t slab_bytes_ = 0;
     size_t used_bytes_ = 0;
 };
 

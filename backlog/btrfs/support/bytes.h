@@ -73,7 +73,7 @@ public:
     [[nodiscard]] bool done() const { return at_ == end_; }
     [[nodiscard]] Bytes unread() const { return {at_, end_}; }
 
-    uint8_t byte() {
+    [[gnu::always_inline]] uint8_t byte() {
         if (done()) [[unlikely]] {
             malformed();
         }

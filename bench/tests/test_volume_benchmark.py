@@ -6,12 +6,28 @@ from harness import BIN, PROJECT, shell
 pytestmark = pytest.mark.root
 
 
+@pytest.fixture(scope="module")
+def kept(tmp_path_factory):
+    return tmp_path_factory.mktemp("images")
+
+
 @pytest.mark.parametrize(
-    ("part", "last_row"),
-    [("peers", "usage of all subvolumes"), ("scale", "100 | 10"), ("balance", "first index")],
+    ("part", "last_row", "is_drawn"),
+    [
+        ("peers", "sharing of one snapshot", True),
+        ("quotas", "usage of all subvolumes", False),
+        ("scale", "100 | 10", True),
+        ("balance", "first index", False),
+    ],
 )
-def test_each_part_prints_its_table(part, last_row):
+def test_each_part_prints_its_table(part, last_row, is_drawn, kept, tmp_path):
     if not (BIN / "backlog-volume-peers").exists():
         pytest.skip("this build has no benchmarks")
-    table = shell(PROJECT / "bench/volume/run", part, "--files", 100, "--snapshots", 1)
+    results, picture = tmp_path / "results.json", tmp_path / "picture.png"
+    options = ["--files", 100, "--snapshots", 1, "--tries", 1, "--keep", kept, "--json", results]
+    table = shell(PROJECT / "bench/volume/run", part, *options)
     assert table.splitlines()[-1].startswith(f"| {last_row} |")
+    assert (kept / "seed1-files100-snapshots1.img").exists()
+    if is_drawn:
+        shell(PROJECT / "bench/volume/plot", results, "--output", picture)
+        assert picture.read_bytes().startswith(b"\x89PNG")

@@ -7,12 +7,13 @@ image that is overwritten at random; and snapshots with churn between them, a fe
 import fcntl
 import os
 import random
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import GIB, MIB, Volume, scratch_volume, shell
+from harness import GIB, MIB, Volume, loop_device, shell, sparse_image
 
 BLOCK = 4096
 FICLONE = 0x40049409
@@ -81,24 +82,68 @@ class AgedVolume:
             for path in self.rng.sample(self.files, CHURN_FILES):
                 (self.snapshots[-1] / path.relative_to(self.live)).write_bytes(self.content(path))
 
+    def grow(self, file_count: int, snapshot_count: int) -> None:
+        self.volume.create_subvolume("live")
+        (self.volume.top / "snapshots").mkdir()
+        for _ in range(file_count):
+            self.create_file()
+        self.volume.write("live/machine.img", self.rng.randbytes(self.image_blocks * BLOCK))
+        shell("sync", "--file-system", self.volume.top)
+        for _ in range(snapshot_count):
+            self.churn()
+            self.scribble(max(1, self.image_blocks // 8 // snapshot_count))
+            self.snapshot()
+        self.volume.commit()
+
+    def take_stock(self) -> None:
+        """Lists the files and snapshots of a volume that is aged already."""
+        self.files = sorted(self.live.glob("area*/*/*"))
+        self.snapshots = sorted(self.volume.top.glob("snapshots/*"), key=lambda at: int(at.name))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int
+    files: int
+    snapshots: int
+
+    @property
+    def image_name(self) -> str:
+        return f"seed{self.seed}-files{self.files}-snapshots{self.snapshots}.img"
+
+    @contextmanager
+    def mounted(self, image: Path, *options: str) -> Iterator[AgedVolume]:
+        with loop_device(image) as device:
+            volume = Volume(image.with_name("mnt"), image.with_name("index"), [image], [device])
+            volume.top.mkdir(exist_ok=True)
+            volume.mount("noatime", *options)
+            try:
+                yield AgedVolume(
+                    volume, random.Random(self.seed), min(self.files, IMAGE_BLOCKS_MAX)
+                )
+            finally:
+                volume.unmount()
+
+    def make(self, image: Path) -> None:
+        """The image has room to be balanced."""
+        sparse_image(image, 5 * GIB + self.files * 16384 + self.snapshots * 6 * MIB)
+        shell("mkfs.btrfs", "--quiet", "--metadata", "single", image)
+        with self.mounted(image, "nobarrier") as aged:
+            aged.grow(self.files, self.snapshots)
+
 
 @contextmanager
-def aged_volume(
-    seed: int, file_count: int, snapshot_count: int, mkfs: Sequence[str] = ("-m", "single")
-) -> Iterator[AgedVolume]:
-    """A mounted scratch volume, with room to be balanced. Needs root."""
-    size = 5 * GIB + file_count * 16384 + snapshot_count * 6 * MIB
-    with scratch_volume(size, mkfs=mkfs, mount=["noatime"]) as volume:
-        aged = AgedVolume(volume, random.Random(seed), min(file_count, IMAGE_BLOCKS_MAX))
-        volume.create_subvolume("live")
-        (volume.top / "snapshots").mkdir()
-        for _ in range(file_count):
-            aged.create_file()
-        volume.write("live/machine.img", aged.rng.randbytes(aged.image_blocks * BLOCK))
-        shell("sync", "--file-system", volume.top)
-        for _ in range(snapshot_count):
-            aged.churn()
-            aged.scribble(max(1, aged.image_blocks // 8 // snapshot_count))
-            aged.snapshot()
-        volume.commit()
-        yield aged
+def aged_volume(recipe: Recipe, keep: Path | None) -> Iterator[AgedVolume]:
+    """A mounted scratch volume. With `keep`, it is a copy of an image that is made there once."""
+    with tempfile.TemporaryDirectory(prefix="backlog-", dir=keep) as folder:
+        image = Path(folder) / recipe.image_name
+        if keep is None:
+            recipe.make(image)
+        else:
+            if not (keep / image.name).exists():
+                recipe.make(image)
+                image.rename(keep / image.name)
+            shell("cp", "--reflink=auto", keep / image.name, image)
+        with recipe.mounted(image) as aged:
+            aged.take_stock()
+            yield aged

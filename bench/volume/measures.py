@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -12,10 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aging import AgedVolume
-from harness import BIN, KIB, Row, execute, query, run, shell
+from harness import BIN, KIB, Row, execute, run, shell
 
 PEERS = "backlog-volume-peers"
 ADDRESSES = 3000
+SINGLE_ADDRESSES = 15
+NODE_BYTES = 16 * KIB
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Run:
         row: Row = json.loads(self.output)
         return row
 
+    @property
+    def stored_bytes(self) -> int:
+        return int(self.summary["index_bytes"] + self.summary["catalog_bytes"])
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -35,6 +42,24 @@ class Comparison:
     seconds: float
     peer: str
     peer_seconds: float
+
+    @property
+    def shown_ratio(self) -> str:
+        ratio = self.seconds / self.peer_seconds
+        return f"{ratio:.2f}" if ratio > 0.1 else f"1/{1 / ratio:,.0f}"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What the index of one volume takes. The tree blocks are the subvolumes' distinct ones."""
+
+    tree_blocks: int
+    tree_bytes: int
+    first_seconds: float
+    memory_bytes: int
+    stored_bytes: int
+    refresh_seconds: float
+    owners_seconds: float
 
 
 def timed(*command: object) -> Run:
@@ -46,19 +71,25 @@ def timed(*command: object) -> Run:
         return Run(seconds, output.read())
 
 
-def best(work: Callable[[], float], before: Callable[[], object] = int, tries: int = 5) -> float:
-    times = []
-    for _ in range(tries):
-        before()
-        times.append(work())
-    return min(times)
-
-
 class Bench:
-    def __init__(self, aged: AgedVolume) -> None:
-        self.aged, self.volume = aged, aged.volume
+    def __init__(self, aged: AgedVolume, tries: int) -> None:
+        self.aged, self.volume, self.tries = aged, aged.volume, tries
         self.image, self.db = aged.volume.images[0], aged.volume.db
         self.list = self.db.with_name("list")
+
+    def best(self, work: Callable[[], float], before: Callable[[], object] = int) -> float:
+        times = []
+        for _ in range(self.tries):
+            before()
+            times.append(work())
+        return min(times)
+
+    def typical(self, call: Callable[[str], Run], addresses: list[str]) -> float:
+        """The median over some addresses, since the time depends on how many owners there are."""
+        return statistics.median(
+            min(call(address).seconds for _ in range(self.tries))
+            for address in addresses[:SINGLE_ADDRESSES]
+        )
 
     @contextmanager
     def unmounted(self) -> Iterator[None]:
@@ -88,10 +119,10 @@ class Bench:
         seconds, found = run(PEERS, name, source, self.list, *more).stdout.split()
         return float(seconds), int(found)
 
-    def first_index(self, tries: int = 3) -> Run:
+    def first_index(self) -> Run:
         """With the image cached. The volume must be unmounted."""
         runs = []
-        for _ in range(tries + 1):
+        for _ in range(self.tries + 1):
             self.forget()
             runs.append(self.index())
         return min(runs, key=lambda each: each.seconds)
@@ -115,54 +146,81 @@ class Bench:
         with self.unmounted():
             self.index()
             self.list.write_text(run(PEERS, "blocks", self.db).stdout)
-            cold = best(lambda: self.index().seconds, self.evict, 3)
-            yield Comparison("first index, cold", cold, "plain read", best(read, self.evict, 3))
-            cached = best(read)
+            cold = self.best(lambda: self.index().seconds, self.evict)
+            yield Comparison("first index, cold", cold, "plain read", self.best(read, self.evict))
+            cached = self.best(read)
             first = self.first_index().seconds
             yield Comparison("first index, image cached", first, "plain read", cached)
-        yield Comparison("refresh", best(self.refresh, tries=3), "plain read, cached", cached)
+        yield Comparison("refresh", self.best(self.refresh), "plain read, cached", cached)
+
+    def sample_addresses(self) -> list[str]:
+        self.ours("index", self.volume.top, "--sync")
+        extents = run(PEERS, "extents", self.db).stdout.split()
+        return self.aged.rng.sample(extents, min(ADDRESSES, len(extents)))
+
+    def one_owners_call(self, address: str) -> Run:
+        return self.ours("owners", self.volume.top, address)
 
     def compare_owners(self) -> Iterator[Comparison]:
-        top = self.volume.top
-        self.ours("index", top, "--sync")
-        extents = run(PEERS, "extents", self.db).stdout.split()
-        addresses = self.aged.rng.sample(extents, min(ADDRESSES, len(extents)))
+        top, addresses = self.volume.top, self.sample_addresses()
         self.list.write_text("\n".join(addresses))
 
-        resolve = ("btrfs", "inspect-internal", "logical-resolve", addresses[0], top)
-        one = best(lambda: self.ours("owners", top, addresses[0]).seconds, tries=20)
-        peer = best(lambda: timed(*resolve).seconds, tries=20)
+        one = self.typical(self.one_owners_call, addresses)
+        peer = self.typical(
+            lambda at: timed("btrfs", "inspect-internal", "logical-resolve", at, top), addresses
+        )
         yield Comparison("one owners call", one, "logical-resolve", peer)
 
-        kernel, owners = min(self.peer("kernel", top) for _ in range(3))
-        library, found = min(self.peer("library", top, self.db) for _ in range(5))
+        kernel, owners = min(self.peer("kernel", top) for _ in range(self.tries))
+        library, found = min(self.peer("library", top, self.db) for _ in range(self.tries))
         if found != owners:
             raise AssertionError(f"the kernel finds {owners} owners, and the library {found}")
-        table = best(lambda: self.ours("owners", top, "--from-file", self.list).seconds)
+        table = self.best(lambda: self.ours("owners", top, "--from-file", self.list).seconds)
         work = f"{len(addresses):,} addresses"
         yield Comparison(f"{work}, table", table, "LOGICAL_INO_V2", kernel)
         yield Comparison(f"{work}, C API", library, "LOGICAL_INO_V2", kernel)
 
-    def compare_space(self, with_quotas: bool) -> Iterator[Comparison]:
+    def compare_sharing(self) -> Iterator[Comparison]:
         top, snapshot = self.volume.top, self.aged.snapshots[len(self.aged.snapshots) // 2]
-        sharing = best(lambda: self.ours("sharing", top, snapshot).seconds, tries=3)
+        sharing = self.best(lambda: self.ours("sharing", top, snapshot).seconds)
         peers = {"filesystem du": ["btrfs", "filesystem", "du", "-s"], "compsize": ["compsize"]}
         for name, command in peers.items():
             if shutil.which(command[0]):
-                peer = min(timed(*command, snapshot).seconds for _ in range(2))
+                peer = min(timed(*command, snapshot).seconds for _ in range(self.tries))
                 yield Comparison("sharing of one snapshot", sharing, name, peer)
-        if with_quotas:
-            usage = best(lambda: self.ours("usage", top).seconds)
-            rescan = timed("btrfs", "quota", "enable", top).seconds
-            rescan += timed("btrfs", "quota", "rescan", "-W", top).seconds
-            shell("btrfs", "quota", "disable", top)
-            yield Comparison("usage of all subvolumes", usage, "quota rescan", rescan)
 
-    def balance(self) -> Run:
-        """The refresh after a full balance, with the image cached."""
+    def compare_usage(self) -> Comparison:
+        top = self.volume.top
+        self.ours("index", top, "--sync")
+        usage = self.best(lambda: self.ours("usage", top).seconds)
+        rescan = timed("btrfs", "quota", "enable", top).seconds
+        rescan += timed("btrfs", "quota", "rescan", "-W", top).seconds
+        return Comparison("usage of all subvolumes", usage, "quota rescan", rescan)
+
+    def cost(self) -> Cost:
+        with self.unmounted():
+            first, memory_bytes = self.first_index(), self.first_index_memory_bytes()
+        blocks = first.summary["tree_blocks"]
+        return Cost(
+            tree_blocks=blocks,
+            tree_bytes=blocks * NODE_BYTES,
+            first_seconds=first.seconds,
+            memory_bytes=memory_bytes,
+            stored_bytes=first.stored_bytes,
+            refresh_seconds=self.best(self.refresh),
+            owners_seconds=self.typical(self.one_owners_call, self.sample_addresses()),
+        )
+
+    def balance(self) -> tuple[Run, Run]:
+        """The refresh after a full balance, and a first index then, both with the image cached."""
         self.ours("index", self.volume.top, "--sync")
+        stale = self.db.rename(self.db.with_name("stale"))
         shell("btrfs", "balance", "start", "--full-balance", self.volume.top)
         with self.unmounted():
-            query("index", self.image, "--db", self.db.with_name("warming"))
-            shell("sync", "--file-system", self.db.parent)
-            return self.index()
+            first, refreshes = self.first_index(), []
+            for _ in range(self.tries):
+                self.forget()
+                shutil.copytree(stale, self.db)
+                shell("sync", "--file-system", self.db)
+                refreshes.append(self.index())
+        return min(refreshes, key=lambda each: each.seconds), first

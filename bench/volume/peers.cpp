@@ -1,7 +1,7 @@
 // backlog-volume-peers: the parts of the whole-program benchmark that a script would slow down.
 //
 //   blocks INDEX                    prints where the subvolumes' distinct tree blocks lie
-//   extents INDEX                   prints the address of each data extent
+//   extents INDEX                   prints an address that is in use in each data extent
 //   read IMAGE FILE                 reads what `blocks` printed, and nothing more
 //   kernel MOUNT FILE               asks LOGICAL_INO_V2 about each address
 //   library MOUNT FILE INDEX        asks the C API about them, for holder sets
@@ -38,12 +38,12 @@ void time_work(const std::function<uint64_t()>& work) {
 }
 
 void for_each_extent(const View& view, uint32_t kind,
-                     const std::function<void(uint64_t start, uint64_t length)>& visit) {
+                     const std::function<void(const backlog_answer&)>& visit) {
     uint64_t last = 0;
     query(view.index.get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
         if ((answer.flags & BACKLOG_METADATA) == kind &&
             std::exchange(last, answer.start) != answer.start) {
-            visit(answer.start, answer.length);
+            visit(answer);
         }
     });
 }
@@ -51,8 +51,9 @@ void for_each_extent(const View& view, uint32_t kind,
 // As offsets and lengths, in disk order, with neighbours joined.
 void print_blocks(const View& view) {
     std::vector<std::pair<uint64_t, uint64_t>> blocks;
-    for_each_extent(view, BACKLOG_METADATA, [&](uint64_t start, uint64_t length) {
-        blocks.emplace_back(view.chunks->find(start)->locate(start, 0).physical, length);
+    for_each_extent(view, BACKLOG_METADATA, [&](const backlog_answer& block) {
+        const Place place = view.chunks->find(block.start)->locate(block.start, 0);
+        blocks.emplace_back(place.physical, block.length);
     });
     std::ranges::sort(blocks);
     for (size_t at = 0; at < blocks.size();) {
@@ -143,7 +144,10 @@ void run(const std::vector<std::string>& words) {
         if (words[0] == "blocks") {
             print_blocks(*view);
         } else {
-            for_each_extent(*view, 0, [](uint64_t start, uint64_t) { std::cout << start << '\n'; });
+            for_each_extent(*view, 0, [](const backlog_answer& answer) {
+                const bool compressed = (answer.flags & BACKLOG_COMPRESSED) != 0;
+                std::cout << answer.start + (compressed ? 0 : answer.skip) << '\n';
+            });
         }
     } else if (is("read", 2)) {
         read_blocks(words[1], read_numbers(words[2]));

@@ -221,10 +221,11 @@ static bool parse_header(const uint8_t* at, uint32_t room, struct header* header
         const uint32_t code = at[1 + 2 * index] | (uint32_t)at[2 + 2 * index] << 8;
         const uint32_t bytes = code >> 12;
 
-        if (bytes > 8 || used + bytes > room) {
+        column->width = (code & 63) == WHOLE_WORD_CODE ? 64 : code & 63;
+        if (bytes > 8 || used + bytes > room ||
+            (column->width > PACKED_BITS_MAX && column->width != 64)) {
             return false;
         }
-        column->width = (code & 63) > PACKED_BITS_MAX ? 64 : code & 63;
         column->shift = code >> 6 & 63;
         column->mask = low_bits(column->width);
         column->base = bl_load(at + used) & low_bits(8 * bytes);
@@ -282,6 +283,18 @@ static uint32_t unpack_starts(const struct header* header, uint64_t first, uint6
     return count;
 }
 
+/* A scan goes by the gaps and a lookup by the marks, so they must tell the same. */
+static bool marks_agree(const struct header* header, uint32_t first_row, uint32_t count,
+                        const struct bl_record* records) {
+    bool agree = true;
+
+    for (uint32_t mark = mark_count(first_row); mark < mark_count(first_row + count); mark++) {
+        agree &= unpack(&header->columns[MARKS], mark) ==
+                 records[mark * ROWS_PER_MARK - first_row].start;
+    }
+    return agree;
+}
+
 static void unpack_rest(const struct header* header, uint32_t first_row, uint32_t count,
                         struct bl_record* out) {
     for (int index = BL_START + 1; index < BL_COLUMNS; index++) {
@@ -305,6 +318,7 @@ BL_HOT int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first,
     uint32_t first_row;
     uint32_t count;
     uint32_t kept = 0;
+    uint64_t previous = 0;
 
     if (offset >= BL_PAYLOAD_BYTES) {
         return BL_ERROR_MALFORMED;
@@ -314,11 +328,15 @@ BL_HOT int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first,
         return BL_ERROR_MALFORMED;
     }
     count = unpack_starts(&header, first, last, out, &first_row);
+    if (!marks_agree(&header, first_row, count, out)) {
+        return BL_ERROR_MALFORMED;
+    }
     unpack_rest(&header, first_row, count, out);
     for (uint32_t row = 0; row < count; row++) {
-        if (!bl_record_valid(&out[row])) {
+        if (!bl_record_valid(&out[row]) || out[row].start < previous) {
             return BL_ERROR_MALFORMED;
         }
+        previous = out[row].start;
         if (bl_record_reach(&out[row]) >= first) {
             if (kept != row) {
                 out[kept] = out[row];

@@ -37,7 +37,8 @@ static uint32_t find_entry(const uint8_t* node, uint64_t address) {
 }
 
 static bool node_possible(const uint8_t* node, uint32_t offset) {
-    return node[0] != 0 && offset + 1 + node[0] * BL_ENTRY_BYTES <= BL_PAYLOAD_BYTES;
+    return node[0] != 0 && node[0] <= BL_NODE_ENTRIES &&
+           offset + 1 + node[0] * BL_ENTRY_BYTES <= BL_PAYLOAD_BYTES;
 }
 
 static void search_node(const struct bl_cursor* cursor, const uint8_t* node,

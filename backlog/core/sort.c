@@ -3,6 +3,7 @@
 
 #define KEY_BITS 32
 #define INSERTION_SORT_MAX 12
+#define SECOND_RADIX_SORT_MIN 64
 
 static bool before(const struct bl_rows* rows, uint64_t a, uint64_t b) {
     return bl_rows_compare(rows, a, b) < 0;
@@ -179,6 +180,33 @@ static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* 
     return ascending == count ? 0 : width - shift;
 }
 
+static uint32_t end_of_tie(const uint64_t* order, uint32_t first, uint32_t count) {
+    uint32_t end = first + 1;
+
+    while (end < count && (order[first] ^ order[end]) >> KEY_BITS == 0) {
+        end++;
+    }
+    return end;
+}
+
+/* Sorts large ties by the bits that inexact keys left out. Those become their keys. */
+static void sort_by_low_bits(const struct bl_rows* rows, struct bl_keys keys, uint64_t* order,
+                             uint32_t count, uint64_t* scratch) {
+    for (uint32_t first = 0, end; first < count; first = end) {
+        end = end_of_tie(order, first, count);
+        if (end - first < SECOND_RADIX_SORT_MIN) {
+            continue;
+        }
+        for (uint32_t rank = first; rank < end; rank++) {
+            const uint32_t index = (uint32_t)order[rank];
+            const uint64_t start = rows->words[index * rows->row_step] - keys.low;
+
+            order[rank] = start << (64 - keys.shift) >> (KEY_BITS - keys.shift) | index;
+        }
+        radix_sort(order + first, end - first, keys.shift, scratch);
+    }
+}
+
 BL_HOT struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
                               uint64_t* scratch) {
     struct bl_keys keys = {.ties = true};
@@ -195,11 +223,12 @@ BL_HOT struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64
     if (key_bits) {
         radix_sort(order, count, key_bits, scratch);
     }
+    if (key_bits && !keys.exact) {
+        sort_by_low_bits(rows, keys, order, count, scratch);
+    }
     keys.ties = has_ties(order, count);
-    for (uint32_t first = 0, end = 1; keys.ties && first < count; first = end++) {
-        while (end < count && (order[first] ^ order[end]) >> KEY_BITS == 0) {
-            end++;
-        }
+    for (uint32_t first = 0, end; keys.ties && first < count; first = end) {
+        end = end_of_tie(order, first, count);
         if (end - first > 1) {
             merge_sort(rows, order + first, end - first, scratch);
         }

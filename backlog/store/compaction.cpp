@@ -12,6 +12,8 @@ namespace {
 constexpr size_t young_runs_max = 32;
 constexpr uint64_t log_commits_max = 256;
 constexpr size_t deletion_steps_max = 1 << 16;
+// A merge holds a few groups of each input, so more young runs than this are first merged in turns.
+constexpr size_t merged_runs_max = 256;
 // Below this, the young records cost less to read than folding them costs to publish.
 constexpr uint64_t fold_records_min = 1 << 16;
 constexpr uint64_t drops_min = 16;
@@ -197,6 +199,7 @@ void Compactor::fold_range(Addresses starts, bool is_last) {
 
 void Compactor::fold() {
     const auto ranges = plan_fold();
+    records_done_ = 0;
     records_total_ = total_records(state().young);
     for (const Run& run : state().partitions) {
         const auto holds_run = [&](Addresses range) { return range.contains(run.bounds().first); };
@@ -218,6 +221,7 @@ void Compactor::fold() {
 // A record's run then at least doubles each time that it is rewritten.
 void Compactor::merge_young_runs() {
     Manifest next = state();
+    records_done_ = 0;
     if (next.young.size() > young_runs_max) {
         RewriteTask task{.inputs = database_.runs().young()};
         std::stable_sort(task.inputs.begin(), task.inputs.end(), [](const auto& a, const auto& b) {
@@ -225,7 +229,7 @@ void Compactor::merge_young_runs() {
         });
         size_t taken = 0;
         uint64_t sum = 0;
-        for (size_t count = 1; count <= task.inputs.size(); count++) {
+        for (size_t count = 1; count <= std::min(task.inputs.size(), merged_runs_max); count++) {
             const uint64_t records = task.inputs[count - 1]->run().records();
             if (count <= 2 || records <= sum) {
                 taken = count;
@@ -255,6 +259,9 @@ bool maintenance_due(const Database& database) {
 void compact(Database& database, const HolderOrder& order, backlog_compaction how,
              uint64_t partition_records, uint32_t threads, const Progress& progress) {
     Compactor compactor(database, order, partition_records, threads, progress);
+    while (database.state().young.size() > merged_runs_max) {
+        compactor.merge_young_runs();
+    }
     if (how == BACKLOG_COMPACT_ALL || fold_due(database)) {
         compactor.fold();
     } else if (maintenance_due(database)) {

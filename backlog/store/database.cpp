@@ -222,6 +222,8 @@ void Database::publish(Manifest state) {
     state.log = state.next_serial();
     state.log_salt = directory_.random();
     Log log = Log::create(directory_.open(log_name(state.log), Access::create), state.log_salt);
+    // First, so that no state is published whose files are too many to open.
+    RunSet runs = open_runs(state, log);
     const Bytes manifest = state.encode();
     const auto file = directory_.open(new_manifest_name, Access::create);
     file->write(0, manifest);
@@ -231,7 +233,6 @@ void Database::publish(Manifest state) {
     directory_.rename(new_manifest_name, manifest_name);
     directory_.sync();
 
-    RunSet runs = open_runs(state, log);
     auto names = file_names(state);
     if (view_) {
         // The same bytes, where the host may still be pointing.

@@ -11,11 +11,16 @@ constexpr size_t window_records_min = 1024;
 // With no sort to amortise, few enough to stay in the nearest cache.
 constexpr size_t ordered_records_min = 64;
 // The carry is sorted again with each window, so it should be a small part of one.
-constexpr size_t window_per_carry = 4;
+constexpr size_t fresh_per_carry = 3;
+// Past this, memory counts for more than that, and the carry may be two thirds of a window.
+constexpr size_t fresh_records_max = 1 << 16;
 
 }  // namespace
 
 void Merge::begin(Addresses range, const DeletionVector& deletions) {
+    if (window_.size() > 2 * fresh_records_max) {
+        *this = Merge();
+    }
     range_ = range;
     deletions_ = &deletions;
     table_count_ = 0;
@@ -110,7 +115,9 @@ bool Merge::fill_window() {
         carry_over();
     }
 
-    const size_t wanted = window_count_ * window_per_carry;
+    const size_t carry = window_count_;
+    const size_t wanted =
+        carry + std::max(carry / 2, std::min(carry * fresh_per_carry, fresh_records_max));
     while (!waiting_.empty() &&
            window_count_ < std::max(wanted, in_order_ ? ordered_records_min : window_records_min)) {
         std::pop_heap(waiting_.begin(), waiting_.end(), further_on);

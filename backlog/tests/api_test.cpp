@@ -1,5 +1,6 @@
 // The C API on a real directory: refusals, locks, and readers beside a writer.
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -259,6 +260,23 @@ TEST_F(Api, ReadersInThreadsAndProcessesSeeWholeCommits) {
     int status = -1;
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
+}
+
+TEST_F(Api, ACompactionThatRunsOutOfDescriptorsLeavesTheIndexOpenable) {
+    auto index = open(path, {.flags = BACKLOG_OPEN_CREATE, .partition_records = 1});
+    for (uint64_t start = 0; start < 100; start++) {
+        const backlog_reference reference{.start = start, .length = 1};
+        check(backlog_add(index.get(), &reference, 1));
+    }
+    check(backlog_commit(index.get(), nullptr, 0));
+    rlimit usual{};
+    getrlimit(RLIMIT_NOFILE, &usual);
+    const rlimit few{64, usual.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &few);
+    EXPECT_EQ(backlog_compact(index.get(), BACKLOG_COMPACT_ALL, nullptr, nullptr), BACKLOG_IO);
+    index.reset();
+    EXPECT_NO_THROW(EXPECT_EQ(stats(open(path).get()).from_records, 100U));
+    setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 }  // namespace

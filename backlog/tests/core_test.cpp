@@ -1,6 +1,7 @@
 // The freestanding core on its own, with values that no file system would bring.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "encode_run.h"
@@ -109,6 +110,53 @@ TEST(Core, RecordsThatDoNotPackStayWithinTheReservedPages) {
         EXPECT_LE(MemoryRun(random_records(random, count, true)).pages.size(),
                   bl_run_pages_max(count));
     }
+}
+
+TEST(Core, AddressesThatDifferInHighAndLowBitsAloneAreSorted) {
+    for_each_seed(8, [](uint64_t seed) {
+        Random random(seed);
+        auto records = random_records(random, 2'000);
+        const uint64_t shift = 33 + random.below(29);
+        std::vector<Columns> wanted;
+        for (bl_record& record : records) {
+            record.start = (random.below(4) << shift) + 77 + random.below(3'000);
+            record.length = 1;
+            wanted.push_back(columns_of(record));
+        }
+        std::sort(wanted.begin(), wanted.end());
+        ASSERT_TRUE(MemoryRun(records).overlapping(0, UINT64_MAX) == wanted);
+    });
+}
+
+// `backlog_check` scans, so what a scan accepts must be what lookups find.
+TEST(Core, NoChangeToAGroupLetsAScanAndALookupDisagree) {
+    std::vector<bl_record> records(BL_GROUP_RECORDS);
+    for (uint64_t row = 0; row < records.size(); row++) {
+        records[row].start = 1000 + 10 * row + row % 3;
+        records[row].length = 1;
+        records[row].from = 1;
+    }
+    const MemoryRun run(records);
+    std::vector<bl_record> found(BL_GROUP_RECORDS);
+    uint64_t refused = 0;
+    for (uint64_t bit = 0; bit < 8 * run.summary.tables[BL_TABLE_FROM].root; bit++) {
+        Page page = run.pages.at(0);
+        page.at(bit / 8) ^= 1U << bit % 8;
+        const int count = bl_group_decode(page.data(), 0, 0, UINT64_MAX, records.data());
+        refused += count < 0 ? 1 : 0;
+        for (const bl_record& record : std::span(records).first(std::max(count, 0))) {
+            ASSERT_GT(bl_group_decode(page.data(), 0, record.start, record.start, found.data()), 0)
+                << "bit " << bit;
+        }
+    }
+    EXPECT_GT(refused, 0U);
+}
+
+// Stored filters depend on these, and a change would lose owners without any error.
+TEST(Core, TheFiltersHashIsAsDocumented) {
+    EXPECT_EQ(bl_bloom_hash(0x123456789a, 12), 0xd74b4e59U);
+    EXPECT_EQ(bl_bloom_mask(0xd74b4e59U, BL_TABLE_FROM), 0x1800000000a4ULL);
+    EXPECT_EQ(bl_bloom_mask(0xd74b4e59U, BL_TABLE_TO), std::rotl(0x1800000000a4ULL, 32));
 }
 
 // Regular strides are where a cheap hash would go wrong.

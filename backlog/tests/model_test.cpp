@@ -116,5 +116,26 @@ TEST(Model, ALargeIndexUnderDueMaintenance) {
     });
 }
 
+TEST(Model, HundredsOfYoungRunsAreMergedInTurns) {
+    SimulatedDisk disk(1);
+    Random random(1);
+    const IndexHandle index = open_on(disk);
+    Model model;
+    for (; model.last_checkpoint < 700; model.last_checkpoint++) {
+        const Reference added{.start = random.below(500), .length = 3, .inode = random.next()};
+        const backlog_reference reference = added.in_line(0);
+        check(backlog_add(index.get(), &reference, 1));
+        check(backlog_commit(index.get(), nullptr, 0));
+        model.update(0, added, +1);
+    }
+    const backlog_progress stop_at_fold = [](void*, uint64_t, uint64_t total) {
+        return total < 700 ? 0 : 1;
+    };
+    EXPECT_EQ(backlog_compact(index.get(), BACKLOG_COMPACT_ALL, stop_at_fold, nullptr),
+              BACKLOG_STOPPED);
+    EXPECT_LE(stats(index.get()).young_runs, 256U);
+    require_equal(index.get(), model);
+}
+
 }  // namespace
 }  // namespace backlog::test

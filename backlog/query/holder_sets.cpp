@@ -3,19 +3,52 @@
 #include <roaring/roaring.h>
 
 #include <algorithm>
-#include <new>
+#include <string>
 
 namespace {
 
 constexpr size_t scanned_spans_max = 4;
+constexpr size_t frozen_alignment = 32;
 
 std::string_view bytes_of(std::span<const backlog_holder_span> spans) {
     return {reinterpret_cast<const char*>(spans.data()), spans.size_bytes()};
 }
 
+// The spans as run containers, in Roaring's frozen form: the runs, then each container's key, count
+// of runs and type, then a cookie with the count of containers. A view of that takes one checked
+// allocation. Every other way to fill a bitmap crashes or loses members in CRoaring 0.2 if one
+// fails.
+std::string as_frozen_bitmap(std::span<const backlog_holder_span> spans) {
+    constexpr uint32_t cookie = 13766;
+    constexpr char run_container = 3;
+    std::string bytes;
+    const auto put = [&](auto value) {
+        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    };
+    std::vector<uint16_t> keys;
+    std::vector<uint16_t> counts;
+    for (const backlog_holder_span span : spans) {
+        for (uint32_t first = span.first, last = 0; first < span.end; first = last + 1) {
+            last = std::min(span.end - 1, first | 0xffff);
+            if (keys.empty() || keys.back() != first >> 16) {
+                keys.push_back(uint16_t(first >> 16));
+                counts.push_back(0);
+            }
+            counts.back()++;
+            put(uint16_t(first));
+            put(uint16_t(last - first));
+        }
+    }
+    std::ranges::for_each(keys, put);
+    std::ranges::for_each(counts, put);
+    bytes.append(keys.size(), run_container);
+    put(uint32_t(cookie | keys.size() << 15));
+    return bytes;
+}
+
 }  // namespace
 
-void backlog_holder_set::FreeBitmap::operator()(roaring_bitmap_s* bitmap) const {
+void backlog_holder_set::FreeBitmap::operator()(const roaring_bitmap_s* bitmap) const {
     roaring_bitmap_free(bitmap);
 }
 
@@ -25,13 +58,10 @@ backlog_holder_set::backlog_holder_set(std::span<const backlog_holder_span> span
         size_ += span.end - span.first;
     }
     if (spans.size() > scanned_spans_max) {
-        bitmap_.reset(roaring_bitmap_create());
-        if (!bitmap_) {
-            throw std::bad_alloc();
-        }
-        for (const backlog_holder_span span : spans) {
-            roaring_bitmap_add_range_closed(bitmap_.get(), span.first, span.end - 1);
-        }
+        const std::string bytes = as_frozen_bitmap(spans);
+        frozen_.resize(bytes.size() + frozen_alignment);
+        char* aligned = &frozen_[-reinterpret_cast<uintptr_t>(frozen_.data()) % frozen_alignment];
+        bitmap_.reset(roaring_bitmap_frozen_view(aligned, bytes.copy(aligned, bytes.size())));
     }
 }
 

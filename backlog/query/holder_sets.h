@@ -21,15 +21,18 @@ public:
     [[nodiscard]] uint32_t number() const { return number_; }
     [[nodiscard]] uint32_t size() const { return size_; }
     [[nodiscard]] bool contains(uint32_t id) const;
+    [[nodiscard]] bool has_bitmap() const { return bitmap_ != nullptr; }
 
 private:
     struct FreeBitmap {
-        void operator()(roaring_bitmap_s* bitmap) const;
+        void operator()(const roaring_bitmap_s* bitmap) const;
     };
 
     std::vector<backlog_holder_span> spans_;
-    // Only for a set of many spans, where it answers contains() sooner than they do.
-    std::unique_ptr<roaring_bitmap_s, FreeBitmap> bitmap_;
+    // Only for a set of many spans, where it answers contains() sooner than they do. If CRoaring
+    // gives no view of `frozen_`, the spans answer.
+    std::vector<char> frozen_;
+    std::unique_ptr<const roaring_bitmap_s, FreeBitmap> bitmap_;
     uint32_t number_;
     uint32_t size_ = 0;
 };

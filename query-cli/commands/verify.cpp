@@ -49,6 +49,10 @@ std::string describe(const backlog_btrfs_verdict& verdict) {
     }
     std::string compared = fmt::format("{} in {}", counted(verdict.references, "reference"),
                                        counted(verdict.subvolumes, "subvolume"));
+    if (verdict.subvolumes_recalled > 0) {
+        compared += fmt::format(" ({} of them partly as the catalog remembers them)",
+                                verdict.subvolumes_recalled);
+    }
     if (verdict.subvolumes_skipped > 0) {
         compared += fmt::format(" ({} more changed meanwhile)", verdict.subvolumes_skipped);
     }

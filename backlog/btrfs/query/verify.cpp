@@ -57,9 +57,15 @@ public:
         verdict_.subvolumes_skipped = count_holders(skipped_);
         verdict_.subvolumes = static_cast<uint32_t>(ids_.size()) - verdict_.subvolumes_skipped;
         if (!skipped_.empty()) {
-            std::string names;
-            for_each_id(skipped_, [&](uint64_t id) { names += fmt::format(" {}", id); });
-            reporter_.notice("these subvolumes changed meanwhile, and were not verified:" + names);
+            reporter_.notice("these subvolumes changed meanwhile, and were not verified:" +
+                             list_ids(skipped_));
+        }
+        if (const Spans recalled = subtract(recalled_, skipped_); !recalled.empty()) {
+            verdict_.subvolumes_recalled = count_holders(recalled);
+            reporter_.notice(
+                "these subvolumes changed meanwhile, and the catalog stood in for the tree blocks "
+                "that the volume has reused:" +
+                list_ids(recalled));
         }
         return verdict_;
     }
@@ -127,9 +133,8 @@ private:
                 }
             }
         };
-        const auto bad = [&](size_t index, const Unreadable& unreadable) {
+        const auto bad = [&](size_t /*index*/, const Unreadable& unreadable) {
             const std::scoped_lock lock(mutex);
-            hold(skipped_, holders.at(blocks[index].pointer));
             failures.push_back(unreadable);
         };
         const auto progress = [&](size_t done) {
@@ -138,6 +143,9 @@ private:
         disk_.read_many(blocks, {good, bad, progress});
         verdict_.blocks_read += blocks.size();
         require_explained(failures, holders);
+        for (const Unreadable& failure : failures) {
+            recall(failure.block(), holders.at(failure.block().pointer), below);
+        }
         // Names are in no reference, so only this shows that the catalog is of the same blocks.
         for (const auto& [block, fingerprint] : fingerprints) {
             const auto summary = slice_ == 0 ? view_.catalog->find(block.pointer) : std::nullopt;
@@ -162,6 +170,27 @@ private:
                     }
                 }
             }
+        }
+    }
+
+    // What the indexer read in a block that is gone still checks all that it did afterwards.
+    void recall(const Subtree& block, const Spans& set, Level& below) {
+        const std::optional<Summary> summary = view_.catalog->find(block.pointer);
+        if (!summary || summary->level() != block.level) {
+            return hold(skipped_, set);
+        }
+        hold(recalled_, set);
+        expect(block_reference(block), set);
+        if (block.level > 0) {
+            for (const Child& child : summary->children(block.pointer.generation)) {
+                hold(below[child.pointer], set);
+            }
+            return;
+        }
+        std::vector<FileExtent> extents;
+        summary->extents(extents);
+        for (const auto& [inode, offset, start, length, skip, used, flags] : extents) {
+            expect({start, length, inode, offset, skip, used, flags}, set);
         }
     }
 
@@ -210,6 +239,12 @@ private:
         }
     }
 
+    [[nodiscard]] std::string list_ids(const Spans& set) const {
+        std::string ids;
+        for_each_id(set, [&](uint64_t id) { ids += fmt::format(" {}", id); });
+        return ids;
+    }
+
     void report(const Reference& reference, const Spans& set, bool missing) {
         if (set.empty()) {
             return;
@@ -231,6 +266,7 @@ private:
     uint64_t slice_ = 0;
     tsl::robin_map<Reference, Spans, HashReference> expected_;
     Spans skipped_;
+    Spans recalled_;
     backlog_btrfs_verdict verdict_{};
 };
 

@@ -378,6 +378,8 @@ typedef struct backlog_btrfs_verdict {
     uint32_t size;
     uint32_t subvolumes;         /* Compared with their trees. 0 if the index answers alone. */
     uint32_t subvolumes_skipped; /* They changed under the walk. A notice names them. */
+    /* Of `subvolumes`, those that changed too, but whose reused blocks the catalog remembers. */
+    uint32_t subvolumes_recalled;
     uint64_t blocks_read;
     uint64_t references; /* Counted once for each subvolume that holds them. */
     uint64_t differences;

@@ -51,8 +51,35 @@ TEST_F(BadVolume, VerifyDoesNotBlameCorruptionOnOtherCommits) {
     forge.subvolumes.erase(257);
     forge.commit();
     check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict));
-    EXPECT_GT(verdict.subvolumes_skipped, 0U);
+    EXPECT_GT(verdict.subvolumes_recalled, 0U);
+    EXPECT_EQ(verdict.subvolumes_skipped, 0U);
     EXPECT_EQ(verdict.differences, 0U);
+}
+
+TEST_F(BadVolume, VerifyFindsAWrongIndexAlthoughTheTreeIsGone) {
+    populate(0);
+    {
+        const VolumeHandle sound = open();
+        const IndexHandle index =
+            backlog::open(database + "/btrfs.index", {.flags = BACKLOG_OPEN_WRITE});
+        for (const backlog_holder& holder : holders(index.get())) {
+            const backlog_reference extra{.start = 1, .length = 1, .inode = 1, .line = holder.line};
+            check(backlog_add(index.get(), &extra, 1));
+        }
+        size_t bytes = 0;
+        const auto* state = static_cast<const char*>(backlog_host_state(index.get(), &bytes));
+        const std::string anchor(state, bytes);
+        check(backlog_commit(index.get(), anchor.data(), anchor.size()));
+    }
+    const VolumeHandle volume = open();
+    const uint64_t root = forge.root(256).pointer.address;
+    forge.subvolumes.erase(256);
+    forge.commit();
+    forge.tamper(root, [](std::string& block) { block.replace(32, 16, 16, 'x'); });
+    backlog_btrfs_verdict verdict{.size = sizeof verdict};
+    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict));
+    EXPECT_EQ(verdict.subvolumes_recalled, 1U);
+    EXPECT_EQ(verdict.differences, verdict.subvolumes);
 }
 
 TEST_F(BadVolume, FeaturesThatAreNotHandledAreNamed) {

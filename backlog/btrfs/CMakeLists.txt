@@ -85,6 +85,7 @@ add_library(backlog_btrfs STATIC
   defrag/named_files.cpp
   defrag/pricing.cpp
   defrag/room.cpp
+  defrag/swap_files.cpp
   api/btrfs.cpp)
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
 backlog_library(backlog_btrfs)

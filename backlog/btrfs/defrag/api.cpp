@@ -28,7 +28,7 @@ void require_changeable(const Volume& volume) {
 
 // Where a journal may be. A new one goes to the first, which outlasts a temporary index.
 std::array<std::string, 2> journal_paths(const Volume& volume) {
-    std::array paths{parent_path(volume.directory().index_path()) + "/btrfs.defrag",
+    std::array paths{volume.directory().pinned_path() + "/btrfs.defrag",
                      "/run/backlog-" + uuid_text(mount_of(volume).kernel_uuid()) + ".defrag"};
     if (volume.directory().is_temporary()) {
         std::swap(paths[0], paths[1]);

@@ -42,7 +42,7 @@ void Batch::encode(ByteWriter& out) const {
 Batch Batch::decode(ByteReader& in) {
     Batch batch{in.varint(), in.varint(), static_cast<uint8_t>(in.varint()), in.varint() != 0};
     batch.twins.resize(in.count());
-    if (batch.twins.empty()) {
+    if (batch.twins.empty() || batch.length > batch_bytes_max) {
         ByteReader::malformed();
     }
     for (Twins& group : batch.twins) {
@@ -57,7 +57,8 @@ Batch Batch::decode(ByteReader& in) {
         }
         for (Transfer& transfer : group.transfers) {
             transfer = {in.varint(), in.varint(), in.varint()};
-            if (transfer.at > batch.length || transfer.length > batch.length - transfer.at) {
+            if (transfer.at > batch.length || transfer.length > batch.length - transfer.at ||
+                transfer.offset > INT64_MAX) {
                 ByteReader::malformed();
             }
         }

@@ -42,6 +42,9 @@ struct Batch {
     static Batch decode(ByteReader& in);
 };
 
+// The longest extent that btrfs makes.
+inline constexpr uint64_t batch_bytes_max = 128U << 20U;
+
 // The most that one request to deduplicate takes. Older kernels cut a longer one short.
 inline constexpr uint64_t request_bytes_max = 16U << 20U;
 

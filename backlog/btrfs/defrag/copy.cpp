@@ -20,12 +20,22 @@ constexpr uint64_t chunk_bytes = 2U << 20U;  // Within what one hint to read ahe
 // cannot be shared.
 constexpr uint64_t base = compressed_bytes_max;
 
-uint64_t size_of(const Descriptor& file) {
+struct stat status_of(const Descriptor& file) {
     struct stat status {};
     if (::fstat(file.get(), &status) != 0) {
         fail_volume("measure a file");
     }
-    return static_cast<uint64_t>(status.st_size);
+    return status;
+}
+
+uint64_t size_of(const Descriptor& file) {
+    return static_cast<uint64_t>(status_of(file).st_size);
+}
+
+// Deduplication changes none of these.
+auto stamp_of(const Descriptor& file) {
+    const struct stat status = status_of(file);
+    return std::tuple(status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 uint64_t bytes_from(const Descriptor& file, uint64_t offset) {
@@ -279,6 +289,7 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
             read_until = std::min(end, at + request_bytes_max);
             read_ahead(owner, offset, read_until - at);
         }
+        const auto stamp = stamp_of(owner);
         const Transfer request{
             offset, at,
             std::min({next - at, bytes_from(owner, offset), bytes_from(file_, base + at)})};
@@ -286,8 +297,8 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
         if (outcome == changed) {
             outcome = share_equal_sectors(owner, request);
         }
-        // A file that is cut short under a request makes it invalid.
-        if (outcome > 0 && (outcome != EINVAL || size_of(owner) >= offset + request.length)) {
+        // A file that is cut short under a request makes it invalid, and may have grown again.
+        if (outcome > 0 && (outcome != EINVAL || stamp_of(owner) == stamp)) {
             return outcome;
         }
         tick_(next - at);

@@ -2,13 +2,13 @@
 #include "btrfs/defrag/host.h"
 
 #include "btrfs/defrag/room.h"
+#include "btrfs/defrag/swap_files.h"
 
 #include <unordered_set>
 
 namespace backlog::btrfs::defrag {
 namespace {
 
-constexpr uint64_t extent_bytes_max = 128U << 20U;
 constexpr uint8_t zstd = 3;
 
 // What any run may add to the root, extent and free space trees, and to the temporary file's.
@@ -37,7 +37,8 @@ PlannerHost::PlannerHost(const View& view, LiveFiles& files, const Reporter& rep
       reporter_(reporter),
       request_(request),
       pricing_(view),
-      checksum_bytes_(checksum_bytes(files.mount())) {}
+      checksum_bytes_(checksum_bytes(files.mount())),
+      swap_files_(active_swap_files(files.mount())) {}
 
 Planned<backlog_defrag_plan> PlannerHost::plan(std::span<const backlog_file> named) {
     std::vector<uint32_t> writable;
@@ -60,7 +61,7 @@ Planned<backlog_defrag_plan> PlannerHost::plan(std::span<const backlog_file> nam
         .live = writable.data(),
         .live_count = writable.size(),
         .fragment_worth = or_default(request_.write_per_fragment, BACKLOG_BTRFS_WRITE_PER_FRAGMENT),
-        .segment_length_max = extent_bytes_max,
+        .segment_length_max = batch_bytes_max,
         .compressed_length_max = compressed_bytes_max,
         .block_length = view_.inventory.sector_bytes,
         .list =
@@ -96,6 +97,8 @@ void PlannerHost::list(backlog_file file) {
         obstacle = "it shares data with an immutable file";
     } else if (!live.linked) {
         obstacle = "it shares data with a deleted file that is still open";
+    } else if (std::ranges::count(swap_files_, id_of(file)) != 0) {
+        obstacle = "it is in use as swap";
     }
     const uint64_t sector = view_.inventory.sector_bytes;
     for (backlog_mapping& mapping : live.mappings) {

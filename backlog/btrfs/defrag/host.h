@@ -52,6 +52,7 @@ private:
     const backlog_btrfs_defrag_request& request_;
     Pricing pricing_;
     uint64_t checksum_bytes_;
+    std::vector<FileId> swap_files_;
     uint64_t files_listed_ = 0;
     std::vector<backlog_mapping> listed_;
     // By extent.

@@ -21,6 +21,14 @@ ByteWriter start(Record kind) {
     return out;
 }
 
+// Not BACKLOG_DAMAGED, which would have the index rebuilt.
+[[noreturn]] void refuse_journal(const std::string& path) {
+    throw Error(BACKLOG_UNSUPPORTED,
+                path +
+                    " is damaged, or the journal of a newer release; finish the work with that "
+                    "release, or delete the file, which costs only some sharing");
+}
+
 }  // namespace
 
 Journal::Journal(std::string path) : path_(std::move(path)) {
@@ -57,10 +65,7 @@ void Journal::replay() {
     if (bytes.starts_with(magic)) {
         end_ = magic.size();
     } else if (bytes.size() >= magic.size() && bytes.front() != '\0') {
-        throw Error(BACKLOG_UNSUPPORTED,
-                    path_ +
-                        " is damaged, or the journal of a newer release; finish the work with "
-                        "that release, or delete the file, which costs only some sharing");
+        refuse_journal(path_);
     }
     while (end_ > 0 && bytes.size() - end_ >= record_header_bytes) {
         ByteReader in(Bytes(bytes).substr(end_));
@@ -70,7 +75,11 @@ void Journal::replay() {
         if (body.size() != length || XXH64(body.data(), body.size(), 0) != checksum) {
             break;
         }
-        take(body);
+        try {
+            take(body);
+        } catch (const Error&) {
+            refuse_journal(path_);
+        }
         end_ += record_header_bytes + length;
     }
     if (::ftruncate(file_.get(), static_cast<off_t>(end_)) != 0) {
@@ -87,14 +96,20 @@ void Journal::take(Bytes body) {
             unfinished_[next_number_++].batch = std::move(batch);
         }
     } else if (kind == Record::copied) {
-        std::vector<uint64_t>& extents = unfinished_[in.varint()].extents;
+        const auto entry = unfinished_.find(in.varint());
+        if (entry == unfinished_.end()) {
+            ByteReader::malformed();
+        }
+        std::vector<uint64_t>& extents = entry->second.extents;
         for (extents.clear(); !in.done();) {
             extents.push_back(in.varint());
         }
-    } else {
+    } else if (kind == Record::finished) {
         while (!in.done()) {
             unfinished_.erase(in.varint());
         }
+    } else {
+        ByteReader::malformed();
     }
 }
 

@@ -1,8 +1,6 @@
 // Remembers the batches that have begun. Nothing on the volume ties an owner that is repointed to
 // one that is not yet, so without this a kill would end their sharing for good.
-//
-// The file is an eight-byte magic that ends in the format's version, and then records: a fixed
-// length, a fixed XXH64 of the body, and the body. A record that does not check ends the journal.
+// docs/defragment.md gives the bytes.
 #pragma once
 
 #include "btrfs/defrag/batch.h"

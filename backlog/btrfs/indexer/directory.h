@@ -26,6 +26,7 @@ public:
     [[nodiscard]] bool is_temporary() const { return static_cast<bool>(temporary_lock_); }
 
     // These lead into the directory that was checked, even if another user has swapped it since.
+    [[nodiscard]] const std::string& pinned_path() const { return pinned_path_; }
     [[nodiscard]] std::string index_path() const;
     [[nodiscard]] std::string catalog_path() const;
     // Spells those paths, in an error message, as the user knows them.

@@ -30,6 +30,7 @@ struct Group {
     std::vector<Lot> gaps;  // A heap, largest first.
     SizeClass size_class = SizeClass::unset;
     bool closed = false;  // It lies on a seed or a missing device, and takes nothing.
+    bool pinned = false;  // It holds part of an active swap file, and cannot move.
     bool gone = false;
 
     [[nodiscard]] Kind kind() const { return kind_of(chunk.type); }

@@ -15,13 +15,13 @@ namespace backlog::btrfs::shrink {
 class Intent {
 public:
     Intent(const Volume& volume, Goal goal)
-        : directory_(volume.summary().database),
+        : directory_(volume.directory().pinned_path()),
           path_(directory_ + "/" + prefix + std::to_string(goal.device) + "-" +
                 std::to_string(goal.size)) {}
 
     [[nodiscard]] bool is_noted() const { return path_exists(path_); }
 
-    void note() const { Descriptor::try_open(path_, O_WRONLY | O_CREAT); }
+    void note() const { Descriptor::try_open(path_, O_WRONLY | O_CREAT | O_EXCL); }
 
     // Also forgets jobs that were given up.
     void forget_all() const {

@@ -18,6 +18,7 @@ inline constexpr uint64_t device_bytes_min = 256 * mib;
 struct Shortage {
     Kind kind = Kind::data;
     uint64_t extent_bytes = 0;
+    bool pinned = false;  // No room would help: a swap file is in the way.
 };
 
 using Failure = std::optional<Shortage>;

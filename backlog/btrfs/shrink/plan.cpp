@@ -44,8 +44,8 @@ public:
         const bool safe = goal.size == 0 ? plan->removable != 0 : goal.size >= plan->smallest;
         // A stopped relocation leaves copies that btrfs frees later, and groups in odd places.
         const uint64_t slack = 4 * estimate.margin(goal.size);
-        const bool possible =
-            !route.failure || (goal.size > 0 && goal.size + slack >= plan->smallest);
+        const bool possible = !route.failure || (!route.failure->pinned && goal.size > 0 &&
+                                                 goal.size + slack >= plan->smallest);
         const bool resumed = rule.empty() && possible && Intent(volume_, goal).is_noted();
         plan->fits = safe || resumed ? 1 : 0;
         if (plan->fits == 0) {
@@ -106,6 +106,9 @@ private:
     [[nodiscard]] std::string describe(const Failure& failure, Goal goal) const {
         if (!failure) {
             return "it might be reached, but with too little margin";
+        }
+        if (failure->pinned) {
+            return "an active swap file is in the way; run `swapoff` on it first";
         }
         if (failure->kind == Kind::system) {
             return "there is no room for a system block group";

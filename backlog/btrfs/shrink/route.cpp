@@ -128,7 +128,7 @@ private:
                                                const ChunkAllocator& shrunk) {
         const Group& group = model.groups()[number];
         const Kind kind = group.kind();
-        if (group.closed) {
+        if (group.closed || group.pinned) {
             return false;
         }
         if (kind == Kind::data) {
@@ -189,6 +189,11 @@ private:
 }  // namespace
 
 Route find_route(const Model& model, Goal goal, size_t packed_min) {
+    if (std::ranges::any_of(model.groups(), [&](const Group& group) {
+            return group.pinned && end_on(group.chunk, goal.device) > goal.size;
+        })) {
+        return {.failure = Shortage{.pinned = true}};
+    }
     return Search(model, goal).run(packed_min);
 }
 

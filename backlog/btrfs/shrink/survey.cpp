@@ -1,6 +1,7 @@
 // Reads one item for each block group, and makes one pass over the index.
 #include "btrfs/shrink/survey.h"
 
+#include "btrfs/defrag/swap_files.h"
 #include "btrfs/disk/roots.h"
 #include "btrfs/disk/tree_reader.h"
 
@@ -41,6 +42,9 @@ Survey::Survey(Volume& volume) : volume_(volume) {
             closed_.push_back(member.id);
         }
     }
+    if (volume.mount() != nullptr) {
+        find_swap(*volume.mount());
+    }
     std::vector<Held> held = measure({});
     for (size_t at = 0; at < held.size(); ++at) {
         unowned_bytes_[at] = excess(unowned_bytes_[at], held[at].data_bytes + held[at].tree_bytes);
@@ -69,6 +73,17 @@ void Survey::read_block_groups(Disk& disk) {
         reader.scan(key, key, [&](const Key&, Bytes item) {
             used = std::min<uint64_t>(used, le64toh(load<btrfs_block_group_item>(item).used));
         });
+    }
+}
+
+void Survey::find_swap(const Mount& mount) {
+    defrag::LiveFiles files(mount);
+    for (const defrag::FileId& file : defrag::active_swap_files(mount)) {
+        for (const backlog_mapping& mapping : files.describe(file).mappings) {
+            if (const Chunk* chunk = chunks_.find(mapping.start)) {
+                pinned_.insert(chunk->start);
+            }
+        }
     }
 }
 
@@ -112,6 +127,7 @@ Model Survey::assemble(std::vector<Held> held) const {
             std::move(held[at].data).finish(unowned_bytes_[at] + held[at].tree_bytes, node_bytes));
         group.closed = std::ranges::any_of(
             group.chunk.stripes, [&](const Stripe& stripe) { return is_closed(stripe.device); });
+        group.pinned = pinned_.contains(group.chunk.start);
         if ((group.chunk.type & BTRFS_BLOCK_GROUP_METADATA) != 0) {
             own_tree_bytes += unowned_bytes_[at];
             subvolume_tree_bytes += held[at].tree_bytes;

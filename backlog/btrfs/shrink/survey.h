@@ -4,6 +4,8 @@
 #include "btrfs/query/volume.h"
 #include "btrfs/shrink/model.h"
 
+#include <set>
+
 namespace backlog::btrfs::shrink {
 
 // Good until the volume is refreshed.
@@ -34,12 +36,14 @@ private:
     };
 
     void read_block_groups(Disk& disk);
+    void find_swap(const Mount& mount);
     [[nodiscard]] std::vector<Held> measure(std::span<const uint32_t> ignored) const;
     [[nodiscard]] Model assemble(std::vector<Held> held) const;
 
     const Volume& volume_;
     ChunkMap chunks_;
     std::vector<uint64_t> closed_;
+    std::set<uint64_t> pinned_;            // The starts of chunks.
     std::vector<uint64_t> unowned_bytes_;  // By chunk: in use, but by no subvolume.
     std::optional<Model> model_;
 };

@@ -16,6 +16,7 @@ namespace backlog::support {
 namespace {
 
 constexpr size_t buffer_bytes = 4 * line_bytes_max;
+constexpr size_t skipped_mebibytes_max = 256;
 
 std::string display_name(const std::string& path) {
     return path == "-" ? "standard input" : path;
@@ -133,6 +134,15 @@ void LineReader::refill() {
     exhausted_ = count == 0;
 }
 
+// A blank disk that is named by mistake is one line, which must not be read to its end.
+void LineReader::skip_buffer() {
+    skipped_bytes_ += end_ - std::exchange(begin_, end_);
+    if (skipped_bytes_ > skipped_mebibytes_max << 20) {
+        fail(fmt::format("the line is longer than {} MiB; is this the right file, and is it text?",
+                         skipped_mebibytes_max));
+    }
+}
+
 void LineReader::read_byte_order_mark() {
     started_ = true;
     while (end_ < 3 && !exhausted_) {
@@ -168,13 +178,16 @@ std::optional<std::string_view> LineReader::next() {
         if (!skipping_ && line.size() > line_bytes_max) {
             ++line_number_;
             skipping_ = true;
+            skipped_bytes_ = 0;
             throw LineTooLong(BACKLOG_INVALID,
                               fmt::format("{}: the line is longer than {} bytes; is this the "
                                           "right file, and is it text?",
                                           place(), line_bytes_max));
         }
         if (ending == end_ && !exhausted_) {
-            begin_ = skipping_ ? end_ : begin_;
+            if (skipping_) {
+                skip_buffer();
+            }
             refill();
             continue;
         }

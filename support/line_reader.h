@@ -23,7 +23,8 @@ ByteSource open_bytes(const std::string& path);
 
 inline constexpr size_t line_bytes_max = 65536;
 
-// Thrown for a line past `line_bytes_max`. The reader can go on with the line after it.
+// Thrown for a line past `line_bytes_max`. The reader can go on with the line after it, unless that
+// is hundreds of megabytes away.
 class LineTooLong : public Error {
 public:
     using Error::Error;
@@ -54,6 +55,7 @@ public:
 private:
     void read_byte_order_mark();
     void refill();
+    void skip_buffer();
     size_t find_ending();
 
     ByteSource source_;
@@ -63,6 +65,7 @@ private:
     size_t end_ = 0;
     size_t line_feed_ = 0;  // No LF lies in [begin_, line_feed_).
     uint64_t line_number_ = 0;
+    size_t skipped_bytes_ = 0;
     bool started_ = false;
     bool exhausted_ = false;
     bool after_carriage_return_ = false;

@@ -42,6 +42,9 @@ std::vector<Event> take_last_removals(std::vector<Event>& updates) {
 }
 
 std::optional<uint64_t> find_false_removal(backlog_index* index, const std::vector<Event>& last) {
+    if (last.empty()) {
+        return std::nullopt;  // Even an empty query puts all holders in order first.
+    }
     std::vector<Removal> removals;
     for (const Event& event : last) {
         const auto& [line, start, length, inode, offset] = event.values;

@@ -16,9 +16,9 @@ namespace {
 constexpr size_t none = std::string_view::npos;
 
 // What stands before a logical address in the messages of scrub, reads and the tree checker.
-constexpr std::array<std::string_view, 7> address_labels{
-    "logical ",          "logical=",       " block=", "tree block ",
-    "verify failed on ", "fsid on block ", " want "};
+constexpr std::array<std::string_view, 9> address_labels{
+    "logical ",       "logical=",  " block=",     "tree block ", "verify failed on ",
+    "fsid on block ", ", bytenr=", " ino 0 off ", " want "};
 
 bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';

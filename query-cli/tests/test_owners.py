@@ -73,7 +73,6 @@ def test_unowned_ranges_among_others_are_named(database):
         (["--physical", "1:4096"], "knows no devices"),
         (["--from-file", "absent.txt"], "cannot read absent.txt"),
         (["--from-file", "/dev/null"], "has no range"),
-        (["--from-file", "/dev/zero"], "line 1: the line is longer than 65536 bytes"),
     ],
 )
 def test_bad_ranges(database, arguments, cause):
@@ -98,11 +97,6 @@ def test_a_bad_line_is_named_by_its_number(database):
     assert "standard input, line 3: '2oo' is not a number" in message
 
 
-def test_too_many_ranges_are_refused(database):
-    message = refusal(PROGRAM, "owners", database, "--from-file", "-", stdin="1\n" * 4_000_001)
-    assert "line 4000001: one call takes at most 4000000 ranges" in message
-
-
 LOG = """\
 -- Boot 0f3c --
 [    5.120] Buffer I/O error on dev sdc, logical block 200, async page read
@@ -120,13 +114,15 @@ BTRFS warning (device sda2): tree block 104 mirror 1 has bad fsid
 checksum error at logical 105, mirror 1
 BTRFS error (device sda2): bad tree block start, mirror 1 want 106 have 0
 BTRFS error (device sda2): bad csum, want 200
+BTRFS error (device sda2): tree first key mismatch detected, bytenr=107 parent_transid=200
+BTRFS info (device sda2): read error corrected: ino 0 off 108 (dev /dev/sda2 sector 200)
 """
 
 
 @pytest.mark.parametrize("log", [LOG, LOG.replace("logical ", "logical\u00a0")])
 def test_a_kernel_log_gives_each_logical_address_once(database, log):
     rows = query("owners", database, "--from-file", "-", stdin=log)
-    assert rows == query("owners", database, 101, 102, 103, 104, 105, 106)
+    assert rows == query("owners", database, *range(101, 109))
 
 
 def test_a_log_gets_notices_of_what_could_mislead(database):

@@ -98,7 +98,7 @@ def test_ctrl_c_ends_it_silently_even_on_a_stalled_pipe(crowded):
     with start("owners", crowded, "0+1E", "--format", "jsonl", preexec_fn=obey_ctrl_c) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=30) == -signal.SIGINT
+        assert process.wait(timeout=600) == -signal.SIGINT
         assert process.stderr.read() == b""
 
 

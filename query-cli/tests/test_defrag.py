@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from harness import BIN, KIB, MIB, refusal, run, scratch_volume, shell
+from harness import BIN, KIB, MIB, refusal, run, scratch_volume, shell, stepping, swapping
 
 pytestmark = pytest.mark.root
 
@@ -96,6 +96,28 @@ def applying(volume, path):
     command = [BIN / "backref-query", "defrag", volume.top, path, "--apply", "--db", volume.db]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         yield process
+
+
+def stepping_through(volume, call, *arguments):
+    command = ["defrag", volume.top, *arguments, "--apply", "--db", volume.db, "--format", "jsonl"]
+    return stepping(call, "backref-query", *command)
+
+
+def journal_bytes(volume):
+    """None until the plan is made. Then 0 until the first copy is."""
+    journal = volume.db / "btrfs.defrag"
+    return journal.stat().st_size if journal.exists() else None
+
+
+def fill_up(path):
+    with open(path, "wb") as filler:
+        size = MIB
+        while size >= BLOCK:
+            try:
+                os.posix_fallocate(filler.fileno(), path.stat().st_size, size)
+            except OSError as error:
+                assert error.errno == errno.ENOSPC
+                size //= 16
 
 
 def check_clean(volume):
@@ -312,10 +334,7 @@ def test_a_full_disk_loses_nothing(rng):
     with scratch_volume(256 * MIB) as volume:
         path = history(volume, "live", rng, 2, size=16 * MIB)
         before = contents(volume.top / "live"), contents(volume.top / "live.0")
-        with open(volume.top / "filler", "wb") as filler, pytest.raises(OSError) as full:
-            for number in range(256):
-                os.posix_fallocate(filler.fileno(), number * MIB, MIB)
-        assert full.value.errno == errno.ENOSPC
+        fill_up(volume.top / "filler")
         assert not defrag(volume, path, "--apply", ok=(1,))[1]["fits"]
         (volume.top / "filler").unlink()
         # A quota is not foreseen by the plan, so this stops the work itself.
@@ -329,6 +348,99 @@ def test_a_full_disk_loses_nothing(rng):
         defrag(volume, path, "--apply")
         assert fragments(path) <= 2
         assert (contents(volume.top / "live"), contents(volume.top / "live.0")) == before
+
+
+@pytest.mark.parametrize("batches_done", [0, 1])
+def test_a_disk_that_fills_during_the_work_loses_no_data_and_no_sharing(rng, batches_done):
+    with scratch_volume(256 * MIB) as volume:
+        path = history(volume, "live", rng, 3)
+        before, data = contents(volume.top / "live.0"), used(volume)[0]
+        content, planned = path.read_bytes(), defrag(volume, path)[1]["data_change"]
+        with stepping_through(volume, "openat", path) as program:
+            # Each stop after the plan is at a new temporary file.
+            program.run_until(
+                lambda: fragments(path) == 1 if batches_done else journal_bytes(volume) == 0
+            )
+            volume.commit()
+            fill_up(volume.top / "filler")
+            result = program.finish()
+        assert result.status == 2 and "No space left on device; nothing is lost" in result.stderr
+        assert (fragments(path) == 1) == bool(journal_bytes(volume)) == bool(batches_done)
+
+        (volume.top / "filler").unlink()
+        defrag(volume, path, "--apply")
+        assert fragments(path) == 1 and journal_bytes(volume) is None
+        assert used(volume)[0] - data == planned
+        assert (path.read_bytes(), contents(volume.top / "live.0")) == (content, before)
+        check_clean(volume)
+
+
+def test_a_later_batch_that_outgrows_the_plan_is_left(rng):
+    """The file is two batches long, and the second stops compressing once the first is copied."""
+    with scratch_volume(mount=["compress-force=zstd"]) as volume:
+        path = volume.write("file", bytes(148 * MIB))
+        volume.commit()
+        with open(path, "r+b") as file:
+            for at in range(BLOCK, 148 * MIB, 128 * KIB):
+                os.pwrite(file.fileno(), b"a" * BLOCK, at)
+
+        def parts():
+            found = extents(path)
+            return {at: [each for each in found if 0 <= each[0] - at < 16 * MIB] for at in starts}
+
+        starts = MIB, 131 * MIB
+        before = parts()
+        volume.commit()
+        with stepping_through(volume, "openat", path) as program:
+            program.run_until(lambda: journal_bytes(volume) and parts() != before)
+            [later] = [at for at in starts if parts()[at] == before[at]]
+            volume.write(path, rng.randbytes(16 * MIB), later)
+            before = parts()
+            result = program.finish()
+        assert result.status == 1 and "would compress worse than the plan" in result.stdout
+        assert parts() == before and journal_bytes(volume) is None
+
+
+def test_an_active_swap_file_is_skipped_and_an_idle_one_stays_fit_for_swap(volume, rng):
+    path, free = volume.write("a swap file", b""), fragmented(volume, "free", rng)
+    shell("chattr", "+C", path)
+    for number in range(8):
+        for each in path, volume.top / "between":
+            volume.write(each, bytes(256 * KIB), number * 256 * KIB)
+            volume.commit()
+    with swapping(path):
+        layout = extents(path)
+        assert fragments(path) > 1
+        for more, state in ([], "planned"), (["--apply"], "done"):
+            rows, total = defrag(volume, path, free, *more, ok=(1,))
+            assert [row["state"] for row in rows] == ["skipped", state]
+            assert rows[0]["reason"] == "it is in use as swap" and total["written"] < 3 * MIB
+        assert extents(path) == layout
+
+    # Swap that is turned on after the plan is made is met only by the kernel's refusal.
+    with stepping_through(volume, "flock", path) as program:
+        program.run_until(lambda: journal_bytes(volume) == 0)
+        with swapping(path):
+            result = program.finish()
+    assert result.status == 1 and "it is in use as swap" in result.stdout
+    assert extents(path) == layout
+
+    defrag(volume, path, "--apply")
+    with swapping(path):
+        assert fragments(path) == 1
+
+
+@pytest.mark.parametrize("swapped", ["folder/file", "folder"])
+def test_a_link_that_is_swapped_in_after_the_plan_is_not_followed(volume, rng, swapped):
+    path, hidden = (fragmented(volume, name, rng) for name in ("folder/file", "other/folder/file"))
+    layout = extents(hidden)
+    with stepping_through(volume, "flock", path) as program:
+        program.run_until(lambda: journal_bytes(volume) == 0)
+        moved = (volume.top / swapped).rename(volume.top / "moved")
+        (volume.top / swapped).symlink_to(volume.top / "other" / swapped)
+        assert program.finish().status == 0
+    assert extents(hidden) == layout
+    assert fragments(moved / "file" if moved.is_dir() else moved) == 1
 
 
 def test_killed_at_random_moments(volume, rng):
@@ -360,26 +472,15 @@ def test_killed_at_random_moments(volume, rng):
     check_clean(volume)
 
 
-def stop_halfway(volume, path, first, last):
-    """Kills a run that has repointed the owner `first`, but not yet `last`."""
-    layouts = extents(first)[0], extents(last)
-    with applying(volume, path) as process:
-        while True:
-            process.send_signal(signal.SIGSTOP)
-            if fragments(first) == 1 or process.poll() is not None:
-                break
-            process.send_signal(signal.SIGCONT)
-            time.sleep(0.002)
-        process.kill()
-    assert extents(first)[0] != layouts[0] and extents(last) == layouts[1]
-
-
 @pytest.mark.parametrize("torn", [b"", b"\x30" + bytes(40)], ids=["whole", "torn"])
 def test_resumes_from_an_owner_that_is_repointed(volume, rng, torn):
     volume.create_subvolume("live")
     path = fragmented(volume, "live/file", rng, size=8 * MIB + 5)
     owners = [volume.snapshot("live", f"snapshot{n}") / "file" for n in range(30)]
-    stop_halfway(volume, path, path, owners[-1])
+    layout = extents(path)
+    with stepping_through(volume, "open_by_handle_at", path) as program:
+        program.run_until(lambda: fragments(path) == 1)
+    assert extents(owners[-1]) == layout
     address = extents(path)[0][1]
     with open(volume.db / "btrfs.defrag", "ab") as journal:
         journal.write(torn)
@@ -415,7 +516,8 @@ def test_beside_a_writer(volume, rng):
     finally:
         stop.set()
         writer.join()
-    defrag(volume, path, "--apply")
+    # However few fragments the writer's last moments left, they are then worth rewriting.
+    defrag(volume, path, "--apply", "--write-per-fragment", "1G", "--space-per-fragment", "1G")
     assert fragments(path) <= 3
     assert contents(volume.top / "live")[path][2] == hashlib.sha1(model).digest()
     assert [contents(volume.top / f"live.{n}") for n in range(5)] == snapshots

@@ -8,14 +8,16 @@ import os
 import pty
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import termios
-from collections.abc import Container, Iterator, Sequence
+import time
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("BACKLOG_BIN", PROJECT / "build/release/bin")).resolve()
@@ -83,6 +85,57 @@ def on_terminal(program: str, *arguments: object, columns: int = 80) -> str:
     return os.fsdecode(shown).replace("\r\n", "\n")
 
 
+def under_strace(*options: object) -> list[str]:
+    """What to put before a command. LeakSanitizer cannot work in a traced process."""
+    return ["strace", "--env=ASAN_OPTIONS=detect_leaks=0", *map(str, options)]
+
+
+@dataclass(frozen=True)
+class Stepper:
+    """A program that stops after each use of one system call. So a test can act at an exact point
+    of its work, however busy the machine is."""
+
+    process: subprocess.Popen[bytes]
+    log: IO[bytes]
+
+    def step(self) -> bool:
+        """Runs to the next stop. Returns False if the program ends first."""
+        return any(line.startswith(b"--- stopped by") for line in self.log)
+
+    def run_until(self, condition: Callable[[], object]) -> None:
+        """For the first stretch only. The program stays stopped."""
+        while self.step():
+            if condition():
+                return
+            self.process.send_signal(signal.SIGCONT)
+        raise AssertionError(f"the program ended first: {self.finish()}")
+
+    def finish(self) -> Result:
+        self.process.send_signal(signal.SIGCONT)
+        while self.step():
+            self.process.send_signal(signal.SIGCONT)
+        stdout, stderr = self.process.communicate()
+        return Result(self.process.returncode, os.fsdecode(stdout), os.fsdecode(stderr))
+
+
+@contextmanager
+def stepping(call: str, program: str, *arguments: object) -> Iterator[Stepper]:
+    """For a program that prints little. It is killed if it has not finished by the end."""
+    reader, writer = os.pipe()
+    options = [f"--output=/dev/fd/{writer}", f"--trace={call}", f"--inject={call}:signal=STOP"]
+    command = [*under_strace("--daemonize", *options), *map(str, (BIN / program, *arguments))]
+    pipe = subprocess.PIPE
+    with (
+        open(reader, "rb") as log,
+        subprocess.Popen(command, stdout=pipe, stderr=pipe, pass_fds=[writer]) as process,
+    ):
+        os.close(writer)
+        try:
+            yield Stepper(process, log)
+        finally:
+            process.kill()
+
+
 def sparse_image(path: Path, size: int) -> Path:
     with open(path, "wb") as image:
         image.truncate(size)
@@ -96,6 +149,18 @@ def loop_device(image: Path) -> Iterator[Path]:
         yield device
     finally:
         shell("losetup", "--detach", device)
+
+
+@contextmanager
+def swapping(path: Path) -> Iterator[None]:
+    """Makes a file that is fit for it an active swap file, of the lowest priority."""
+    path.chmod(0o600)
+    shell("mkswap", path)
+    shell("swapon", path)
+    try:
+        yield
+    finally:
+        shell("swapoff", path)
 
 
 def subvolume_id(path: Path) -> int:
@@ -113,7 +178,8 @@ class Volume:
 
     def mount(self, *options: str) -> None:
         # Naming the members keeps the kernel from using stale ones on recycled loop devices.
-        every = [*options, *(f"device={device}" for device in self.devices)]
+        # And with the usual timer, a slow test would meet commits that a quick one does not.
+        every = ["commit=300", *options, *(f"device={device}" for device in self.devices)]
         shell("mount", "-t", "btrfs", "-o", ",".join(every), self.devices[0], self.top)
 
     def unmount(self) -> None:
@@ -140,8 +206,10 @@ class Volume:
 
     def await_cleanup(self) -> None:
         """Returns once the space of deleted subvolumes is free."""
-        self.commit()  # This also wakes the cleaner.
-        shell("btrfs", "subvolume", "sync", self.top)
+        self.commit()
+        while shell("btrfs", "subvolume", "list", "-d", self.top):
+            time.sleep(0.05)
+            self.commit()  # This also wakes the cleaner.
         self.commit()
 
     def data_bytes(self) -> int:

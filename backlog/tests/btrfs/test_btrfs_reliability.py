@@ -13,7 +13,18 @@ from contextlib import suppress
 
 import pytest
 from btrfs_truth import EVERYTHING, as_references, assert_exact, populate, stir
-from harness import BIN, GIB, execute, query, refusal, run, scratch_volume, shell, subvolume_id
+from harness import (
+    BIN,
+    GIB,
+    execute,
+    query,
+    refusal,
+    run,
+    scratch_volume,
+    shell,
+    subvolume_id,
+    under_strace,
+)
 
 pytestmark = pytest.mark.root
 
@@ -24,7 +35,9 @@ def assert_no_stray_files(db):
     sizes = [path.stat().st_size for path in (db / "btrfs.catalog").iterdir()]
     assert sum(sizes) == stats["catalog_bytes"]
     assert not list(db.rglob("*.tmp")) and not list(db.rglob("*.new"))
-    assert len(list(db.glob("btrfs.index/backlog-run-*"))) <= stats["partitions"] + stats["young_runs"]
+    assert (
+        len(list(db.glob("btrfs.index/backlog-run-*"))) <= stats["partitions"] + stats["young_runs"]
+    )
 
 
 @pytest.mark.parametrize("call", ["pwrite64", "fdatasync", "renameat", "unlinkat"])
@@ -34,10 +47,9 @@ def test_a_refresh_with_nothing_to_do_clears_up_after_a_kill(volume, rng, call):
         stir(volume.top / "live", rng, 5)
         volume.commit()
         volume.query("index")
-        kill = ["strace", "-f", f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}"]
+        kill = under_strace("-f", f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}")
         command = [*kill, BIN / "backref-query", "compact", volume.top, "--db", volume.db]
-        # LeakSanitizer cannot work under strace.
-        if execute("env", "ASAN_OPTIONS=detect_leaks=0", *command, ok=(0, -9)).status == 0:
+        if execute(*command, ok=(0, -9)).status == 0:
             break
         volume.query("index")
         assert_no_stray_files(volume.db)
@@ -125,9 +137,7 @@ def test_calls_at_once_beside_writes_snapshots_deletions_and_a_balance(rng):
                 command = rng.choice(["owners", "owners", "index", "verify", "compact"])
                 arguments = [EVERYTHING] if command == "owners" else []
                 arguments += ["--db", volume.db]
-                result = run("backref-query", command, volume.top, *arguments, ok=(0, 2))
-                # A balance can move every tree under each of verify's tries.
-                assert result.status == 0 or "kept changing" in result.stderr, result.stderr
+                result = run("backref-query", command, volume.top, *arguments)
                 assert "rebuilding" not in result.stderr
                 source = rng.choice([[volume.db], [volume.top, "--db", volume.db]])
                 assert contents_of(query("owners", *source, EVERYTHING), still) == wanted
@@ -142,7 +152,6 @@ def test_calls_at_once_beside_writes_snapshots_deletions_and_a_balance(rng):
         print(sum(asker.result() for asker in askers), "calls")
         for load in loads:
             load.result()
-        volume.commit()
-        shell("btrfs", "subvolume", "sync", volume.top)
+        volume.await_cleanup()
         volume.unmount()
         assert_exact(volume.images[0], "--db", volume.db, device=volume.images[0])

@@ -29,6 +29,7 @@ target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI1
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 backlog_fuzzer(bad_lists SOURCES tests/fuzz/bad_lists.cpp bad_list.cpp LIBRARIES Backlog::support)
+backlog_fuzzer(ranges SOURCES tests/fuzz/ranges.cpp range_list.cpp LIBRARIES Backlog::support)
 
 # The map page is compiled in, as one string.
 foreach(part style.css model.js devices.js subvolumes.js page.html)

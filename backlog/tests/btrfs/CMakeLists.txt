@@ -12,3 +12,7 @@ backlog_test(btrfs-tests
 foreach(name chunks superblock tree_block volume)
   backlog_fuzzer(btrfs_${name} SOURCES fuzz/${name}.cpp LIBRARIES btrfs-forge)
 endforeach()
+backlog_fuzzer(defrag_journal SOURCES fuzz/journal.cpp LIBRARIES btrfs-forge PkgConfig::xxhash)
+backlog_fuzzer(kernel_items
+  SOURCES fuzz/kernel_items.cpp
+  LIBRARIES Backlog::btrfs backlog-test-support)

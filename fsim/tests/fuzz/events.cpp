@@ -5,8 +5,8 @@
 
 #include "fsim/events/checker.h"
 #include "fsim/events/event.h"
-#include "fsim/tests/fuzz/pipe.h"
 #include "fuzz.h"
+#include "pipe.h"
 #include "support/text.h"
 
 std::vector<std::string> fuzz::seeds() {
@@ -19,7 +19,7 @@ std::vector<std::string> fuzz::seeds() {
 }
 
 void fuzz::run(std::string_view input) {
-    backlog::support::LineReader log(fsim::pipe_of(input), "log");
+    backlog::support::LineReader log(pipe_of(input), "log");
     fsim::EventParser parser;
     fsim::EventChecker checker(nullptr);
     try {

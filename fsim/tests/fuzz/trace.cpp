@@ -9,9 +9,9 @@
 #include <cmath>
 
 #include "fsim/model/file_system.h"
-#include "fsim/tests/fuzz/pipe.h"
 #include "fsim/trace/trace.h"
 #include "fuzz.h"
+#include "pipe.h"
 #include "support/text.h"
 
 namespace {
@@ -96,7 +96,7 @@ std::vector<std::string> fuzz::seeds() {
 
 void fuzz::run(std::string_view input) {
     try {
-        fsim::Trace trace(fsim::pipe_of(input), "trace", {.strict = input.size() % 8 == 0});
+        fsim::Trace trace(pipe_of(input), "trace", {.strict = input.size() % 8 == 0});
         CheckingTarget target;
         const fsim::TraceResult result = trace.play(target);
         assert(result.counts.records > 0);

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "fuzz.h"
+#include "pipe.h"
 #include "query-cli/bad_list.h"
 
 std::vector<std::string> fuzz::seeds() {
@@ -22,14 +23,7 @@ void fuzz::run(std::string_view input) {
         return;
     }
     const unsigned choice = static_cast<unsigned char>(input[0]) % 64;
-    input.remove_prefix(1);
-    support::LineReader reader(
-        [&](char* buffer, size_t capacity) {
-            const size_t count = input.copy(buffer, capacity);
-            input.remove_prefix(count);
-            return count;
-        },
-        "input");
+    support::LineReader reader(pipe_of(input.substr(1)), "input");
     const cli::BadList list =
         choice == 0 ? cli::read_mapfile(reader) : cli::read_badblocks(reader, 1ULL << (choice - 1));
     assert(list.end <= INT64_MAX && list.scanned.has_value() == (choice == 0));

@@ -6,7 +6,7 @@
 
 #include "support/line_reader.h"
 
-namespace fsim {
+namespace fuzz {
 
 inline backlog::support::ByteSource pipe_of(std::string_view rest) {
     return [rest, piece = rest.size() % 61 + 1](char* buffer, size_t capacity) mutable {
@@ -16,4 +16,4 @@ inline backlog::support::ByteSource pipe_of(std::string_view rest) {
     };
 }
 
-}  // namespace fsim
+}  // namespace fuzz

@@ -20,6 +20,10 @@ constexpr std::array<std::string_view, 9> address_labels{
     "logical ",       "logical=",  " block=",     "tree block ", "verify failed on ",
     "fsid on block ", ", bytenr=", " ino 0 off ", " want "};
 
+// Scrub checks this much at a time. From Linux 6.4 its messages give the start of that stripe in
+// place of the bad sector. Later kernels give the sector again, in the same words.
+constexpr uint64_t scrub_stripe_bytes = 64 << 10;
+
 bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
 }
@@ -72,7 +76,7 @@ public:
         const bool continues = in_log_ && raw_line.starts_with(' ') && !is_digit(line.front());
         in_log_ = prefixed || from_btrfs || address || continues;
         if (address) {
-            add_logged(*address, logged_device(line));
+            add_logged(*address, line);
         } else if (from_btrfs && line.find(" ino ") != none) {
             ++list.inode_messages;
         } else if (!in_log_) {
@@ -93,11 +97,16 @@ private:
         return spaced_;
     }
 
-    void add_logged(std::string_view address, std::string_view device) {
-        const backlog_btrfs_range range = parse_placed_range(address);
-        if (logged_.insert(range.start).second) {
+    void add_logged(std::string_view address, std::string_view line) {
+        backlog_btrfs_range range = parse_placed_range(address);
+        const bool from_scrub = line.substr(0, line.find("(path:")).find(" at logical ") != none;
+        const bool stripe = from_scrub && range.start % scrub_stripe_bytes == 0;
+        range.length = stripe ? scrub_stripe_bytes : range.length;
+        if ((stripe ? stripes_ : logged_).insert(range.start).second) {
             add(range);
+            list.stripes += stripe ? 1 : 0;
         }
+        const std::string_view device = logged_device(line);
         constexpr size_t device_count_max = 10;
         if (!device.empty() && list.logged_devices.size() < device_count_max) {
             list.logged_devices.emplace(device);
@@ -116,6 +125,7 @@ private:
     std::vector<std::string_view> words_;
     std::string spaced_;
     std::unordered_set<uint64_t> logged_;
+    std::unordered_set<uint64_t> stripes_;
     bool in_log_ = false;
 };
 

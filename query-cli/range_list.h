@@ -20,6 +20,8 @@ struct RangeList {
     std::set<std::string> logged_devices;
     // btrfs messages that give an inode and an offset in place of an address.
     size_t inode_messages = 0;
+    // Addresses from scrub that may be only the start of a stripe, and so stand for all of it.
+    size_t stripes = 0;
 };
 
 // RANGE, which is logical, or DEVID:RANGE.

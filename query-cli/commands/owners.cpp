@@ -33,6 +33,12 @@ Ranges ranges_from_file(const std::string& path) {
             "SOURCE; if some belong to another volume, filter the log first",
             reader.name(), names));
     }
+    if (list.stripes > 0) {
+        notice(fmt::format(
+            "listing 64 KiB at {}, since many kernels log only the start of the stripe that has "
+            "the error; some of these files may be sound",
+            counted(list.stripes, "scrub error")));
+    }
     if (list.inode_messages > 0) {
         notice(
             fmt::format("skipped {} with an inode but no logical address; 'btrfs inspect-internal "
@@ -57,7 +63,10 @@ Ranges gather_ranges(const Arguments& arguments) {
         }
     }
     if (ranges.empty()) {
-        refuse("no address is given; add a RANGE, --from-file FILE or --physical DEVID:RANGE");
+        refuse(fmt::format(
+            "no address is given after the SOURCE {}; add a RANGE, --from-file FILE or --physical "
+            "DEVID:RANGE",
+            support::in_quotes(arguments.source)));
     }
     return ranges;
 }

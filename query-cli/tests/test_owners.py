@@ -133,6 +133,21 @@ def test_a_log_gets_notices_of_what_could_mislead(database):
     assert "skipped 1 message with an inode" in result.stderr
 
 
+def test_a_scrub_error_at_the_start_of_a_stripe_stands_for_all_of_it(replay):
+    """Linux 6.12 logs 65536 for a bad sector anywhere from there to 131072."""
+    extents = {1: 61440, 2: 65536, 3: 69632, 4: 126976, 5: 131072}
+    database = replay("".join(f"add 0 {start} 4096 {n} 0\n" for n, start in extents.items()))
+
+    def inodes(message):
+        log = f"BTRFS error (device sda2): {message}\n" * 2
+        return [row["inode"] for row in query("owners", database, "--from-file", "-", stdin=log)]
+
+    scrub = "unable to fixup (regular) error at logical {} on dev /dev/sda2 physical 1"
+    assert inodes(scrub.format(65536)) == [2, 3, 4]
+    assert inodes(scrub.format(69632)) == [3]
+    assert inodes("parent transid verify failed on logical 65536 mirror 1") == [2]
+
+
 def test_snapshots_a_clone_and_a_reflink_in_the_sample(sample_image):
     rows = query("owners", sample_image, f"{REPORT + 4 * KIB}+4K")
     snapshots = ["snapshots/tuesday", "snapshots/wednesday"]

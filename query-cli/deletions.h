@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "query-cli/output/folding.h"
 #include "query-cli/output/streams.h"
@@ -69,6 +70,12 @@ public:
         for (const uint32_t holder : holders) {
             print_line(command(holder));
         }
+        if (const std::string numbers = snapper_numbers(holders); !numbers.empty()) {
+            remark(Format::table,
+                   fmt::format("These look like snapper's. To keep its records right, use 'snapper "
+                               "-c CONFIG delete{}' in their place, with the CONFIG that has them.",
+                               numbers));
+        }
     }
 
     void remark_on_spared(Format format) const {
@@ -86,6 +93,26 @@ public:
     }
 
 private:
+    // " 3 4" for FOLDER/3/snapshot and FOLDER/4/snapshot, if FOLDER's name ends in "snapshots".
+    // Empty unless all are so, in one folder: each of snapper's configurations counts for itself.
+    [[nodiscard]] std::string snapper_numbers(std::span<const uint32_t> holders) const {
+        std::string numbers;
+        std::filesystem::path folder;
+        for (const uint32_t holder : holders) {
+            const std::filesystem::path path = backlog_btrfs_subvolume_of(volume_, holder)->path;
+            const std::string number = path.parent_path().filename();
+            const std::filesystem::path here = path.parent_path().parent_path();
+            if (path.filename() != "snapshot" || !here.native().ends_with("snapshots") ||
+                number.find_first_not_of("0123456789") != std::string::npos ||
+                (!numbers.empty() && here != folder)) {
+                return "";
+            }
+            folder = here;
+            numbers += ' ' + number;
+        }
+        return numbers;
+    }
+
     backlog_btrfs* volume_;
     std::unique_ptr<backlog_btrfs_candidates, FreeBtrfs> list_;
 };

@@ -104,3 +104,20 @@ def test_path_follows_the_extents_under_other_names(volume):
         ("named", None, False),
         ("renamed", None, False),
     ]
+
+
+def test_snappers_snapshots_get_its_own_command(volume, rng):
+    for name in ("@", "@home"):
+        origin = volume.create_subvolume(name)
+        for number in (7, 8):
+            volume.write(origin / "file", rng.randbytes(MIB))
+            (origin / f".snapshots/{number}").mkdir(parents=True)
+            volume.snapshot(origin, origin / f".snapshots/{number}/snapshot")
+        (origin / "file").unlink()
+    volume.commit()
+
+    def advice(need):
+        return run("backref-query", "reclaim", volume.top, "--need", need).stdout
+
+    assert "'snapper -c CONFIG delete 7 8'" in advice("2M")
+    assert "snapper" not in advice("3M")  # Two configurations, whose numbers would be confused.

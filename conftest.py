@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import Volume, scratch_volume
+from harness import PROJECT, Volume, scratch_volume, shell
 
 
 def require_root() -> None:
@@ -39,6 +39,15 @@ def seed() -> int:
 @pytest.fixture
 def rng(seed: int) -> random.Random:
     return random.Random(seed)
+
+
+@pytest.fixture(scope="session")
+def sample_image(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """scripts/make-sample-image says what it holds. Tests must not change it."""
+    packed = tmp_path_factory.mktemp("sample") / "volume.img.xz"
+    packed.write_bytes((PROJECT / "sample/volume.img.xz").read_bytes())
+    shell("xz", "--decompress", packed)
+    return packed.with_suffix("")
 
 
 @pytest.fixture

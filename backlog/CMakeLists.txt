@@ -50,7 +50,11 @@ add_library(Backlog::backlog ALIAS backlog)
 backlog_library(backlog)
 target_include_directories(backlog PUBLIC include PRIVATE .)
 target_compile_definitions(backlog PRIVATE BACKLOG_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(backlog PRIVATE PkgConfig::xxhash roaring::roaring Threads::Threads)
+set(dependencies PRIVATE PkgConfig::xxhash roaring::roaring Threads::Threads)
+target_link_libraries(backlog ${dependencies})
+
+backlog_install_library(backlog FROM backlog EXPORT backlog HEADERS backlog.h* plan.h*
+  DESCRIPTION ${PROJECT_DESCRIPTION} LIBRARIES ${dependencies})
 
 if(BACKLOG_TESTS)
   add_subdirectory(tests)

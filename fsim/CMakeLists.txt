@@ -37,6 +37,7 @@ target_link_libraries(fsim_parts PUBLIC Backlog::backlog Backlog::support
 
 add_executable(fsim command_line.cpp main.cpp report.cpp)
 target_link_libraries(fsim PRIVATE fsim_parts CLI11::CLI11 nlohmann_json::nlohmann_json)
+backlog_install_program(fsim)
 # These two are slow to optimise, and run once.
 set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

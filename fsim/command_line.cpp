@@ -5,11 +5,13 @@
 #include <backlog/backlog.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <limits>
 #include <utility>
 #include <vector>
 
+#include "support/manual.h"
 #include "support/numbers.h"
 #include "support/text.h"
 
@@ -287,6 +289,38 @@ void add_replay(CLI::App& app, Invocation& invocation) {
     add_format(options, invocation.report);
 }
 
+// The man page or the completions, from what the parser has been told.
+std::string generate(const CLI::App& app, std::string_view kind) {
+    std::deque<std::string> texts;
+    const auto keep = [&](std::string text) -> std::string_view {
+        return texts.emplace_back(std::move(text));
+    };
+    support::Manual manual{.program = "fsim",
+                           .summary = "simulate a file system that embeds Backlog's index",
+                           .description = app.get_description() + "\n\n" + app.get_footer(),
+                           .closing_sections = {{"SEE ALSO", "backref-query(1)"}}};
+    for (const CLI::App* command : app.get_subcommands({})) {
+        support::Manual::Command& entry = manual.commands.emplace_back();
+        entry.name = command->get_name();
+        entry.summary = command->get_description();
+        entry.verbatim = command->get_footer();
+        for (const CLI::Option* option : command->get_options()) {
+            const std::string usual = option->get_default_str();
+            const std::string help = option->get_description() + '.' +
+                                     (usual.empty() ? "" : " The default is " + usual + '.');
+            if (option->get_positional()) {
+                entry.operands = option->get_name();
+                entry.description = entry.operands + ": " + help;
+            } else if (option != command->get_help_ptr()) {
+                entry.options.push_back(
+                    {keep(option->get_name()), keep(option->get_type_name()),
+                     keep(help + (option->get_required() ? " It is required." : ""))});
+            }
+        }
+    }
+    return support::generate(manual, kind);
+}
+
 }  // namespace
 
 Invocation parse_command_line(int argc, const char* const* argv) {
@@ -300,6 +334,9 @@ Invocation parse_command_line(int argc, const char* const* argv) {
     add_run(app, invocation);
     add_trace(app, invocation);
     add_replay(app, invocation);
+    if (const auto kind = support::generation_asked({argv + 1, argv + argc})) {
+        return {.text = generate(app, *kind)};
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::CallForHelp&) {

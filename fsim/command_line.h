@@ -14,7 +14,7 @@ enum class Command : uint8_t { print_text, run, trace, replay };
 
 struct Invocation {
     Command command = Command::print_text;
-    std::string text;   // The help or the version.
+    std::string text;   // The help, the version, or what --generate asks for.
     std::string input;  // The trace or the event log.
     StudySettings study;
     WorkloadSettings workload;

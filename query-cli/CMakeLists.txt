@@ -25,6 +25,7 @@ add_executable(backref-query
   space.cpp
   summaries.cpp)
 target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI11::CLI11)
+backlog_install_program(backref-query)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

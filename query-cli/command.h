@@ -1,6 +1,6 @@
 // What a command declares about itself, and the arguments that it is run with.
 //
-// The parser, the help and the checks on the arguments all follow from the declaration.
+// The parser, the help, the man page and the completions all follow from the declaration.
 #pragma once
 
 #include <cstdint>
@@ -12,22 +12,14 @@
 #include <vector>
 
 #include "query-cli/output/rows.h"
+#include "support/manual.h"
 
 namespace backlog::cli {
 
 enum class Exit { done = 0, negative = 1, error = 2 };
 
-struct Option {
-    std::string_view name;   // With its dashes.
-    std::string_view value;  // Empty for a flag. "a|b|c" allows only those words.
-    std::string_view help;
-    bool repeats = false;
-};
-
-struct Example {
-    std::string_view purpose;
-    std::string_view arguments;  // What follows the command's name.
-};
+using support::Example;
+using support::Option;
 
 struct Arguments {
     std::string source;

@@ -55,10 +55,9 @@ void check_values(const Command& command, const Option& option, const Words& val
     if (values.size() > 1 && !option.repeats) {
         refuse_usage(command, fmt::format("{} may be given only once", option.name));
     }
-    const bool is_choice = option.value.front() >= 'a' && option.value.front() <= 'z';
     const Words choices = CLI::detail::split(std::string(option.value), '|');
     for (const std::string& value : values) {
-        if (value.empty() || (is_choice && std::ranges::count(choices, value) == 0)) {
+        if (value.empty() || (option.is_choice() && std::ranges::count(choices, value) == 0)) {
             refuse_usage(command, fmt::format("{} takes {}, not {}", option.name, option.value,
                                               support::in_quotes(value)));
         }
@@ -73,7 +72,8 @@ void take_operands(const Command& command, const Words& words, Arguments& argume
     arguments.operands.assign(words.begin() + 1, words.end());
     const std::string_view shape = command.operands;
     if (arguments.operands.empty() && !shape.empty() && !shape.ends_with(']')) {
-        refuse_usage(command, fmt::format("{} is missing after SOURCE", shape));
+        refuse_usage(command, fmt::format("{} is missing after the SOURCE {}", shape,
+                                          support::in_quotes(arguments.source)));
     }
     const size_t allowed = shape.empty() ? 0 : 1;
     if (arguments.operands.size() > allowed && shape.find("...") == std::string_view::npos) {
@@ -132,6 +132,9 @@ bool has_flag(const Words& words, std::string_view flag) {
 Invocation parse_command_line(Words words) {
     if (has_flag(words, "--version")) {
         return {.action = Invocation::Action::version};
+    }
+    if (auto kind = support::generation_asked(words)) {
+        return {.action = Invocation::Action::generate, .generated = std::move(*kind)};
     }
     bool wants_help = has_flag(words, "--help") || has_flag(words, "-h");
     std::optional<std::string> name = take_command_name(words);

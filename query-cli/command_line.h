@@ -9,11 +9,12 @@
 namespace backlog::cli {
 
 struct Invocation {
-    enum class Action { run, help, version };
+    enum class Action { run, help, version, generate };
 
     Action action = Action::run;
     const Command* command = nullptr;  // May be null, unless the action is to run it.
     Arguments arguments;
+    std::string generated;  // The value of --generate.
 };
 
 // `words` leaves out the program's name. Options may stand anywhere, and `--` ends them.

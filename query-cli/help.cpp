@@ -13,6 +13,10 @@
 namespace backlog::cli {
 namespace {
 
+constexpr std::string_view about_program =
+    "Says who owns the blocks of a copy-on-write file system, across snapshots, clones and "
+    "reflinks. Only defrag and shrink change files or devices, and only with --apply.";
+
 constexpr std::string_view about_sources =
     "SOURCE is a path in a mounted btrfs, an unmounted device or image, or a Backlog database. "
     "The index of a btrfs volume is built or refreshed first, which usually takes root.\n\n"
@@ -75,16 +79,13 @@ void print_example(const Command& command, const Example& example) {
 
 void print_overview() {
     print_entry("Usage:", 8, "backref-query COMMAND SOURCE [ARGUMENT...] [OPTION...]");
-    print_paragraphs(
-        "Says who owns the blocks of a copy-on-write file system, across snapshots, "
-        "clones and reflinks.");
+    print_paragraphs(about_program);
     print_heading("Commands:");
     for (const Command& command : commands()) {
         print_entry(fmt::format("  {}", command.name), 12, command.summary);
     }
-    print_options("Options:", common_options());
-    print_entry("  -h, --help", 22, "Describe the program, or a command with its examples.");
-    print_entry("  --version", 22, "Print the release.");
+    print_options("Options of every command:", common_options());
+    print_options("In place of a command:", support::program_options);
     print_paragraphs(about_sources);
     print_heading("Examples:");
     for (const Command& command : commands().first(3)) {
@@ -104,6 +105,35 @@ void print_help(const Command& command) {
     for (const Example& example : command.examples) {
         print_example(command, example);
     }
+}
+
+support::Manual manual() {
+    support::Manual all{
+        .program = "backref-query",
+        .summary = "find out who owns the blocks of a btrfs volume",
+        .description = fmt::format("{}\n\n{}", about_program, about_sources),
+        .common_options = common_options(),
+        .closing_sections = {
+            {"FILES",
+             "The index of a volume is in backref-query/UUID under $XDG_CACHE_HOME, or else "
+             "~/.cache. It holds file names, so it is private to its owner. It may be deleted "
+             "between commands, and is then built again.\n\n"
+             "The systemd unit backlog-index@.timer refreshes root's index of a mounted volume "
+             "each hour, at idle priority. It is off until you enable it. Its instance is the "
+             "mount point, as 'systemd-escape --path' spells it."},
+            {"SEE ALSO",
+             "btrfs(8), fsim(1), and share/doc/backlog/docs/commands.md under the installation's "
+             "prefix, which lists every output field."},
+        }};
+    for (const Command& command : commands()) {
+        all.commands.push_back({.name = std::string(command.name),
+                                .operands = fmt::format("SOURCE {}", command.operands),
+                                .summary = std::string(command.summary),
+                                .description = std::string(command.description),
+                                .options = command.options,
+                                .examples = command.examples});
+    }
+    return all;
 }
 
 }  // namespace backlog::cli

@@ -1,4 +1,4 @@
-// Prints --help from the commands' declarations, wrapped to the terminal.
+// Describes the program from the commands' declarations: as --help, and as a manual.
 #pragma once
 
 #include "query-cli/command.h"
@@ -7,5 +7,7 @@ namespace backlog::cli {
 
 void print_overview();
 void print_help(const Command& command);
+
+support::Manual manual();
 
 }  // namespace backlog::cli

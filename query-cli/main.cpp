@@ -20,6 +20,9 @@ Exit perform(const Invocation& invocation) {
     case Invocation::Action::version:
         print_line(fmt::format("backref-query {}", backlog_release()));
         break;
+    case Invocation::Action::generate:
+        standard_output().append(support::generate(manual(), invocation.generated));
+        break;
     }
     return Exit::done;
 }

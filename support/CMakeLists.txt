@@ -1,7 +1,8 @@
 # What the programs share: reading what people type, and writing what people read.
 find_package(fmt REQUIRED)
 
-add_library(backlog_support STATIC line_reader.cpp numbers.cpp progress.cpp text.cpp)
+add_library(backlog_support STATIC
+  completions.cpp line_reader.cpp manual.cpp numbers.cpp progress.cpp text.cpp)
 add_library(Backlog::support ALIAS backlog_support)
 target_include_directories(backlog_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(backlog_support PUBLIC Backlog::backlog fmt::fmt)

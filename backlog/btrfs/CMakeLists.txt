@@ -90,10 +90,9 @@ add_library(backlog_btrfs STATIC
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
 backlog_library(backlog_btrfs)
 target_include_directories(backlog_btrfs PRIVATE ..)
-target_link_libraries(backlog_btrfs
-  PUBLIC Backlog::backlog
-  PRIVATE fmt::fmt tsl::robin_map PkgConfig::isal PkgConfig::gcrypt PkgConfig::xxhash
-          Threads::Threads)
+set(dependencies PRIVATE fmt::fmt tsl::robin_map PkgConfig::isal PkgConfig::gcrypt
+                         PkgConfig::xxhash Threads::Threads)
+target_link_libraries(backlog_btrfs PUBLIC Backlog::backlog ${dependencies})
 
 # Binding the shared RocksDB's symbols takes longer than a whole query, so programs link it in.
 if(NOT TARGET RocksDB::rocksdb)
@@ -101,6 +100,10 @@ if(NOT TARGET RocksDB::rocksdb)
 else()
   target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb)
 endif()
+
+backlog_install_library(backlog-btrfs FROM backlog_btrfs EXPORT btrfs HEADERS btrfs*
+  DESCRIPTION "Who owns the blocks of a btrfs volume" REQUIRES backlog
+  LIBRARIES PUBLIC backlog_shared ${dependencies} RocksDB::rocksdb-shared)
 
 if(BACKLOG_TESTS)
   add_subdirectory(../tests/btrfs tests)

@@ -1,8 +1,6 @@
 """The examples do what their comments say."""
 
-import lzma
-
-from harness import PROJECT, query, refusal, run
+from harness import query, refusal, run
 
 
 def test_the_host_sees_its_snapshot_and_its_head(tmp_path):
@@ -13,9 +11,8 @@ def test_the_host_sees_its_snapshot_and_its_head(tmp_path):
     ]
 
 
-def test_the_tool_agrees_with_the_command(tmp_path):
-    image = tmp_path / "sample.img"
-    image.write_bytes(lzma.decompress((PROJECT / "sample/volume.img.xz").read_bytes()))
+def test_the_tool_agrees_with_the_command(sample_image):
+    image = sample_image
     address = next(row for row in query("owners", image, "0+1E") if row["kind"] == "data")["extent"]
     listed = []
     for line in run("example-owners", image, address).stdout.splitlines():

@@ -100,21 +100,22 @@ Command defrag_command() {
             "snapshot at it, read-only ones included. No content or time changes. A directory "
             "stands for the files below it in its subvolume, and no symbolic link is followed. "
             "Without --apply it only shows the plan. After a kill, run it again with the same "
-            "index, and it finishes the job.\n"
+            "index, and it finishes the job.\n\n"
             "Files that share only some of their blocks cannot all be contiguous. The policy "
-            "`share` keeps all sharing, and removes the most fragments from all writable files "
-            "together. `favour` keeps it too, and makes the named files contiguous at the others' "
-            "cost, first one first. `duplicate` gives each named file a copy of what it shares.\n"
+            "'share' keeps all sharing, and removes the most fragments from all writable files "
+            "together. 'favour' keeps it too, and makes the named files contiguous at the others' "
+            "cost, first one first. 'duplicate' gives each named file a copy of what it shares.\n\n"
             "The exit status is 1 if a file could not be handled, or space is short.",
         .options =
             {
-                {"--apply", "", "Carry the plan out"},
-                {"--policy", "share|favour|duplicate", "Who gets shared blocks (default: share)"},
-                {"--budget", "SIZE", "The most data that --policy duplicate may add"},
+                {"--apply", "", "Carry the plan out."},
+                {"--policy", "share|favour|duplicate",
+                 "Who gets shared blocks. The default is share."},
+                {"--budget", "SIZE", "The most data that --policy duplicate may add."},
                 {"--write-per-fragment", "SIZE",
-                 "The most to write for each fragment removed (default: 4M)"},
+                 "The most to write for each fragment removed. The default is 4M."},
                 {"--space-per-fragment", "SIZE",
-                 "The most metadata to add for each fragment removed (default: 64K)"},
+                 "The most metadata to add for each fragment removed. The default is 64K."},
             },
         .examples =
             {

@@ -24,8 +24,8 @@ Command index_command() {
         .name = "index",
         .summary = "Build or refresh the index of a btrfs volume",
         .description =
-            "Every command does this first, so it is never required. Run it from a "
-            "timer to keep later answers quick. A refresh reads only what changed.",
+            "Every command does this first, so it is never required. A refresh reads only what "
+            "changed, so backlog-index@.timer, which runs this, keeps later answers quick.",
         .examples = {{"Index the volume that holds /home", "/home"},
                      {"Index an unmounted volume of two devices, into a directory of your choice",
                       "/dev/sdb --device /dev/sdc --db /var/tmp/pool-index"}},

@@ -1,20 +1,11 @@
-"""Sources for the command tests: the shipped sample volume, and databases made from events."""
+"""Sources for the command tests: databases made from events, and an aged volume."""
 
 import random
 from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from harness import KIB, PROJECT, Volume, run, shell
-
-
-@pytest.fixture(scope="session")
-def sample_image(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """scripts/make-sample-image says what it holds. Tests must not change it."""
-    packed = tmp_path_factory.mktemp("sample") / "volume.img.xz"
-    packed.write_bytes((PROJECT / "sample/volume.img.xz").read_bytes())
-    shell("xz", "--decompress", packed)
-    return packed.with_suffix("")
+from harness import KIB, Volume, run, shell
 
 
 @pytest.fixture

@@ -1,0 +1,22 @@
+"""The release build, installed under a prefix of its own."""
+
+from pathlib import Path
+
+import pytest
+from harness import BIN, shell
+
+
+@pytest.fixture(scope="session")
+def installable() -> Path:
+    """The build folder."""
+    if "BACKLOG_INSTALL:BOOL=OFF" in (BIN.parent / "CMakeCache.txt").read_text():
+        pytest.skip("this build installs nothing")
+    return BIN.parent
+
+
+@pytest.fixture(scope="session")
+def prefix(installable: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Moved after installing, to show that nothing depends on where it was."""
+    folder = tmp_path_factory.mktemp("installed")
+    shell("cmake", "--install", installable, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")

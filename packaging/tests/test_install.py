@@ -1,0 +1,137 @@
+"""What a programmer or an administrator gets from installing."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+from harness import PROJECT, execute, shell
+
+REPORT = "13631488"
+
+
+@pytest.fixture
+def libdir(prefix):
+    (library,) = prefix.glob("lib*/**/libbacklog.so")
+    return library.parent
+
+
+def check_host(program, tmp_path):
+    assert "blocks 200+2 of inode 2: head" in shell(program, tmp_path / "index")
+
+
+def check_owners(program, sample_image):
+    assert "documents/report.pdf in 4 subvolumes" in shell(program, sample_image, REPORT)
+
+
+@pytest.mark.parametrize(
+    ("name", "stable", "unstable"),
+    [
+        ("backlog", ["backlog.h"], ["plan.h"]),
+        (
+            "backlog-btrfs",
+            ["btrfs.h", "btrfs_damage.h"],
+            ["btrfs_space.h", "btrfs_defrag.h", "btrfs_shrink.h"],
+        ),
+    ],
+)
+def test_a_library_exports_its_headers_and_nothing_else(prefix, libdir, name, stable, unstable):
+    def declared(headers):
+        text = "".join((prefix / "include/backlog" / header).read_text() for header in headers)
+        return sorted(re.findall(r"^BACKLOG_API [^(]*?(\w+)\(", text, re.MULTILINE))
+
+    library = libdir / f"lib{name}.so"
+    assert f"soname: [lib{name}.so.1]" in shell("readelf", "--dynamic", library)
+    exported = {}
+    for line in shell("nm", "--dynamic", "--defined-only", library).splitlines():
+        _, kind, symbol = line.split()
+        if kind != "A":  # The name of a version.
+            function, _, version = symbol.partition("@@")
+            exported.setdefault(version.split(".")[0], []).append(function)
+    assert {version: sorted(functions) for version, functions in exported.items()} == {
+        "BACKLOG_1": declared(stable),
+        "BACKLOG_UNSTABLE_1": declared(unstable),
+    }
+
+
+def test_the_index_needs_no_rocksdb(libdir):
+    assert "rocksdb" not in shell("ldd", libdir / "libbacklog.so")
+
+
+def test_each_header_stands_alone_in_plain_c(prefix):
+    headers = sorted((prefix / "include/backlog").glob("*.h"))
+    assert len(headers) == len(list(PROJECT.glob("backlog/include/backlog/*.h")))
+    strict = ["-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
+    shell("gcc", *strict, f"-I{prefix}/include", *headers)
+
+
+def test_the_examples_build_with_find_package(prefix, sample_image, tmp_path):
+    source = shutil.copytree(prefix / "share/doc/backlog/examples", tmp_path / "examples")
+    build = tmp_path / "build"
+    shell("cmake", "-GNinja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "--build", build)
+    assert str(prefix) in shell("ldd", build / "example-owners")
+    check_host(build / "example-host", tmp_path)
+    check_owners(build / "example-owners", sample_image)
+
+
+def test_the_examples_build_with_pkg_config(prefix, libdir, sample_image, tmp_path, monkeypatch):
+    monkeypatch.setenv("PKG_CONFIG_LIBDIR", str(libdir / "pkgconfig"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(libdir))
+    for example, package in (("host", "backlog"), ("owners", "backlog-btrfs")):
+        flags = shlex.split(shell("pkg-config", "--cflags", "--libs", package))
+        source = prefix / f"share/doc/backlog/examples/{example}.c"
+        shell("gcc", source, *flags, "-o", tmp_path / example)
+    check_host(tmp_path / "host", tmp_path)
+    check_owners(tmp_path / "owners", sample_image)
+
+
+@pytest.mark.usefixtures("installable")
+def test_the_host_builds_through_fetch_content_without_rocksdb(tmp_path):
+    # A repository of the files as they are now, committed or not.
+    origin = tmp_path / "origin"
+    shutil.copytree(PROJECT, origin, ignore=shutil.ignore_patterns("build", ".git"))
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        shell("git", "-C", origin, *identity, *step)
+
+    host = tmp_path / "host"
+    host.mkdir()
+    shutil.copy(PROJECT / "examples/host.c", host)
+    page = (PROJECT / "docs/embedding.md").read_text()
+    (recipe,) = re.findall(r"```cmake\n([^`]*FetchContent[^`]*)```", page)
+    (host / "CMakeLists.txt").write_text(recipe.replace("URL", f"file://{origin}"))
+    build = tmp_path / "build"
+    shell("cmake", "-GNinja", "-S", host, "-B", build, "-DCMAKE_DISABLE_FIND_PACKAGE_RocksDB=ON")
+    shell("cmake", "--build", build, "--parallel", os.cpu_count())
+    assert "rocksdb" not in (build / "build.ninja").read_text().replace(str(tmp_path), "")
+    check_host(build / "host", tmp_path)
+
+
+def test_the_timer_is_valid_and_its_command_runs(prefix, sample_image, tmp_path):
+    units = shutil.copytree(prefix / "lib/systemd/system", tmp_path / "units")
+    service = units / "backlog-index@.service"
+    text = service.read_text()
+    assert "\nCPUSchedulingPolicy=idle\n" in text and "\nIOSchedulingClass=idle\n" in text
+    # systemd looks for the program under /usr and /usr/local alone.
+    service.write_text(text.replace("ExecStart=", f"ExecStart={prefix}/bin/"))
+    instances = [f"{units}/backlog-index@home.{kind}" for kind in ("service", "timer")]
+    assert "backlog" not in execute("systemd-analyze", "verify", "--man=no", *instances).stderr
+    (command,) = re.findall(r"^ExecStart=(.*)", service.read_text(), re.MULTILINE)
+    assert "subvolumes" in shell(
+        *(word.replace("%f", str(sample_image)) for word in command.split())
+    )
+
+
+def test_the_packages_hold_all_that_is_installed(prefix, sample_image, tmp_path):
+    packages = shell(PROJECT / "scripts/make-packages", tmp_path / "packages").splitlines()[-4:]
+    names = {shell("dpkg-deb", "--field", package, "Package").strip() for package in packages}
+    assert names == {"backlog-tools", "libbacklog1", "libbacklog-btrfs1", "libbacklog-dev"}
+    shell("apt-get", "install", "--simulate", "--no-install-recommends", *packages)
+    root = tmp_path / "root"
+    for package in packages:
+        shell("dpkg-deb", "--extract", package, root)
+    packed = {path.name.removesuffix(".gz") for path in root.rglob("*")}
+    assert {path.name for path in prefix.rglob("*") if not path.is_dir()} <= packed
+    assert "report.pdf" in shell(root / "usr/bin/backref-query", "owners", sample_image, REPORT)

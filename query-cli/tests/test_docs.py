@@ -1,32 +1,162 @@
-"""Runs the commands that the README and the docs show on the sample image, and compares output."""
+"""Runs the commands of the README and the how-tos, which stand in `sh` and `console` blocks.
 
+A block that names `build/` runs on the sample image, and must print exactly what it shows. The
+others run on volumes that are made here. The kernel lays those out, so only the conclusion counts.
+"""
+
+import os
 import re
 import shlex
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
-from harness import PROJECT, run
+from harness import BIN, GIB, KIB, MIB, PROJECT, execute, loop_device, scratch_volume, shell
 
-# A command, and the lines up to the next one or the end of the block.
-EXAMPLE = re.compile(
-    r"^\$ \S*backref-query (.*build/sample\.img.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE
-)
-PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
-EXAMPLES = [
-    pytest.param(*found, id=f"{page.name}: {found[0]}")
-    for page in sorted(PAGES)
-    for found in EXAMPLE.findall(page.read_text())
-]
+HOW_TOS = ["scrub", "space", "damage", "defragment", "shrink"]
+PAGES = {"README": PROJECT / "README.md"} | {name: PROJECT / f"docs/{name}.md" for name in HOW_TOS}
 
 
-def test_there_are_examples():
-    assert len(EXAMPLES) >= 8
+def blocks(page, on_sample):
+    """Each is a list of commands, with the output that is shown, if any."""
+    for kind, text in re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(), re.M | re.S):
+        text = text.replace("\\\n", "")
+        if ("build/" in text) != on_sample:
+            continue
+        if kind == "console":
+            yield re.findall(r"^[$#] (.*)\n((?:(?![$#] ).*\n)*)", text, re.M)
+        else:  # The scripts are stages of CI themselves.
+            yield [(line, None) for line in text.splitlines() if not line.startswith("scripts/")]
 
 
-@pytest.mark.parametrize(("arguments", "shown"), EXAMPLES)
-def test_an_example_prints_what_is_shown(sample_image, tmp_path, monkeypatch, arguments, shown):
+def type_in(command):
+    """The output as a terminal shows it. Only backref-query may give a negative answer."""
+    script = f"PATH={shlex.quote(str(BIN))}:$PATH; exec 2>&1; set -o pipefail\n{command}"
+    return execute("bash", "-c", script, ok=(0, 1) if "backref-query" in command else (0,)).stdout
+
+
+@pytest.fixture(autouse=True)
+def checkout(sample_image, tmp_path, monkeypatch):
     (tmp_path / "build").mkdir()
     (tmp_path / "build/sample.img").symlink_to(sample_image)
     (tmp_path / "sample").symlink_to(PROJECT / "sample")
     monkeypatch.chdir(tmp_path)
-    result = run("backref-query", *shlex.split(arguments), ok=(0, 1))
-    assert (result.stdout + result.stderr).strip("\n") == shown.strip("\n")
+
+
+ON_SAMPLE = [
+    pytest.param(block, id=f"{name}: {block[-1][0]}")
+    for name, page in PAGES.items()
+    for block in blocks(page, on_sample=True)
+]
+
+
+def test_no_command_escapes():
+    assert len(ON_SAMPLE) >= 12
+    for name, page in PAGES.items():
+        prose = re.sub(r"^```(sh|console)\n.*?^```", "", page.read_text(), flags=re.M | re.S)
+        assert not re.findall(r"^(?:    |[$#] ).*backref-query .*", prose, re.M), name
+        assert any(blocks(page, on_sample=False)) == (name in SCENES), name
+
+
+@pytest.mark.parametrize("block", ON_SAMPLE)
+def test_on_the_sample(block):
+    for command, shown in block:
+        assert type_in(command).strip("\n") == shown.strip("\n"), command
+
+
+def copy_of_sample(name):
+    """With an id of its own, so that the kernel takes it for another volume."""
+    shell("cp", "--sparse=always", "build/sample.img", name)
+    shell("btrfstune", "-m", name)
+    return Path(name).resolve()
+
+
+def mapfile(name, size, bad):
+    rows = [(0, bad, "+"), (bad, 4 * KIB, "-"), (bad + 4 * KIB, size - bad - 4 * KIB, "+")]
+    Path(name).write_text("0 +\n" + "".join("{:#x} {:#x} {}\n".format(*row) for row in rows))
+
+
+def scrubbed_sample(stack, _):
+    Path("disk.img").symlink_to("build/sample.img")
+    Path("disk.map").symlink_to("sample/rescue.map")
+    device = stack.enter_context(loop_device(copy_of_sample("mounted.img")))
+    top = Path("mnt").resolve()
+    top.mkdir()
+    shell("mount", device, top)
+    stack.callback(shell, "umount", top)
+    return {"/mnt": top, "dmesg": "cat sample/scrub.log"}
+
+
+def failing_disks(stack, rng):
+    with scratch_volume(256 * MIB, 3, mkfs=["-d", "raid5", "-m", "raid1"]) as pool:
+        pool.write("file", rng.randbytes(MIB))
+        pool.unmount()
+        for name, image in zip("abc", pool.images, strict=True):
+            shell("cp", "--sparse=always", image, f"{name}.img")
+            mapfile(f"{name}.map", 256 * MIB, 64 * KIB)
+    Path("start").write_text("2048\n")
+    mapfile("sdb.map", 257 * MIB, MIB + 13631488)
+    device = stack.enter_context(loop_device(copy_of_sample("partition.img")))
+    return {"/dev/sdb2": device, "/sys/class/block/sdb2/start": "start"}
+
+
+def fragmented_image(stack, rng):
+    volume = stack.enter_context(scratch_volume())
+    machines = volume.create_subvolume("vm")
+    (volume.top / "snapshots").mkdir()
+    disk = volume.write(machines / "disk.img", rng.randbytes(16 * MIB))
+    for day, writes in enumerate([400, 20, 20]):
+        volume.commit()
+        for block in rng.sample(range(4096), writes):
+            volume.write(disk, rng.randbytes(4 * KIB), block * 4 * KIB)
+        for hour in range(4):
+            volume.snapshot(machines, f"snapshots/{4 * day + hour}")
+    volume.reflink(disk, machines / "clone.img")
+    volume.commit()
+    return {"/mnt": volume.top}
+
+
+def volumes_to_shrink(stack, rng):
+    volume = stack.enter_context(scratch_volume(2 * GIB))
+    home = volume.create_subvolume("home")
+    (volume.top / "snapshots").mkdir()
+    for day in ("monday", "tuesday", "wednesday"):
+        for old in home.iterdir():
+            old.unlink()
+        for number in range(40):
+            shell("fallocate", "--length", "6M", home / f"{day}{number}")
+        volume.snapshot(home, f"snapshots/{day}")
+    volume.commit()
+    pool = stack.enter_context(scratch_volume(GIB, 2, mkfs=["-d", "single", "-m", "single"]))
+    pool.write("file", rng.randbytes(MIB))
+    pool.commit()
+    return {"/data": volume.top, "/pool": pool.top}
+
+
+# Each makes what a page speaks of, and returns what stands in for the page's names.
+SCENES = {
+    "README": scrubbed_sample,
+    "scrub": scrubbed_sample,
+    "damage": failing_disks,
+    "defragment": fragmented_image,
+    "shrink": volumes_to_shrink,
+}
+
+
+def conclusion(output):
+    return re.findall(r"\b[A-Za-z]+\b", output.strip().splitlines()[-1])[:3]
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("name", SCENES)
+def test_on_volumes(name, rng):
+    with ExitStack() as stack:
+        names = SCENES[name](stack, rng)
+        known = re.compile("|".join(rf"(?<![\w/]){re.escape(each)}\b" for each in names))
+        for block in blocks(PAGES[name], on_sample=False):
+            for command, shown in block:
+                assert " /" not in known.sub("x", command), "this would reach a path of the host's"
+                output = type_in(known.sub(lambda found: os.fspath(names[found[0]]), command))
+                print(f"# {command}\n{output}")
+                assert output.strip() or "backref-query" not in command
+                assert not shown or conclusion(output) == conclusion(shown), command

@@ -135,6 +135,7 @@ void add_file_system(CLI::App& command, SimulationSettings& simulation) {
     LayoutSettings& layout = simulation.layout;
     ScheduleSettings& schedule = simulation.schedule;
     Options options(command, "File system");
+    options.number("--block-size", layout.block_bytes, "Bytes in a block", 512, 1 << 20);
     options.number("--checkpoint-writes", simulation.checkpoint_writes,
                    "Close a checkpoint after N block writes", 1);
     options.number("--checkpoint-seconds", simulation.checkpoint_seconds,

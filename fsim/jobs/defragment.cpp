@@ -81,17 +81,18 @@ DefragmentPlan make_plan(FileSystem& file_system, Mover& mover, const std::set<u
     }
     const std::vector<backlog_range> free_space = mover.free_space();
     Lister lister{file_system, mover.holders()};
-    const backlog_defrag_request request{.size = sizeof request,
-                                         .flags = BACKLOG_DEFRAG_MOVES_EXTENTS,
-                                         .policy = settings.policy,
-                                         .budget = settings.budget_bytes / block_bytes,
-                                         .files = files.data(),
-                                         .file_count = files.size(),
-                                         .free_space = free_space.data(),
-                                         .free_count = free_space.size(),
-                                         .segment_length_max = segment_blocks_max,
-                                         .list = Lister::list,
-                                         .context = &lister};
+    const backlog_defrag_request request{
+        .size = sizeof request,
+        .flags = BACKLOG_DEFRAG_MOVES_EXTENTS,
+        .policy = settings.policy,
+        .budget = settings.budget_bytes / file_system.block_bytes(),
+        .files = files.data(),
+        .file_count = files.size(),
+        .free_space = free_space.data(),
+        .free_count = free_space.size(),
+        .segment_length_max = segment_blocks_max,
+        .list = Lister::list,
+        .context = &lister};
     backlog_defrag_plan* plan = nullptr;
     mover.with_index(
         [&](backlog_index* index) { backlog::check(backlog_plan_defrag(index, &request, &plan)); });

@@ -59,7 +59,7 @@ EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double shar
     Space& space = file_system.space();
     space.close_checkpoint();
     space.trim();
-    EvacuateResult result{.volume_bytes_before = space.size() * block_bytes};
+    EvacuateResult result{.volume_bytes_before = space.size() * file_system.block_bytes()};
     const auto length = static_cast<uint64_t>(std::ceil(space.size() * share));
     const backlog_range end{space.size() - length, length};
     if (length > 0) {
@@ -75,7 +75,7 @@ EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double shar
             space.resize(end.start);
         }
     }
-    result.volume_bytes_after = space.size() * block_bytes;
+    result.volume_bytes_after = space.size() * file_system.block_bytes();
     return result;
 }
 

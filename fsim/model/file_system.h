@@ -35,6 +35,7 @@ struct Holder {
 };
 
 struct LayoutSettings {
+    uint64_t block_bytes = 4096;
     // One reference for each run of blocks that is written together, in place of one a block.
     bool extents = false;
     // The share of written blocks that duplicate a stored one.
@@ -74,7 +75,8 @@ public:
     [[nodiscard]] uint32_t file_blocks(backlog_line line, uint32_t inode) const;
     [[nodiscard]] uint32_t files_created() const { return files_created_; }
     [[nodiscard]] uint64_t blocks_written() const { return blocks_written_; }
-    [[nodiscard]] uint64_t data_bytes() const { return space_.blocks_in_use() * block_bytes; }
+    [[nodiscard]] uint64_t block_bytes() const { return settings_.block_bytes; }
+    [[nodiscard]] uint64_t data_bytes() const { return space_.blocks_in_use() * block_bytes(); }
     [[nodiscard]] bool changed_since_checkpoint() const { return changed_; }
 
     [[nodiscard]] const std::map<Holder, Tree>& holders() const { return holders_; }

@@ -136,7 +136,8 @@ void Recorder::settle(Cost& account, const Reading& before) const {
 
 void Recorder::open(uint32_t flags, Cost& account) {
     const Reading new_handle;
-    index_ = backlog::open(directory_, {.flags = flags});
+    // Where partitions end depends on the threads, and one seed must give one result anywhere.
+    index_ = backlog::open(directory_, {.flags = flags, .threads = 1});
     settle(account, new_handle);
 }
 

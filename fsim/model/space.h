@@ -12,8 +12,6 @@
 
 namespace fsim {
 
-inline constexpr uint64_t block_bytes = 4096;
-
 // A block's address.
 using Block = uint32_t;
 

@@ -14,6 +14,10 @@ class MainLine : public TraceTarget {
 public:
     explicit MainLine(Simulation& simulation) : simulation_(simulation) {}
 
+    [[nodiscard]] uint64_t block_bytes() const override {
+        return simulation_.file_system().block_bytes();
+    }
+
     void advance_to(double seconds) override { simulation_.advance_to(seconds); }
 
     uint32_t create_file() override { return simulation_.file_system().create_file(); }

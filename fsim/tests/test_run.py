@@ -141,3 +141,13 @@ def test_the_papers_experiments_at_the_quick_scale(tmp_path: Path) -> None:
         for row in read_csv(output / "figure-9.csv")
     }
     assert 0 < reads["0", "256"] < reads["0", "1"] < reads["40", "1"]
+
+
+def test_the_block_size_scales_the_data_and_recuts_a_trace(tmp_path: Path) -> None:
+    small, large = (simulate(tmp_path / "i", *SMALL, f"--block-size={n}k") for n in (4, 16))
+    assert large["data_bytes"] == 4 * small["data_bytes"]
+    trace = "1,host,0,Write,8192,16384,1\n"
+    for size, blocks in (("4k", 4), ("16k", 2)):
+        options = ("--db", tmp_path / "i", "--replace", "--format=json", "--block-size", size)
+        report = json.loads(run("fsim", "trace", *options, "-", stdin=trace).stdout)
+        assert report["blocks_written"] == blocks

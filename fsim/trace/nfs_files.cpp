@@ -18,10 +18,6 @@ constexpr uint64_t prefill_bytes_max = 64ULL << 30;
 // 1 September 2003. Some earlier traces print the halves of setattr's size the wrong way round.
 constexpr double swapped_sizes_end_time = 1062374400;
 
-uint64_t blocks_for(uint64_t bytes) {
-    return bytes / block_bytes + (bytes % block_bytes == 0 ? 0 : 1);
-}
-
 std::string entry_for(const std::string& directory, const std::string& name) {
     return directory + '/' + name;
 }
@@ -96,7 +92,7 @@ void NfsFiles::learn(const std::string& handle, const NfsOperation& operation) {
     if (bytes > prefill_bytes_max) {
         stage_.faults.note(Fault::absurd_number, operation.line_number);
     } else {
-        prefill(file, blocks_for(bytes));
+        prefill(file, stage_.blocks_for(bytes));
     }
     file.changed.clear();
 }
@@ -146,7 +142,8 @@ void NfsFiles::write(const NfsOperation& operation) {
     File& file = file_for(operation.handle);
     const uint64_t bytes = std::min(written, *arguments.count);
     if (stage_.write(file.inode, *arguments.offset, bytes, operation.line_number)) {
-        note_change(file, *arguments.offset / block_bytes, blocks_for(*arguments.offset + bytes));
+        note_change(file, *arguments.offset / stage_.target.block_bytes(),
+                    stage_.blocks_for(*arguments.offset + bytes));
     }
 }
 
@@ -159,14 +156,14 @@ void NfsFiles::set_size(const std::string& handle, const NfsOperation& operation
         stage_.faults.note(Fault::swapped_size, operation.line_number);
         size = std::rotl(size, 32);
     }
-    if (blocks_for(size) > file_blocks_max) {
+    if (stage_.blocks_for(size) > file_blocks_max) {
         stage_.faults.note(Fault::absurd_number, operation.line_number);
         return;
     }
     File& file = file_for(handle);
     file.size_known |= size == 0;
-    note_change(file, blocks_for(size), UINT64_MAX);
-    stage_.target.truncate(file.inode, static_cast<uint32_t>(blocks_for(size)));
+    note_change(file, stage_.blocks_for(size), UINT64_MAX);
+    stage_.target.truncate(file.inode, static_cast<uint32_t>(stage_.blocks_for(size)));
     ++stage_.counts.truncates;
 }
 

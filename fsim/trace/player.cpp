@@ -56,6 +56,7 @@ void Stage::release(std::optional<double> next_time) {
 }
 
 bool Stage::write(uint32_t inode, uint64_t offset_bytes, uint64_t bytes, uint64_t line_number) {
+    const uint64_t block_bytes = target.block_bytes();
     if (bytes > request_bytes_max || offset_bytes > file_blocks_max * block_bytes - bytes) {
         faults.note(Fault::absurd_number, line_number);
         return false;

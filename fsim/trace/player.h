@@ -19,6 +19,7 @@ class TraceTarget {
 public:
     virtual ~TraceTarget() = default;
 
+    [[nodiscard]] virtual uint64_t block_bytes() const = 0;
     // Counts from the start of the trace, and never goes back.
     virtual void advance_to(double seconds) = 0;
     virtual uint32_t create_file() = 0;
@@ -55,6 +56,10 @@ public:
     // UINT64_MAX if no record is held.
     [[nodiscard]] uint64_t held_line_number() const {
         return leap_ ? leap_->line_number : UINT64_MAX;
+    }
+
+    [[nodiscard]] uint64_t blocks_for(uint64_t bytes) const {
+        return bytes / target.block_bytes() + (bytes % target.block_bytes() == 0 ? 0 : 1);
     }
 
     // Writes every block that the bytes touch, or notes that they are absurd. Says if it wrote.

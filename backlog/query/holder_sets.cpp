@@ -53,7 +53,10 @@ void backlog_holder_set::FreeBitmap::operator()(const roaring_bitmap_s* bitmap) 
 }
 
 backlog_holder_set::backlog_holder_set(std::span<const backlog_holder_span> spans, uint32_t number)
-    : spans_(spans.begin(), spans.end()), number_(number) {
+    : one_span_(spans.front()), number_(number) {
+    if (spans.size() > 1) {
+        many_spans_.assign(spans.begin(), spans.end());
+    }
     for (const backlog_holder_span span : spans) {
         size_ += span.end - span.first;
     }
@@ -69,8 +72,8 @@ bool backlog_holder_set::contains(uint32_t id) const {
     if (bitmap_) {
         return roaring_bitmap_contains(bitmap_.get(), id);
     }
-    return std::any_of(spans_.begin(), spans_.end(),
-                       [&](backlog_holder_span span) { return span.first <= id && id < span.end; });
+    return std::ranges::any_of(
+        spans(), [&](backlog_holder_span span) { return span.first <= id && id < span.end; });
 }
 
 namespace backlog {

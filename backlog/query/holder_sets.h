@@ -17,7 +17,9 @@ struct backlog_holder_set {
 public:
     backlog_holder_set(std::span<const backlog_holder_span> spans, uint32_t number);
 
-    [[nodiscard]] std::span<const backlog_holder_span> spans() const { return spans_; }
+    [[nodiscard]] std::span<const backlog_holder_span> spans() const {
+        return many_spans_.empty() ? std::span(&one_span_, 1) : many_spans_;
+    }
     [[nodiscard]] uint32_t number() const { return number_; }
     [[nodiscard]] uint32_t size() const { return size_; }
     [[nodiscard]] bool contains(uint32_t id) const;
@@ -28,7 +30,9 @@ private:
         void operator()(const roaring_bitmap_s* bitmap) const;
     };
 
-    std::vector<backlog_holder_span> spans_;
+    // Most sets are one span, and reading it here spares each answer a cache miss.
+    backlog_holder_span one_span_;
+    std::vector<backlog_holder_span> many_spans_;
     // Only for a set of many spans, where it answers contains() sooner than they do. If CRoaring
     // gives no view of `frozen_`, the spans answer.
     std::vector<char> frozen_;

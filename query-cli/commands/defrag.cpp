@@ -49,10 +49,10 @@ void warn(const backlog_btrfs_defrag& plan, bool applying) {
                         "copies share nothing with the snapshots that keep the old extents",
                         support::human_size(plan.resent_bytes)));
     } else if (plan.read_only_subvolumes > 0) {
-        notice(
-            fmt::format("this repoints files in {}; incremental `btrfs send` streams grow only "
-                        "if they are made before it has finished",
-                        counted(plan.read_only_subvolumes, "read-only snapshot")));
+        notice(fmt::format(
+            "this repoints files in {}; incremental `btrfs send` streams grow only "
+            "if they are made before it has finished, or hold reflinks to compressed data",
+            counted(plan.read_only_subvolumes, "read-only snapshot")));
     }
     if (plan.shortage != nullptr) {
         notice(fmt::format("{}: {}", applying ? "nothing was done" : "--apply would refuse",

@@ -587,3 +587,27 @@ def test_nested_subvolumes_are_not_passed_over_in_silence(volume):
     volume.create_subvolume("nested")
     result = run("backref-query", "defrag", volume.top, volume.top, "--db", volume.db, "--sync")
     assert "nested subvolumes and mounts are left out (1 here)" in result.stderr
+
+
+@pytest.mark.parametrize("size", [2 * MIB, 2 * MIB + 3000])
+def test_owners_that_end_at_different_places_in_one_block_all_move(volume, rng, size):
+    path = history(volume, "live", rng, 1, size=size)
+    for name in ("shorter", "shortest"):
+        os.truncate(path, path.stat().st_size - 1000)
+        volume.snapshot("live", name)
+    before, [data, _] = contents(volume.top), used(volume)
+    files, _ = defrag(volume, path, "--apply")
+    assert {row["state"] for row in files} == {"done"}
+    assert used(volume)[0] < data and contents(volume.top) == before
+    check_clean(volume)
+
+
+def test_under_simple_quotas_the_data_stays_charged_to_its_subvolume(volume, rng):
+    if not volume.enable_simple_quotas():
+        pytest.skip("simple quotas need Linux 6.7")
+    path = history(volume, "live", rng, 1)
+    defrag(volume, path, "--apply")
+    volume.commit()
+    listing = shell("btrfs", "qgroup", "show", "--raw", volume.top).splitlines()
+    charged = {line.split()[0]: int(line.split()[1]) for line in listing if line.startswith("0/")}
+    assert charged["0/256"] > 2 * MIB > charged["0/5"]

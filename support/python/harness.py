@@ -3,12 +3,14 @@
 The fixtures `volume`, `seed` and `rng`, and the `root` marker, are in the top-level conftest.py.
 """
 
+import fcntl
 import json
 import os
 import pty
 import re
 import shlex
 import signal
+import struct
 import subprocess
 import tempfile
 import termios
@@ -211,6 +213,18 @@ class Volume:
             time.sleep(0.05)
             self.commit()  # This also wakes the cleaner.
         self.commit()
+
+    def enable_simple_quotas(self) -> bool:
+        """Returns whether the kernel has them. Debian 12's btrfs-progs cannot ask."""
+        quota_control, enable_simple = 0xC0109428, 4
+        top = os.open(self.top, os.O_RDONLY)
+        try:
+            fcntl.ioctl(top, quota_control, struct.pack("QQ", enable_simple, 0))
+        except OSError:
+            return False
+        finally:
+            os.close(top)
+        return True
 
     def data_bytes(self) -> int:
         """The data extents that the kernel counts as in use."""

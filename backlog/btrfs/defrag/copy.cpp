@@ -126,7 +126,18 @@ Copy::Copy(LiveFiles& files, const Batch& batch, uint32_t sector_bytes,
       sector_bytes_(sector_bytes),
       tick_(std::move(tick)),
       cuts_(batch.cuts()),
-      file_(files.make_temporary(batch.has_checksums, batch.compression)) {}
+      file_(make_file()) {}
+
+Descriptor Copy::make_file() const {
+    std::optional<uint64_t> user;
+    for (const Twins& group : batch_.twins) {
+        const auto writable = std::ranges::find(group.owners, false, &Owner::read_only);
+        if (!user && writable != group.owners.end()) {
+            user = writable->file.subvolume;
+        }
+    }
+    return files_.make_temporary(batch_.has_checksums, batch_.compression, user);
+}
 
 // Finds an owner for each part of the batch, by `at`. Snapshots come first, since they still have
 // what was planned for when a live file has been written to.
@@ -177,7 +188,7 @@ bool Copy::adopt(const std::vector<uint64_t>& extents) {
     if (covered < batch_.length || !std::ranges::all_of(sources, [&](const Source& source) {
             return clone_into(file_, files_.open(source.file), source.transfer) == 0;
         })) {
-        file_ = files_.make_temporary(batch_.has_checksums, batch_.compression);
+        file_ = make_file();
         return false;
     }
     read_layout();
@@ -194,8 +205,6 @@ void Copy::reserve() {
     }
 }
 
-// The copy ends where the last owner's data does: an unaligned tail is shared only from the end of
-// one file to the end of another.
 void Copy::fill() {
     const std::vector<Source> sources = find_sources([](const backlog_mapping&) { return true; });
     std::map<FileId, std::vector<Transfer>> by_file;
@@ -208,14 +217,12 @@ void Copy::fill() {
             for (uint64_t done = 0; done < transfer.length; done += chunk_bytes) {
                 const std::string bytes = read_part(owner, transfer.offset + done,
                                                     std::min(chunk_bytes, transfer.length - done));
-                if (const int number = file_.write_at(base + transfer.at + done, bytes);
-                    number != 0) {
-                    fail_volume("write a copy", number);
-                }
+                write(transfer.at + done, bytes);
                 tick_(bytes.size());
             }
         }
     }
+    lengthen_tail();
     flush();
     // The kernel guesses from a sample whether data will compress. Defragmenting makes it try.
     if (batch_.compression != 0 && stored_bytes_ > batch_.stored) {
@@ -228,6 +235,63 @@ void Copy::fill() {
         }
         flush();
     }
+}
+
+// Cutting a file short copies nothing, so owners of one last sector may end at different places.
+void Copy::lengthen_tail() {
+    const uint64_t at = batch_.length - sector_bytes_;
+    std::string tail = read_part(file_, base + at, sector_bytes_);
+    for (const Twins& group : batch_.twins) {
+        for (const Transfer& transfer : group.transfers) {
+            for (const Owner& owner : transfer.at + transfer.length == batch_.length
+                                          ? std::span(group.owners)
+                                          : std::span<const Owner>()) {
+                const uint64_t offset = transfer.offset + transfer.length - sector_bytes_;
+                if (tail.size() == sector_bytes_ ||
+                    files_.describe(owner.file, false).size <= offset + tail.size()) {
+                    continue;
+                }
+                const Descriptor file = files_.open(owner.file);
+                const std::string theirs = file ? read_part(file, offset, sector_bytes_) : "";
+                if (!tail.empty() && theirs.starts_with(tail)) {
+                    tail = theirs;
+                    write(at, tail);
+                }
+            }
+        }
+    }
+}
+
+void Copy::write(uint64_t at, const std::string& bytes) {
+    if (const int number = file_.write_at(base + at, bytes); number != 0) {
+        fail_volume("write a copy", number);
+    }
+}
+
+// A file with the copy's extents for a request, which ends where the request does.
+Descriptor Copy::cut_after(const Transfer& request) const {
+    Descriptor twin = make_file();
+    const uint64_t sectors = (request.length + sector_bytes_ - 1) / sector_bytes_;
+    if (const int number =
+            clone_into(twin, file_, {base + request.at, request.at, sectors * sector_bytes_});
+        number != 0) {
+        fail_volume("clone a copy", number);
+    }
+    if (::ftruncate(twin.get(), static_cast<off_t>(base + request.at + request.length)) != 0) {
+        fail_volume("cut a copy short");
+    }
+    return twin;
+}
+
+// An unaligned tail is shared only from the end of one file to the end of another.
+int Copy::offer(const Descriptor& owner, Transfer request) const {
+    const uint64_t tail_bytes = request.length % sector_bytes_;
+    if (request.length < bytes_from(owner, request.offset)) {
+        request.length -= tail_bytes;
+    } else if (tail_bytes != 0 && request.length < bytes_from(file_, base + request.at)) {
+        return deduplicate(cut_after(request), owner, request);
+    }
+    return request.length == 0 ? 0 : deduplicate(file_, owner, request);
 }
 
 // Waits until the data is in its extents, without the log commit that fsync would force.
@@ -293,7 +357,7 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
         const Transfer request{
             offset, at,
             std::min({next - at, bytes_from(owner, offset), bytes_from(file_, base + at)})};
-        int outcome = request.length == 0 ? 0 : deduplicate(file_, owner, request);
+        int outcome = offer(owner, request);
         if (outcome == changed) {
             outcome = share_equal_sectors(owner, request);
         }
@@ -318,7 +382,7 @@ int Copy::share_equal_sectors(const Descriptor& owner, const Transfer& request) 
         }
         if (end > first) {
             const Transfer equal{request.offset + first, request.at + first, end - first};
-            if (const int outcome = deduplicate(file_, owner, equal); outcome > 0) {
+            if (const int outcome = offer(owner, equal); outcome > 0) {
                 return outcome;
             }
         }

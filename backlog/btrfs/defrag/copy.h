@@ -44,7 +44,12 @@ private:
     using Wanted = std::function<bool(const backlog_mapping&)>;
 
     [[nodiscard]] std::vector<Source> find_sources(const Wanted& wanted);
+    [[nodiscard]] Descriptor make_file() const;
+    [[nodiscard]] Descriptor cut_after(const Transfer& request) const;
+    void write(uint64_t at, const std::string& bytes);
+    void lengthen_tail();
     void flush();
+    [[nodiscard]] int offer(const Descriptor& owner, Transfer request) const;
     void read_layout();
     int share_part(const Descriptor& owner, const Transfer& part);
     int share_equal_sectors(const Descriptor& owner, const Transfer& request);

@@ -174,7 +174,8 @@ Descriptor LiveFiles::open(const FileId& file, bool directory) const {
     return opened;
 }
 
-Descriptor LiveFiles::make_temporary(bool has_checksums, uint8_t compression) const {
+Descriptor LiveFiles::make_temporary(bool has_checksums, uint8_t compression,
+                                     std::optional<uint64_t> user) const {
     // The top level is seldom snapshotted, so a snapshot is unlikely to catch the file there.
     int number = 0;
     const auto create_in = [&](uint64_t subvolume) {
@@ -183,7 +184,8 @@ Descriptor LiveFiles::make_temporary(bool has_checksums, uint8_t compression) co
         number = errno;
         return made;
     };
-    Descriptor file = create_in(BTRFS_FS_TREE_OBJECTID);
+    Descriptor file =
+        create_in(user && mount_.has_simple_quotas() ? *user : BTRFS_FS_TREE_OBJECTID);
     if (!file) {
         file = create_in(mount_.subvolume_id());
     }

@@ -57,8 +57,10 @@ public:
     [[nodiscard]] Descriptor open(const FileId& file, bool directory = false) const;
 
     // A file without a name, which goes when it is closed, also after a crash. Owners with and
-    // without checksums cannot share, and `compression` is 0 for none.
-    [[nodiscard]] Descriptor make_temporary(bool has_checksums, uint8_t compression) const;
+    // without checksums cannot share, and `compression` is 0 for none. Under simple quotas its data
+    // is charged for good to the subvolume that it is made in, which is then `user`.
+    [[nodiscard]] Descriptor make_temporary(bool has_checksums, uint8_t compression,
+                                            std::optional<uint64_t> user = {}) const;
 
 private:
     const Mount& mount_;

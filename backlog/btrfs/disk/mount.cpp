@@ -138,6 +138,10 @@ uint64_t Mount::subvolume_id() const {
     return lookup.treeid;
 }
 
+bool Mount::has_simple_quotas() const {
+    return path_exists(sysfs_volumes + uuid_text(uuid_) + "/features/simple_quota");
+}
+
 const char* Mount::fragility() const {
     struct statvfs space {};
     if (::fstatvfs(descriptor(), &space) != 0) {

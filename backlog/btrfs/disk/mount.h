@@ -34,6 +34,8 @@ public:
     // The subvolume that holds the directory.
     [[nodiscard]] uint64_t subvolume_id() const;
 
+    [[nodiscard]] bool has_simple_quotas() const;
+
     // Why nothing should be written to the volume ("is nearly full"), or null.
     [[nodiscard]] const char* fragility() const;
 

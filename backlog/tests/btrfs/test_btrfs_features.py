@@ -1,6 +1,5 @@
 """Each on-disk feature and RAID profile, on volumes that mkfs.btrfs and the kernel made."""
 
-import fcntl
 import mmap
 import os
 import struct
@@ -236,14 +235,8 @@ def test_simple_quotas(volume, rng):
     """Debian 12's btrfs-progs cannot read these, so the rows must be as they were without."""
     populate(volume, rng)
     wanted = as_references(volume.query("owners", EVERYTHING))
-    quota_control, enable_simple = 0xC0109428, 4
-    top = os.open(volume.top, os.O_RDONLY)
-    try:
-        fcntl.ioctl(top, quota_control, struct.pack("QQ", enable_simple, 0))
-    except OSError:
+    if not volume.enable_simple_quotas():
         pytest.skip("simple quotas need Linux 6.7")
-    finally:
-        os.close(top)
     path = volume.write("new", rng.randbytes(8 * KIB))
     volume.commit()
     assert incompat_flags(volume.images[0]) & 1 << 16

@@ -1,9 +1,8 @@
 // `damage`: from lists of bad sectors to the files that are hit, and whether a good copy remains.
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "query-cli/command.h"
+#include "query-cli/members.h"
 #include "query-cli/output/loss_rows.h"
 #include "query-cli/output/streams.h"
 #include "query-cli/scans.h"
@@ -11,22 +10,6 @@
 
 namespace backlog::cli {
 namespace {
-
-struct MemberList {
-    explicit MemberList(backlog_btrfs* volume) {
-        auto visit = [&](const backlog_btrfs_member* member) {
-            all.push_back(*member);
-            if (member->path != nullptr) {
-                all.back().path = paths.emplace_back(member->path).c_str();
-            }
-        };
-        Callback callback(visit);
-        callback.finish(backlog_btrfs_members(volume, decltype(callback)::call, &callback));
-    }
-
-    std::deque<std::string> paths;
-    std::vector<backlog_btrfs_member> all;
-};
 
 void tell_of_faults(const MemberList& members, bool listing_missing) {
     const char* hint = listing_missing ? "" : "; --missing lists what lay there";
@@ -58,12 +41,24 @@ public:
         rows_.write(*hit->owner, hit->recoverable != 0);
         any_hit_ = true;
         any_lost_ |= hit->recoverable == 0;
-        any_recoverable_ |= hit->recoverable != 0 && hit->owner->kind == BACKLOG_BTRFS_DATA;
+        const bool has_content = (hit->owner->flags & BACKLOG_PREALLOCATED) == 0;
+        any_content_ |= has_content;
+        any_recoverable_ |=
+            hit->recoverable != 0 && has_content && hit->owner->kind == BACKLOG_BTRFS_DATA;
     }
-    void operator()(const backlog_btrfs_loss* loss) { rows_.write(*loss); }
+    void operator()(const backlog_btrfs_loss* loss) {
+        rows_.write(*loss);
+        lost_checksums_ |= holds_checksums(*loss);
+    }
 
     Exit finish(bool any_bad) {
         rows_.finish();
+        if (lost_checksums_) {
+            notice(
+                "data whose checksums are lost is intact, but reads fail unless the volume is "
+                "mounted with ro,rescue=ignoredatacsums; 'owners' on those addresses names the "
+                "files");
+        }
         if (rows_.has_losses()) {
             return Exit::done;
         }
@@ -72,7 +67,9 @@ public:
                            : "nothing is hit: no sector of the volume is listed as bad");
             return Exit::negative;
         }
-        if (format_ == Format::table) {
+        if (format_ == Format::table && !any_content_) {
+            remark(format_, "Nothing is lost: preallocated space has no content yet.");
+        } else if (format_ == Format::table) {
             remark(format_, any_lost_ ? "What is not recoverable has no good copy on the volume, "
                                         "in any of the subvolumes named."
                                       : "All of it is recoverable: `btrfs scrub` or `btrfs "
@@ -91,6 +88,8 @@ private:
     Format format_;
     LossRows rows_;
     bool any_hit_ = false;
+    bool lost_checksums_ = false;
+    bool any_content_ = false;
     bool any_lost_ = false;
     bool any_recoverable_ = false;
 };

@@ -41,6 +41,10 @@ std::string content_text(const backlog_btrfs_loss& loss) {
     if (loss.first.objectid == 0 && loss.last.objectid == UINT64_MAX) {
         return "everything";
     }
+    if (holds_checksums(loss)) {
+        return fmt::format("checksums of {}..{}", loss.first.offset,
+                           std::min(loss.last.offset, UINT64_MAX - 1) + 1);
+    }
     if (tree == "chunk tree") {
         return "chunks";
     }

@@ -10,6 +10,11 @@
 
 namespace backlog::cli {
 
+// Then the offsets of its keys are the addresses of the data that they were for.
+inline bool holds_checksums(const backlog_btrfs_loss& loss) {
+    return loss.tree != nullptr && std::string_view(loss.tree) == "checksum tree";
+}
+
 class LossRows {
 public:
     // The style may have one further column.

@@ -381,3 +381,18 @@ def test_a_lost_part_of_the_root_tree_takes_only_its_subvolumes(deep):
     with wiped(volume, copies_of(volume, top.address)):
         message = refusal(PROGRAM, "damage", volume.images[0], "--missing")
         assert f"nothing can be found without tree block {top.address}" in message
+
+
+def test_a_lost_part_of_the_checksum_tree_gives_the_addresses_that_cannot_be_read(rng):
+    with scratch_volume(400 * MIB, mkfs=["--nodesize", NODE, "-m", "single"]) as volume:
+        files = [volume.write(f"file{number}", rng.randbytes(MIB)) for number in range(12)]
+        volume.unmount()
+        leaf = [block for block in blocks_of(volume, "csum") if block.level == 0][1]
+        places = copies_of(volume, leaf.address)
+        overwrite(volume.images[0], places[0][1], bytes(NODE))
+        [lost] = of_kind(query("damage", *sources(volume), *lists(volume, places)), "lost")
+        first, last = (int(lost[key].split()[2]) for key in ("first_key", "last_key"))
+        owners = query("owners", *sources(volume), f"{first}..{last + 1}")
+        volume.mount("ro")
+        failing = {file.name for file in files if unreadable_sectors(file)}
+        assert {row["path"] for row in of_kind(owners, "data")} == failing != set()

@@ -3,6 +3,7 @@
 #include "btrfs/damage/lost_keys.h"
 #include "btrfs/damage/members.h"
 #include "btrfs/damage/redundancy.h"
+#include "btrfs/disk/extent_tree.h"
 #include "btrfs/query/owners.h"
 
 namespace backlog::btrfs {
@@ -26,15 +27,17 @@ public:
           redundancy_(*volume.view().chunks, std::move(all_bad)),
           verdicts_(redundancy_.judge(asked)) {}
 
-    // Returns the addresses of the subvolumes' tree blocks that are beyond repair.
-    std::set<uint64_t> run(const std::function<void(const backlog_btrfs_hit&)>& visit) {
-        std::set<uint64_t> doomed;
+    Doomed run(const std::function<void(const backlog_btrfs_hit&)>& visit) {
+        Doomed doomed;
         uint64_t hits = 0;
         find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false,
                     [&](const backlog_btrfs_owner& owner) {
                         const bool recoverable = is_recoverable(owner);
                         if (!recoverable && owner.kind == BACKLOG_BTRFS_METADATA) {
-                            doomed.insert(owner.extent);
+                            doomed.of_subvolumes.insert(owner.extent);
+                        } else if (!recoverable && owner.tree != nullptr &&
+                                   Bytes(owner.tree) == tree_name(BTRFS_CSUM_TREE_OBJECTID)) {
+                            doomed.of_checksums.insert(owner.extent);
                         }
                         if (++hits % hits_per_progress == 0) {
                             volume_.reporter().progress("finding the owners", hits, 0);
@@ -112,7 +115,7 @@ backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_r
         add_lacking(all_bad, members, absent | BACKLOG_BTRFS_MEMBER_OUTDATED);
 
         const uint64_t sector_bytes = volume->view().inventory.sector_bytes;
-        const std::set<uint64_t> doomed =
+        const Doomed doomed =
             Assessment(*volume, to_whole_sectors(std::move(asked), sector_bytes),
                        to_whole_sectors(std::move(all_bad), sector_bytes))
                 .run([&](const backlog_btrfs_hit& hit) { obey(on_hit(context, &hit)); });

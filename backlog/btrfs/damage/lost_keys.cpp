@@ -3,8 +3,10 @@
 #include "btrfs/damage/lost_keys.h"
 
 #include "btrfs/disk/extent_tree.h"
+#include "btrfs/disk/roots.h"
 #include "btrfs/support/spans.h"
 
+#include <fmt/core.h>
 #include <tsl/robin_map.h>
 #include <numeric>
 
@@ -80,9 +82,40 @@ private:
     std::map<std::pair<KeyRange, Subtree>, Spans> found_;
 };
 
+// Reads only nodes. Their keys must narrow on the way down, so crossed pointers cannot loop it.
+void find_lost_checksums(const Disk& disk, const Subtree& block, const KeyRange& keys,
+                         const std::set<uint64_t>& doomed, const LossVisitor& visit) {
+    if (doomed.contains(block.pointer.address)) {
+        backlog_btrfs_loss loss = describe(block, keys, false);
+        loss.tree = tree_name(BTRFS_CSUM_TREE_OBJECTID);
+        visit(loss);
+    } else if (block.level > 0) {
+        const ReadBuffer buffer = disk.read(block);
+        const TreeBlock node(buffer.view());
+        for (uint32_t slot = 0; slot < node.count(); ++slot) {
+            const KeyRange below = keys_below(node, slot, keys.last);
+            if (keys.first <= below.first && below.last <= keys.last) {
+                find_lost_checksums(disk, node.child(slot), below, doomed, visit);
+            }
+        }
+    }
+}
+
+void report_checksums(const Volume& volume, const Disk& disk, const std::set<uint64_t>& doomed,
+                      const LossVisitor& visit) {
+    try {
+        if (const std::optional<Subtree> root = find_tree(disk, BTRFS_CSUM_TREE_OBJECTID)) {
+            find_lost_checksums(disk, *root, {}, doomed, visit);
+        }
+    } catch (const Unreadable& failure) {
+        volume.reporter().notice(
+            fmt::format("more checksums may be lost than are listed: {}", failure.what()));
+    }
+}
+
 }  // namespace
 
-void find_lost_keys(Volume& volume, const std::set<uint64_t>& doomed, const LossVisitor& visit) {
+void find_lost_keys(Volume& volume, const Doomed& doomed, const LossVisitor& visit) {
     std::set<Pointer> unread;
     const Disk* disk = volume.disk();
     for (const Loss& loss : disk != nullptr ? disk->losses().all() : std::vector<Loss>()) {
@@ -94,11 +127,14 @@ void find_lost_keys(Volume& volume, const std::set<uint64_t>& doomed, const Loss
         described.tree = tree_name(loss.tree);
         visit(described);
     }
-    if (unread.empty() && doomed.empty()) {
+    if (disk != nullptr && !doomed.of_checksums.empty()) {
+        report_checksums(volume, *disk, doomed.of_checksums, visit);
+    }
+    if (unread.empty() && doomed.of_subvolumes.empty()) {
         return;
     }
     const View& view = volume.view();
-    Search search(*view.catalog, unread, doomed);
+    Search search(*view.catalog, unread, doomed.of_subvolumes);
     for (uint32_t holder = 0; holder < view.by_holder.size(); ++holder) {
         volume.reporter().progress("finding the lost keys", holder, view.by_holder.size());
         search.descend(holder, view.by_holder[holder]->root.tree, {});

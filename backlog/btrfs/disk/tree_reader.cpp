@@ -6,13 +6,10 @@
 #include <cassert>
 
 namespace backlog::btrfs {
-namespace {
 
 KeyRange keys_below(const TreeBlock& node, uint32_t slot, const Key& node_last) {
     return {node.key(slot), slot + 1 < node.count() ? key_before(node.key(slot + 1)) : node_last};
 }
-
-}  // namespace
 
 TreeBlock TreeReader::fetch(const Subtree& block) {
     if (block.level >= tree_levels) {

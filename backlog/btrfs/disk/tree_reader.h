@@ -6,6 +6,9 @@
 
 namespace backlog::btrfs {
 
+// The keys that a node's child may have, if the node's own end at `node_last`.
+[[nodiscard]] KeyRange keys_below(const TreeBlock& node, uint32_t slot, const Key& node_last);
+
 class TreeReader {
 public:
     // The item is valid during the call, which must not search with the same reader.

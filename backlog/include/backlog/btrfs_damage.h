@@ -66,7 +66,7 @@ typedef struct backlog_btrfs_loss {
     /* The subvolumes that lose these keys, by ascending holder id. None if `tree` is set. */
     const backlog_holder_span* spans;
     size_t span_count;
-    const char* tree; /* "root tree", "chunk tree" or "extent tree"; or null. */
+    const char* tree; /* "root tree", "chunk tree", "extent tree" or "checksum tree"; or null. */
 } backlog_btrfs_loss;
 
 /* Takes a loss, valid during the call, and returns 0 to go on. It may look up subvolumes. */
@@ -103,8 +103,8 @@ enum {
  * Streams the owners of the bad ranges, which are physical, on any devices and in any order. They
  * are rounded out to whole sectors, joined, and cut where the verdict changes.
  *
- * Then visits what backlog_btrfs_losses() would, and with it each tree block of a subvolume that
- * the ranges leave no good copy of. `on_loss` may be null. Fails as backlog_btrfs_owners() does.
+ * Then visits what backlog_btrfs_losses() would, and with it each block of a subvolume or of the
+ * checksum tree that the ranges leave no good copy of. `on_loss` may be null. Fails as backlog_btrfs_owners() does.
  */
 BACKLOG_API backlog_status backlog_btrfs_damage(backlog_btrfs* volume,
                                                 const backlog_btrfs_range* bad, size_t count,

@@ -57,6 +57,14 @@ public:
     }
     [[nodiscard]] uint32_t spared(uint32_t holder) const { return list_->spared[holder]; }
 
+    void warn_if_unconfirmed() const {
+        if (list_->mount_point == nullptr) {
+            notice(
+                "this cannot tell which subvolumes are in use, or whose ids have been reused; run "
+                "this on the mount point before deleting any, and without --no-refresh");
+        }
+    }
+
     // By id, which also reaches a snapshot that lies outside the mounted subvolume.
     [[nodiscard]] std::string command(uint32_t holder) const {
         return fmt::format(

@@ -41,6 +41,7 @@ Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
 
 Exit propose(backlog_btrfs* volume, Format format, uint64_t need) {
     const Deletions deletions(volume);
+    deletions.warn_if_unconfirmed();
     const std::span<const uint32_t> candidates = deletions.oldest_first();
     const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
     std::vector<backlog_amount> freed(candidates.size());
@@ -105,6 +106,7 @@ void advise_on_paths(const backlog_sharing& sharing, const Deletions& deletions,
 Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::string>& paths) {
     const auto sharing = MeasuredPaths(volume, paths, BACKLOG_BTRFS_ALL_VERSIONS).sharing;
     const Deletions deletions(volume);
+    deletions.warn_if_unconfirmed();
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"held", Type::size},
                                          {"raw_held", Type::size},
@@ -143,11 +145,6 @@ Exit run_reclaim(const Arguments& arguments) {
         refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
     }
     const Source source(arguments);
-    if (arguments.operands.empty() && source.summary().source == BACKLOG_BTRFS_INDEX) {
-        notice(
-            "an index cannot tell which subvolumes are in use; run this on the mount "
-            "point before deleting any");
-    }
     if (need) {
         return propose(source.volume(), arguments.format(), *need);
     }

@@ -1,10 +1,13 @@
 // `shrink`: whether a device can be made smaller or removed, what that moves, and doing it.
 #include <backlog/btrfs_shrink.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "query-cli/deletions.h"
+#include "query-cli/members.h"
 #include "query-cli/source.h"
 #include "support/numbers.h"
 #include "support/text.h"
@@ -149,8 +152,43 @@ void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume) {
     } else if (format == Format::table) {
         remark(format, fmt::format("Deleting the oldest {} would make it fit:",
                                    counted(plan.deletion_count, "snapshot")));
+        deletions.warn_if_unconfirmed();
         deletions.print_commands({plan.deletions, plan.deletion_count});
     }
+}
+
+// A directory where nothing is mounted would stand for the volume around it.
+void require_mount_point(const std::string& path) {
+    struct statx status {};
+    if (::statx(AT_FDCWD, path.c_str(), 0, STATX_TYPE, &status) == 0 && S_ISDIR(status.stx_mode) &&
+        (status.stx_attributes_mask & ~status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+        refuse(fmt::format("nothing is mounted at {}; for --apply, name the mount point", path));
+    }
+}
+
+std::string member_name(const backlog_btrfs_member& member) {
+    return fmt::format("device {} ({})", member.id,
+                       member.path != nullptr ? member.path : "missing");
+}
+
+// The user cuts the partition next, so there must be no doubt which one that is.
+uint64_t choose_device(const MemberList& members, Target target, bool apply) {
+    const bool given = target.device != BACKLOG_BTRFS_ONLY_DEVICE;
+    std::string names;
+    for (const backlog_btrfs_member& member : members.all) {
+        if ((member.flags & BACKLOG_BTRFS_MEMBER_SOURCE) != 0 && (apply || !given)) {
+            if (given && target.device != member.id) {
+                refuse(fmt::format("the source is {}, not device {}; name the mount point",
+                                   member_name(member), target.device));
+            }
+            return member.id;
+        }
+        names += (names.empty() ? "" : ", ") + member_name(member);
+    }
+    if (!given && members.all.size() > 1) {
+        refuse(fmt::format("the volume has {}; say which, as DEVID:SIZE", names));
+    }
+    return target.device;
 }
 
 Exit run_shrink(const Arguments& arguments) {
@@ -160,6 +198,9 @@ Exit run_shrink(const Arguments& arguments) {
     if (apply && arguments.has("--no-refresh")) {
         refuse("--apply needs an index that is up to date; leave out --no-refresh");
     }
+    if (apply) {
+        require_mount_point(arguments.source);
+    }
     const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_SYNC} : 0,
                                     .takes_devices = true});
     backlog_btrfs* volume = source.volume();
@@ -167,8 +208,11 @@ Exit run_shrink(const Arguments& arguments) {
         refuse(fmt::format("--apply needs a mounted volume; mount {}, and name the mount point",
                            arguments.source));
     }
-    const auto plan =
-        planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume, target.device, target.size);
+    const MemberList members(volume);
+    const auto plan = planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume,
+                                                choose_device(members, target, apply), target.size);
+    const std::string device =
+        member_name(*std::ranges::find(members.all, plan->device, &backlog_btrfs_member::id));
     if (arguments.has("--by-subvolume")) {
         print_subvolumes(format, *plan, volume);
     } else {
@@ -185,13 +229,13 @@ Exit run_shrink(const Arguments& arguments) {
     if (apply) {
         standard_output().flush();
         check(backlog_btrfs_apply_shrink(volume, plan.get()));
-        remark(format, removal ? fmt::format("Device {} is no longer in the volume.", plan->device)
-                               : fmt::format("btrfs now uses the first {} of device {}.",
-                                             exact_size(plan->target), plan->device));
+        remark(format, removal ? fmt::format("The volume no longer has {}.", device)
+                               : fmt::format("btrfs now uses the first {} of {}.",
+                                             exact_size(plan->target), device));
     } else if (format == Format::table) {
-        remark(format,
-               fmt::format("{}, and the smallest size is {}. --apply carries it out.",
-                           removal ? "It can be removed" : "It fits", exact_size(plan->smallest)));
+        remark(format, fmt::format("{}, and the smallest size is {}. --apply carries it out on {}.",
+                                   removal ? "It can be removed" : "It fits",
+                                   exact_size(plan->smallest), device));
     }
     return Exit::done;
 }

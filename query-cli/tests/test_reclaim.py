@@ -121,3 +121,47 @@ def test_snappers_snapshots_get_its_own_command(volume, rng):
 
     assert "'snapper -c CONFIG delete 7 8'" in advice("2M")
     assert "snapper" not in advice("3M")  # Two configurations, whose numbers would be confused.
+
+
+def test_the_newest_backup_of_a_cloned_source_is_spared_too(volume, tmp_path):
+    volume.write(volume.create_subvolume("a") / "file", bytes(8 * KIB))
+    first = volume.snapshot("a", "a1")
+    volume.snapshot(first, "b", writable=True)
+    (volume.top / "inbox").mkdir()
+    later = [volume.snapshot(*pair) for pair in (("b", "b1"), ("b", "b2"), ("a", "a2"))]
+    for options in ([first], ["-p", first, later[0]], ["-p", *later[:2]], ["-p", first, later[2]]):
+        shell("btrfs", "send", "-f", tmp_path / "stream", *options)
+        shell("btrfs", "receive", "-f", tmp_path / "stream", volume.top / "inbox")
+    rows = volume.query("reclaim", "--need", "1T", "--sync", ok=(1,))
+    proposed = {row["subvolume_path"] for row in rows if row["subvolume_path"].startswith("inbox")}
+    assert proposed == {"inbox/a1", "inbox/b1"}
+
+
+def test_an_old_index_gives_no_command_that_runs_as_it_is(aged):
+    aged.query("index")
+    result = run(PROGRAM, "reclaim", aged.top, "--need", 1, "--no-refresh", "--db", aged.db)
+    assert '"$MOUNT_POINT"' in result.stdout and str(aged.top) not in result.stdout
+    assert "ids have been reused" in result.stderr
+
+
+def test_path_sees_the_versions_from_before_a_rollback(volume):
+    volume.write(volume.create_subvolume("root") / "old.iso", bytes(MIB))
+    volume.snapshot("root", "first")
+    (volume.top / "root/old.iso").unlink()
+    volume.snapshot("root", "second")
+    volume.write("root/old.iso", bytes(2 * MIB))
+    volume.snapshot("root", "abandoned")
+    volume.delete_subvolumes("root")
+    volume.snapshot("second", "root", writable=True)
+    rows = volume.query("reclaim", "--path", "root/old.iso", "--sync")
+    assert [(row["subvolume_path"], row["held"]) for row in rows] == [("first", MIB)]
+
+
+def test_a_name_that_could_mean_something_else_is_refused(volume, monkeypatch):
+    volume.create_subvolume("proc")
+    volume.create_subvolume("256")
+    volume.commit()
+    assert "another file system" in refusal(PROGRAM, "reclaim", volume.top, "/proc")
+    monkeypatch.chdir(volume.top)
+    assert "write ./256" in refusal(PROGRAM, "reclaim", ".", "256")
+    monkeypatch.undo()

@@ -66,3 +66,16 @@ def test_paths_that_cannot_be_measured_are_named(volume, tmp_path):
     assert "--sync" in run(*arguments(volume.write("fresh/file", bytes(8 * KIB)))).stderr
     volume.create_subvolume("fresh/nested")
     assert "has a subvolume under it" in run(*arguments(volume.top / "fresh"), "--sync").stderr
+
+
+def test_hard_links_outside_the_paths_get_a_notice(volume):
+    named = volume.write("one/file", bytes(MIB))
+    (volume.top / "two").mkdir()
+    os.link(named, volume.top / "two/file")
+    volume.commit()
+
+    def warned(*paths):
+        return "hard links outside" in run("backref-query", "sharing", volume.top, *paths).stderr
+
+    assert warned("one") and warned("one/file")
+    assert not warned("one", "two") and not warned("one", "two/file")

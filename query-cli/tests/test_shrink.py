@@ -138,7 +138,12 @@ def test_an_extent_that_no_new_block_group_holds_is_an_obstacle(volume: Volume) 
 def test_a_device_is_removed_only_if_the_rest_can_take_it() -> None:
     with scratch_volume(600 * MIB, 3, ["-d", "raid1", "-m", "raid1"]) as volume:
         files = allocate(volume, "files", 160)
-        assert "devices 1, 2, 3" in refuse(volume, "400M")
+        assert f"device 3 ({volume.devices[2]}); say which" in refuse(volume, "400M")
+        second = ("shrink", volume.devices[1], "--db", volume.db)
+        assert query(*second, "590M", ok=(0, 1))[0]["device"] == 2
+        assert "not device 1" in refusal("backref-query", *second, "1:590M", "--apply")
+        inside = ("shrink", volume.top / "files", "2:590M", "--apply")
+        assert "nothing is mounted at" in refusal("backref-query", *inside)
         [plan] = volume.query("shrink", "2:0", "--apply", ok=(1,))
         assert not plan["removable"] and len(sizes(volume)) == 3
         for path in files[:130]:

@@ -337,7 +337,23 @@ const backlog_btrfs_subvolume& Volume::find_subvolume(const std::string& name) c
     uint64_t number = 0;
     const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
     const bool numeric = error == std::errc() && end == name.data() + name.size();
-    const std::optional<uint64_t> id = numeric ? number : mounted_subvolume_id(name);
+    const std::optional<uint64_t> at_path = mounted_subvolume_id(name);
+    if (numeric && at_path && *at_path != number) {
+        throw Error(BACKLOG_INVALID,
+                    fmt::format("{0} is both an id and the name of subvolume {1} here; write ./{0} "
+                                "for that, or run this from elsewhere",
+                                name, *at_path));
+    }
+    if (mount() != nullptr && name.starts_with('/') && path_exists(name)) {
+        const std::optional<Mount> there = Mount::containing(name);
+        if (!there || there->kernel_uuid() != mount()->kernel_uuid()) {
+            throw Error(BACKLOG_INVALID,
+                        fmt::format("{} is on another file system; for a path from the volume's "
+                                    "top level, leave out the first slash",
+                                    name));
+        }
+    }
+    const std::optional<uint64_t> id = numeric ? number : at_path;
     Bytes path = name;
     path.remove_prefix(std::min(path.size(), path.find_first_not_of('/')));
     path = path.substr(0, path.find_last_not_of('/') + 1);

@@ -49,6 +49,9 @@ public:
     // Null unless the volume is mounted.
     [[nodiscard]] const Mount* mount() const { return disk_ ? disk_->members().mount() : nullptr; }
 
+    // Whether the index is kept level with the disk, and not just read.
+    [[nodiscard]] bool refreshes() const;
+
     [[nodiscard]] backlog_btrfs_summary summary() const;
     // By holder.
     [[nodiscard]] std::span<const backlog_btrfs_subvolume> subvolumes() const {
@@ -60,7 +63,6 @@ private:
     [[nodiscard]] IndexDirectory choose_directory(const std::string& source) const;
     [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
     [[nodiscard]] Feed feed() const;
-    [[nodiscard]] bool refreshes() const;
     [[nodiscard]] uint32_t conditions() const;
     [[nodiscard]] std::optional<uint64_t> mounted_subvolume_id(const std::string& path) const;
     void level_with_disk(bool reload);

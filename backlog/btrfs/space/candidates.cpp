@@ -28,6 +28,38 @@ uint32_t own_reasons(const backlog_btrfs_subvolume& subvolume) {
     return reasons;
 }
 
+// Sources that began as clones of each other arrive as one family, which forks. Each branch's tip
+// is the newest of its source. A tip with no fork behind it is only what thinning has left.
+void spare_branch_tips(std::span<const backlog_btrfs_subvolume* const> received,
+                       std::vector<uint32_t>& reasons) {
+    std::map<std::string_view, const backlog_btrfs_subvolume*> by_uuid;
+    std::map<std::string_view, std::set<std::string_view>> successors;
+    for (const backlog_btrfs_subvolume* subvolume : received) {
+        by_uuid[key_of(subvolume->uuid)] = subvolume;
+    }
+    for (const backlog_btrfs_subvolume* subvolume : received) {
+        const auto origin = by_uuid.find(key_of(subvolume->origin_uuid));
+        const bool is_copy = origin != by_uuid.end() && key_of(origin->second->received_uuid) ==
+                                                            key_of(subvolume->received_uuid);
+        if (has_uuid(subvolume->origin_uuid) && !is_copy) {
+            successors[key_of(subvolume->origin_uuid)].insert(key_of(subvolume->received_uuid));
+        }
+    }
+    for (const backlog_btrfs_subvolume* tip : received) {
+        auto step = successors.contains(key_of(tip->uuid)) ? by_uuid.end()
+                                                           : by_uuid.find(key_of(tip->uuid));
+        for (size_t left = received.size(); left > 0 && step != by_uuid.end(); --left) {
+            const std::string_view origin = key_of(step->second->origin_uuid);
+            if (const auto fork = successors.find(origin);
+                fork != successors.end() && fork->second.size() > 1) {
+                reasons[tip->holder] |= BACKLOG_BTRFS_SPARED_RECEIVED;
+                break;
+            }
+            step = by_uuid.find(origin);
+        }
+    }
+}
+
 void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons) {
     std::vector<const backlog_btrfs_subvolume*> received;
     for (const backlog_btrfs_subvolume& subvolume : volume.subvolumes()) {
@@ -38,6 +70,7 @@ void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons)
     if (received.empty()) {
         return;
     }
+    spare_branch_tips(received, reasons);
     // A snapshot of a received one keeps its uuid and time of receipt. Neither can be told for the
     // backup itself, so both are spared.
     std::ranges::sort(received, std::greater(), [](const backlog_btrfs_subvolume* subvolume) {
@@ -59,7 +92,8 @@ std::unique_ptr<Candidates> list_candidates(const Volume& volume) {
     auto result = std::make_unique<Candidates>();
     if (const Mount* mount = volume.mount()) {
         result->mounts = read_mount_table(*mount);
-        result->mount_point = result->mounts.mount_point.c_str();
+        // Ids are reused, so in an old index one may now mean another subvolume.
+        result->mount_point = volume.refreshes() ? result->mounts.mount_point.c_str() : nullptr;
     }
     const auto all = volume.subvolumes();
     std::set<uint64_t> parents;

@@ -13,10 +13,6 @@ namespace {
 
 using Subvolumes = std::span<const backlog_btrfs_subvolume>;
 
-std::string_view key_of(const uint8_t* uuid) {
-    return {reinterpret_cast<const char*>(uuid), BACKLOG_BTRFS_UUID_BYTES};
-}
-
 // Disjoint sets, each represented by its leader. Two writable subvolumes never join.
 class Groups {
 public:
@@ -92,6 +88,10 @@ void join_orphans_by_tree_blocks(const backlog_space& space, Groups& groups) {
 
 }  // namespace
 
+std::string_view key_of(const uint8_t* uuid) {
+    return {reinterpret_cast<const char*>(uuid), BACKLOG_BTRFS_UUID_BYTES};
+}
+
 bool has_uuid(const uint8_t* uuid) {
     return key_of(uuid).find_first_not_of('\0') != std::string_view::npos;
 }
@@ -121,6 +121,29 @@ Spans Families::members(uint32_t leader) const {
         }
     }
     return spans;
+}
+
+Spans Families::history(uint32_t holder) const {
+    Spans spans = members(leaders_[holder]);
+    // Each origin is older than its snapshot, so this ends.
+    for (const auto* leader = &subvolumes_[leaders_[holder]];;) {
+        const auto origin = std::ranges::find_if(subvolumes_, [&](const auto& other) {
+            return has_uuid(other.uuid) && key_of(other.uuid) == key_of(leader->origin_uuid) &&
+                   age_of(other) < age_of(*leader);
+        });
+        if (origin == subvolumes_.end()) {
+            return spans;
+        }
+        const auto fork = age_of(is_read_only(*origin) ? *origin : *leader);
+        for (const backlog_btrfs_subvolume& other : subvolumes_) {
+            if (leaders_[other.holder] == leaders_[origin->holder] && is_read_only(other) &&
+                age_of(other) <= fork) {
+                spans = unite(spans, Spans{{other.holder, other.holder + 1}});
+            }
+        }
+        leader = std::min(&*origin, &subvolumes_[leaders_[origin->holder]],
+                          [](const auto* a, const auto* b) { return age_of(*a) < age_of(*b); });
+    }
 }
 
 Families::Presence Families::find_in(SpanView holders) const {

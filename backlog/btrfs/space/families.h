@@ -6,6 +6,7 @@
 
 #include <backlog/btrfs.hpp>
 
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -16,6 +17,7 @@ inline auto age_of(const backlog_btrfs_subvolume& subvolume) {
     return std::tuple(subvolume.created_generation, subvolume.id);
 }
 
+std::string_view key_of(const uint8_t* uuid);
 bool has_uuid(const uint8_t* uuid);
 
 class Families {
@@ -26,6 +28,8 @@ public:
     [[nodiscard]] const std::vector<uint32_t>& leaders() const { return leaders_; }
 
     [[nodiscard]] Spans members(uint32_t leader) const;
+    // A holder's family, and if that began as a clone or a rollback, the snapshots up to there.
+    [[nodiscard]] Spans history(uint32_t holder) const;
 
     struct Presence {
         uint32_t oldest_leader;  // Of the families that have a member in the set.

@@ -28,12 +28,15 @@ struct Request {
 // One version of each path: walks down from it, at a cost that follows what lies there.
 void walk(const Volume& volume, std::span<const Request> requests, Selection& selection) {
     std::set<std::pair<uint32_t, uint64_t>> seen;
+    std::vector<std::pair<backlog_file, std::vector<Link>>> linked;
+    std::multiset<std::pair<uint32_t, uint64_t>> named;
     for (const Request& request : requests) {
         const uint32_t holder = request.location.holder;
         const Tree tree = tree_of(volume, holder);
         std::vector<Entry> pending;
         if (request.location.entry) {
             pending.push_back(*request.location.entry);
+            named.emplace(holder, request.location.entry->inode);
         }
         while (!pending.empty()) {
             const Entry entry = pending.back();
@@ -52,8 +55,25 @@ void walk(const Volume& volume, std::span<const Request> requests, Selection& se
             }
             if (!extents.empty()) {
                 selection.file_list.push_back({entry.inode, holder});
+                if (std::vector<Link> links = tree.links(entry.inode); links.size() > 1) {
+                    linked.emplace_back(selection.file_list.back(), std::move(links));
+                }
             }
         }
+    }
+    const auto linked_outside = std::ranges::count_if(linked, [&](const auto& each) {
+        const backlog_file file = each.first;
+        const auto is_outside = [&](const Link& link) {
+            return !seen.contains({file.holder, link.parent});
+        };
+        return static_cast<size_t>(std::ranges::count_if(each.second, is_outside)) >
+               named.count({file.holder, file.inode});
+    });
+    if (linked_outside > 0) {
+        volume.reporter().notice(fmt::format(
+            "{} hard links outside these paths; that data counts as exclusive, but is freed only "
+            "once those are deleted too",
+            linked_outside == 1 ? "a file has" : fmt::format("{} files have", linked_outside)));
     }
 }
 
@@ -64,7 +84,7 @@ public:
     VersionSearch(Volume& volume, std::span<Request> requests) : volume_(volume) {
         const Families families(volume);
         for (Request& request : requests) {
-            const Spans family = families.members(families.leaders()[request.location.holder]);
+            const Spans family = families.history(request.location.holder);
             wanted_ = unite(wanted_, family);
             targets_.emplace(request.location.path, Target{&request, family});
         }

@@ -104,7 +104,8 @@ enum {
  * are rounded out to whole sectors, joined, and cut where the verdict changes.
  *
  * Then visits what backlog_btrfs_losses() would, and with it each block of a subvolume or of the
- * checksum tree that the ranges leave no good copy of. `on_loss` may be null. Fails as backlog_btrfs_owners() does.
+ * checksum tree that the ranges leave no good copy of. `on_loss` may be null. Fails as
+ * backlog_btrfs_owners() does.
  */
 BACKLOG_API backlog_status backlog_btrfs_damage(backlog_btrfs* volume,
                                                 const backlog_btrfs_range* bad, size_t count,

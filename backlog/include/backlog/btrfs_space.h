@@ -47,8 +47,12 @@ enum {
 typedef struct backlog_btrfs_candidates {
     const uint32_t* holders; /* The snapshots that may go, oldest first. */
     size_t count;
-    const uint32_t* spared;  /* By holder id: the flags above, or 0 for a candidate. */
-    const char* mount_point; /* A directory to give `btrfs subvolume delete`. Null if unmounted. */
+    const uint32_t* spared; /* By holder id: the flags above, or 0 for a candidate. */
+    /*
+     * A directory to give `btrfs subvolume delete`. Null unless the volume is mounted and the index
+     * refreshed: then the list may have subvolumes that are in use, or ids that have been reused.
+     */
+    const char* mount_point;
 } backlog_btrfs_candidates;
 
 /* Lists what backlog_reclaim_in_order() may be offered. */

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <vector>
@@ -44,9 +43,12 @@ private:
     // Memory comes as it is needed, in pieces the size of a huge page.
     static constexpr uint32_t chunk_frames = 512;
 
-    struct Free {
-        void operator()(uint8_t* chunk) const { std::free(chunk); }
+    // Mapped, so that a cache's end returns its memory. The heap would keep each compaction's.
+    struct Unmap {
+        size_t bytes;
+        void operator()(uint8_t* chunk) const;
     };
+    using Chunk = std::unique_ptr<uint8_t, Unmap>;
 
     uint8_t* memory(uint32_t frame) {
         return chunks_[frame / chunk_frames].get() + size_t{frame % chunk_frames} * BL_PAGE_BYTES;
@@ -56,7 +58,7 @@ private:
 
     uint32_t capacity_;
     uint32_t hand_ = 0;
-    std::vector<std::unique_ptr<uint8_t, Free>> chunks_;
+    std::vector<Chunk> chunks_;
     std::vector<Slot*> owners_;
     std::vector<uint8_t> used_lately_;
     std::vector<uint8_t> read_buffer_;

@@ -1,13 +1,13 @@
 // backlog-scale REFERENCES: grows an index to that many references with the default budgets, doing
 // maintenance whenever it is due, and prints its costs as one JSON object. It is a program of its
-// own so that the process's peak memory is the library's.
+// own so that the process's peak memory is the library's. Times are CPU time, over all threads.
 //
 // Addresses are scattered over the whole volume, so every checkpoint touches every partition: the
 // worst case for compaction. For each two references that stay, one more is added and removed.
 #include <sys/resource.h>
 #include <backlog/backlog.hpp>
 
-#include <chrono>
+#include <ctime>
 #include <iostream>
 #include <vector>
 
@@ -30,9 +30,9 @@ backlog_reference reference(uint64_t number) {
 
 template <typename Work>
 double seconds(Work work) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 void send(decltype(&backlog_add) call, backlog_index* index, uint64_t first, uint64_t end,

@@ -215,7 +215,7 @@ def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
         program.run_until(lambda: any(volume.db.glob("shrinking*")))
     assert sizes(volume) == {1: GIB}
     # Where these land varies from run to run, and nothing below depends on it.
-    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+    for stop in (signal.SIGKILL, signal.SIGKILL, signal.SIGINT):
         with subprocess.Popen([*command, "--db", volume.db], stdout=subprocess.PIPE) as process:
             assert process.stdout is not None and process.stdout.readline()  # The plan is made.
             time.sleep(rng.uniform(0, 0.15))
@@ -225,7 +225,11 @@ def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
             assert process.wait() in (0, -stop)
         assert sizes(volume)[1] >= plan["smallest"]
         assert "No balance" in shell("btrfs", "balance", "status", volume.top)
-    shell(*command, "--db", volume.db)
+    # The kernel keeps a request to cancel that came too late, and applies it to the next run.
+    result = execute(*command, "--db", volume.db, ok=(0, 2))
+    if result.status == 2:
+        assert "it was cancelled" in result.stderr
+        shell(*command, "--db", volume.db)
     assert sizes(volume) == {1: plan["smallest"]}
     assert not list(volume.db.glob("shrinking*"))
     volume.unmount()

@@ -69,7 +69,7 @@ std::string man_page(const Manual& manual) {
     std::string title = program;
     std::ranges::transform(title, title.begin(), [](char byte) { return std::toupper(byte); });
     std::string out = fmt::format(
-        ".TH {0} 1 \"\" \"Backlog {1}\"\n.nh\n.ad l\n"
+        ".TH {0} 1 \"\" \"Backlog {1}\"\n.nr HY 0\n.nh\n.ad l\n"
         ".SH NAME\n{2} \\- {3}\n"
         ".SH SYNOPSIS\n.B {2}\n\\fICOMMAND\\fR [\\fIARGUMENT\\fR...] [\\fIOPTION\\fR...]\n"
         ".SH DESCRIPTION\n{4}.SH OPTIONS\n",

@@ -150,7 +150,7 @@ void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume) {
             remark(format, "Deleting snapshots would not be enough.");
         }
     } else if (format == Format::table) {
-        remark(format, fmt::format("Deleting the oldest {} would make it fit:",
+        remark(format, fmt::format("Deleting {}, oldest first, would make it fit:",
                                    counted(plan.deletion_count, "snapshot")));
         deletions.warn_if_unconfirmed();
         deletions.print_commands({plan.deletions, plan.deletion_count});

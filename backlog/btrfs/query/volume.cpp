@@ -164,12 +164,20 @@ void Volume::require_complete() const {
 }
 
 std::string Volume::caveat(uint32_t reasons) const {
-    if (!disk_ || (reasons & (BACKLOG_BTRFS_FREE | BACKLOG_BTRFS_NO_CHUNK)) == 0) {
+    if (!disk_ || reasons == 0) {
         return "";
     }
     if (!refreshes() && disk_->superblock().generation != view_->anchor.generation) {
-        return fmt::format("; but the index is of generation {}, and the volume is at {}",
-                           view_->anchor.generation, disk_->superblock().generation);
+        return fmt::format(
+            ". The index is of generation {} and the volume of {}, so ask again without "
+            "--no-refresh",
+            view_->anchor.generation, disk_->superblock().generation);
+    }
+    if ((reasons & BACKLOG_BTRFS_TOO_NEW) != 0) {
+        return ". Ask again, after a refresh";
+    }
+    if ((reasons & (BACKLOG_BTRFS_FREE | BACKLOG_BTRFS_NO_CHUNK)) == 0) {
+        return "";
     }
     const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_SYNC) == 0;
     return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";

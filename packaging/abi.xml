@@ -1,0 +1,1516 @@
+<abi-corpus version='2.1'>
+  <elf-variable-symbols>
+    <elf-symbol name='constant_BACKLOG_BTRFS_ALL_NAMES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CLEANING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEFAULT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEGRADED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_FEED_KERNEL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_FOREIGN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_FREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_INCOMPLETE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_INDEX' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_INTERNAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KERNEL_FED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_LOGICAL' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_LOG_TREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_SHORT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_METADATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MIXED_COMMITS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_MOUNTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_NOT_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_NO_CHUNK' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_NO_REFRESH' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_RELOCATING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_TEMPORARY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_TOO_NEW' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNKNOWN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNUSED_PART' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UUID_BYTES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BUSY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_COMPACT_ALL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_COMPACT_DUE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_COMPRESSED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_DAMAGED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_EXISTS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_HEAD' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_HOST_STATE_BYTES_MAX' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_INTERNAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_INVALID' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_IO' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_METADATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_NOT_FOUND' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_NO_MEMORY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_NO_SPACE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_OK' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_OPEN_CREATE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_OPEN_WAIT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_OPEN_WRITE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_PAGE_BYTES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_PERMISSION' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_PREALLOCATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_QUERY_WHOLE_EXTENT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_STOPPED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_UNSUPPORTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_damage' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_explain' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_find_subvolume' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_get_summary' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_index' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_losses' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_members' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_owners' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_paths' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_probe' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_reclaim' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_refresh' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_subvolume_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_subvolume_of' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_verify' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_check' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_checkpoint' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_clear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_clone' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_commit' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_create_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_destroy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_drop_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_drop_snapshot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_error_message' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_error_set' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_find_holder' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_get_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_host_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_last_checkpoint' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_list_holders' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_maintenance_due' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_move_extents' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_query' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_reload' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_remove' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_set_contains' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_set_number' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_set_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_set_spans' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_snapshot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+  </elf-variable-symbols>
+  <abi-instr address-size='64' path='probe.c' language='LANG_C11'>
+    <type-decl name='char' size-in-bits='8' id='a84c031d'/>
+    <enum-decl name='backlog_btrfs_kind' id='7801b82e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='BACKLOG_BTRFS_DATA' value='1'/>
+      <enumerator name='BACKLOG_BTRFS_METADATA' value='2'/>
+      <enumerator name='BACKLOG_BTRFS_INTERNAL' value='3'/>
+      <enumerator name='BACKLOG_BTRFS_UNKNOWN' value='4'/>
+    </enum-decl>
+    <enum-decl name='backlog_btrfs_source' id='bc663319'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='BACKLOG_BTRFS_MOUNTED' value='1'/>
+      <enumerator name='BACKLOG_BTRFS_DEVICE' value='2'/>
+      <enumerator name='BACKLOG_BTRFS_INDEX' value='3'/>
+      <enumerator name='BACKLOG_BTRFS_FOREIGN' value='4'/>
+    </enum-decl>
+    <enum-decl name='backlog_status' id='a0887a06'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='BACKLOG_OK' value='0'/>
+      <enumerator name='BACKLOG_INVALID' value='1'/>
+      <enumerator name='BACKLOG_NOT_FOUND' value='2'/>
+      <enumerator name='BACKLOG_EXISTS' value='3'/>
+      <enumerator name='BACKLOG_BUSY' value='4'/>
+      <enumerator name='BACKLOG_DAMAGED' value='5'/>
+      <enumerator name='BACKLOG_UNSUPPORTED' value='6'/>
+      <enumerator name='BACKLOG_PERMISSION' value='7'/>
+      <enumerator name='BACKLOG_NO_SPACE' value='8'/>
+      <enumerator name='BACKLOG_NO_MEMORY' value='9'/>
+      <enumerator name='BACKLOG_IO' value='10'/>
+      <enumerator name='BACKLOG_STOPPED' value='11'/>
+      <enumerator name='BACKLOG_INTERNAL' value='12'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_ALL_NAMES' id='6cdc0960'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_ALL_NAMES' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_AWAITING_CLEANUP' id='22548b29'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_AWAITING_CLEANUP' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CLEANING' id='b0217d83'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CLEANING' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DAMAGE_MISSING' id='1dbc2992'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DAMAGE_MISSING' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DATA' id='e8d6ab9c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DATA' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEFAULT' id='6c32d349'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEFAULT' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEGRADED' id='5b049a8a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEGRADED' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE' id='7a7504be'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_FEED_KERNEL' id='7bacd3f0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_FEED_KERNEL' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_FOREIGN' id='228dc3bc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_FOREIGN' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_FREE' id='f9134d0a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_FREE' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_INCOMPLETE' id='221e66f8'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_INCOMPLETE' value='128'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_INDEX' id='c17f3990'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_INDEX' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_INTERNAL' id='05471c3d'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_INTERNAL' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KERNEL_FED' id='fc87290d'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KERNEL_FED' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_LOGICAL' id='3197c397'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_LOGICAL' value='-1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_LOG_TREE' id='0b4a2db7'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_LOG_TREE' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_MISSING' id='87a83e89'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_MISSING' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_OUTDATED' id='8ac562ff'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_OUTDATED' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_SHORT' id='cef372fb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_SHORT' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_SOURCE' id='ab93e61e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_SOURCE' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_METADATA' id='7d463aa1'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_METADATA' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MIXED_COMMITS' id='94e67d7e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MIXED_COMMITS' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_MOUNTED' id='71f54908'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_MOUNTED' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_NEEDS_VOLUME' id='d5540acc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_NEEDS_VOLUME' value='32'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_NOT_DATA' id='5ad678ee'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_NOT_DATA' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_NO_CHUNK' id='42629709'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_NO_CHUNK' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_NO_REFRESH' id='8a3aa1cf'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_NO_REFRESH' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_PARTIAL' id='2cd37425'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_PARTIAL' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_READ_ONLY' id='6db62787'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_READ_ONLY' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_RELOCATING' id='52dbfed8'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_RELOCATING' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SPARE_VOLUME' id='e85f505a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SPARE_VOLUME' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_STALE' id='84342461'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_STALE' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SYNC' id='df9004b7'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SYNC' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_TEMPORARY' id='f7ce2ee3'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_TEMPORARY' value='32'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_TOO_NEW' id='346b15fb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_TOO_NEW' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNKNOWN' id='fc1360f6'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNKNOWN' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNUSED_PART' id='306bd06e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNUSED_PART' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UUID_BYTES' id='777d36eb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UUID_BYTES' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BUSY' id='cabb5c51'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BUSY' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_COMPACT_ALL' id='7d0618b9'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_COMPACT_ALL' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_COMPACT_DUE' id='b56c79c0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_COMPACT_DUE' value='0'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_COMPRESSED' id='a38f16a9'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_COMPRESSED' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_DAMAGED' id='02024fb3'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_DAMAGED' value='5'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_EXISTS' id='ede3cc04'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_EXISTS' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_HEAD' id='6b2a4d26'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='value_of_BACKLOG_HEAD' value='-1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_HOST_STATE_BYTES_MAX' id='0866c961'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_HOST_STATE_BYTES_MAX' value='65536'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_INTERNAL' id='bd168efd'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_INTERNAL' value='12'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_INVALID' id='a1b0fdd7'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_INVALID' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_IO' id='c1e8c658'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_IO' value='10'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_METADATA' id='3515ad61'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_METADATA' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_NOT_FOUND' id='4c0e4aca'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_NOT_FOUND' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_NO_MEMORY' id='ef00c167'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_NO_MEMORY' value='9'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_NO_SPACE' id='bd17221a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_NO_SPACE' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_OK' id='fde3149e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_OK' value='0'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_OPEN_CREATE' id='34a69421'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_OPEN_CREATE' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_OPEN_WAIT' id='0a3a28bc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_OPEN_WAIT' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_OPEN_WRITE' id='897e69d8'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_OPEN_WRITE' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_PAGE_BYTES' id='2b7a947b'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_PAGE_BYTES' value='4096'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_PERMISSION' id='55c8eceb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_PERMISSION' value='7'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_PREALLOCATED' id='cca8309a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_PREALLOCATED' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_QUERY_WHOLE_EXTENT' id='2cf38015'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_QUERY_WHOLE_EXTENT' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_STOPPED' id='b578c135'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_STOPPED' value='11'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_UNSUPPORTED' id='59c24bb3'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_UNSUPPORTED' value='6'/>
+    </enum-decl>
+    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
+    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <class-decl name='backlog_answer' size-in-bits='640' is-struct='yes' visibility='default' id='47fba587'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='start' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='inode' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='skip' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='used' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='part_offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='part_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='holders' type-id='b129fe99' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='608'>
+        <var-decl name='range' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_difference' size-in-bits='512' is-struct='yes' visibility='default' id='665aef2e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='subvolume' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='missing' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='extent' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='extent_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='inode' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='skip' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_freed' size-in-bits='320' is-struct='yes' visibility='default' id='78342969'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='data' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='metadata' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='raw_data' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='raw_metadata' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_hit' size-in-bits='128' is-struct='yes' visibility='default' id='52784cee'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='owner' type-id='4ee64d57' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='recoverable' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_key' size-in-bits='192' is-struct='yes' visibility='default' id='b2223160'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='objectid' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='type' type-id='b96825af' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_loss' size-in-bits='704' is-struct='yes' visibility='default' id='685a7a7e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='address' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='level' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='unread' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='first' type-id='bc23b2ef' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='last' type-id='bc23b2ef' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='spans' type-id='5eeb959f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='span_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='tree' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_member' size-in-bits='320' is-struct='yes' visibility='default' id='9414b187'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='path' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='real_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_naming' size-in-bits='320' is-struct='yes' visibility='default' id='c8785325'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='spans' type-id='5eeb959f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='span_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='subvolume_count' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='paths' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='path_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_options' size-in-bits='448' is-struct='yes' visibility='default' id='eae27591'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='database' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='devices' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='device_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='notice' type-id='e1b127ec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='progress' type-id='fe836933' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_owner' size-in-bits='768' is-struct='yes' visibility='default' id='4f9d78a0'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='kind' type-id='59ef4152' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='range' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='extent' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='extent_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='inode' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='holders' type-id='b129fe99' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='tree' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='place' type-id='893bf065' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_range' size-in-bits='192' is-struct='yes' visibility='default' id='b9a31096'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='device' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='start' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_subvolume' size-in-bits='960' is-struct='yes' visibility='default' id='be8410f3'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='parent_id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='path' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='holder' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='generation' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='created_generation' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='created_time' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='changed_time' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='received_time' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='uuid' type-id='fa9986a5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='origin_uuid' type-id='fa9986a5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='received_uuid' type-id='fa9986a5' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_summary' size-in-bits='1152' is-struct='yes' visibility='default' id='6d1ea127'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='conditions' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='source' type-id='5a11d1f5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='subvolumes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='uuid' type-id='fa9986a5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='label' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='database' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='generation' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='node_bytes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='480'>
+        <var-decl name='sector_bytes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='index_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='catalog_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='catalog_blocks' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='subvolumes_indexed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='subvolumes_dropped' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='blocks_read' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='references_added' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='references_removed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='passes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1056'>
+        <var-decl name='rebuilt' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1064'>
+        <var-decl name='compacted' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1072'>
+        <var-decl name='seeded' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='runs_imported' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_verdict' size-in-bits='320' is-struct='yes' visibility='default' id='4c0a7d32'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='subvolumes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='subvolumes_skipped' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='subvolumes_recalled' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='blocks_read' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='references' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='differences' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_holder' size-in-bits='128' is-struct='yes' visibility='default' id='010cca57'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='line' type-id='998535f2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='version' type-id='c865e4b4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_holder_span' size-in-bits='64' is-struct='yes' visibility='default' id='8a52f6c8'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='first' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='end' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_line' size-in-bits='64' is-struct='yes' visibility='default' id='20b9090f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_move' size-in-bits='192' is-struct='yes' visibility='default' id='e7b4fc2c'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='source' type-id='a70033bd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='target' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_options' size-in-bits='320' is-struct='yes' visibility='default' id='d7785eed'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='write_store_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='cache_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='partition_records' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='threads' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_range' size-in-bits='128' is-struct='yes' visibility='default' id='3197e02a'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='start' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_reference' size-in-bits='512' is-struct='yes' visibility='default' id='34510032'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='start' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='inode' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='skip' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='used' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='line' type-id='998535f2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='480'>
+        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_stats' size-in-bits='1216' is-struct='yes' visibility='default' id='0bde4554'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='format_version' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='checkpoints' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='commits' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='heads' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='snapshots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='zombies' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='partitions' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='young_runs' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='from_records' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='to_records' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='combined_records' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='write_store_records' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='deletion_ranges' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='file_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='records_flushed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='records_pruned' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='pages_read' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='pages_written' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='syncs' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_version' size-in-bits='64' is-struct='yes' visibility='default' id='800bb9cf'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='number' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
+    <typedef-decl name='__uint32_t' type-id='f0981eeb' id='62f1140c'/>
+    <typedef-decl name='__uint64_t' type-id='f0981eec' id='8910171f'/>
+    <typedef-decl name='__uint8_t' type-id='002ac4a6' id='c51d6389'/>
+    <typedef-decl name='backlog_answer' type-id='47fba587' id='cd407122'/>
+    <typedef-decl name='backlog_btrfs' type-id='a7d9a36c' id='020e9d2f'/>
+    <typedef-decl name='backlog_btrfs_difference' type-id='665aef2e' id='6ed74c83'/>
+    <typedef-decl name='backlog_btrfs_difference_visitor' type-id='877ef961' id='b839fc6e'/>
+    <typedef-decl name='backlog_btrfs_freed' type-id='78342969' id='6104f92e'/>
+    <typedef-decl name='backlog_btrfs_hit' type-id='52784cee' id='6f93e465'/>
+    <typedef-decl name='backlog_btrfs_hit_visitor' type-id='a14fa219' id='f61d645c'/>
+    <typedef-decl name='backlog_btrfs_key' type-id='b2223160' id='bc23b2ef'/>
+    <typedef-decl name='backlog_btrfs_kind' type-id='7801b82e' id='59ef4152'/>
+    <typedef-decl name='backlog_btrfs_loss' type-id='685a7a7e' id='274a105f'/>
+    <typedef-decl name='backlog_btrfs_loss_visitor' type-id='fe6e9be9' id='964adc7a'/>
+    <typedef-decl name='backlog_btrfs_member' type-id='9414b187' id='f87debe2'/>
+    <typedef-decl name='backlog_btrfs_member_visitor' type-id='54aaaa26' id='91e0ccf7'/>
+    <typedef-decl name='backlog_btrfs_naming' type-id='c8785325' id='4a2587b4'/>
+    <typedef-decl name='backlog_btrfs_naming_visitor' type-id='1af817c4' id='2bed055d'/>
+    <typedef-decl name='backlog_btrfs_notice' type-id='8102f025' id='e1b127ec'/>
+    <typedef-decl name='backlog_btrfs_options' type-id='eae27591' id='8867532e'/>
+    <typedef-decl name='backlog_btrfs_owner' type-id='4f9d78a0' id='7eef4c37'/>
+    <typedef-decl name='backlog_btrfs_progress' type-id='341dd1c4' id='fe836933'/>
+    <typedef-decl name='backlog_btrfs_range' type-id='b9a31096' id='893bf065'/>
+    <typedef-decl name='backlog_btrfs_source' type-id='bc663319' id='5a11d1f5'/>
+    <typedef-decl name='backlog_btrfs_subvolume' type-id='be8410f3' id='639e21b4'/>
+    <typedef-decl name='backlog_btrfs_summary' type-id='6d1ea127' id='f32440c8'/>
+    <typedef-decl name='backlog_btrfs_verdict' type-id='4c0a7d32' id='fc3eb999'/>
+    <typedef-decl name='backlog_btrfs_visitor' type-id='f05f46b7' id='1cef63aa'/>
+    <typedef-decl name='backlog_compaction' type-id='8f92235e' id='c350bee5'/>
+    <typedef-decl name='backlog_holder' type-id='010cca57' id='2cc1e116'/>
+    <typedef-decl name='backlog_holder_set' type-id='92d65518' id='9ccd9099'/>
+    <typedef-decl name='backlog_holder_span' type-id='8a52f6c8' id='5d56595f'/>
+    <typedef-decl name='backlog_index' type-id='6eb23323' id='1ae57504'/>
+    <typedef-decl name='backlog_line' type-id='20b9090f' id='998535f2'/>
+    <typedef-decl name='backlog_move' type-id='e7b4fc2c' id='0aa9f8b5'/>
+    <typedef-decl name='backlog_options' type-id='d7785eed' id='0df62a96'/>
+    <typedef-decl name='backlog_progress' type-id='db7eb22d' id='bcd7f59b'/>
+    <typedef-decl name='backlog_range' type-id='3197e02a' id='a70033bd'/>
+    <typedef-decl name='backlog_reference' type-id='34510032' id='b7233bc5'/>
+    <typedef-decl name='backlog_stats' type-id='0bde4554' id='9e643b2b'/>
+    <typedef-decl name='backlog_status' type-id='a0887a06' id='b7d882aa'/>
+    <typedef-decl name='backlog_version' type-id='800bb9cf' id='c865e4b4'/>
+    <typedef-decl name='backlog_visitor' type-id='1e3a2d68' id='feb6b3c2'/>
+    <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
+    <typedef-decl name='size_t' type-id='f0981eec' id='b59d7dce'/>
+    <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
+    <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
+    <typedef-decl name='uint8_t' type-id='c51d6389' id='b96825af'/>
+    <array-type-def dimensions='1' type-id='b96825af' size-in-bits='128' id='fa9986a5'>
+      <subrange length='16' type-id='f0981eec' id='848d0938'/>
+    </array-type-def>
+    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
+    <type-decl name='unnamed-enum-underlying-type-64' is-anonymous='yes' size-in-bits='64' alignment-in-bits='64' id='94b8df49'/>
+    <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eeb'/>
+    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eec'/>
+    <pointer-type-def type-id='020e9d2f' size-in-bits='64' id='dd6f38ba'/>
+    <pointer-type-def type-id='dd6f38ba' size-in-bits='64' id='26160ab0'/>
+    <pointer-type-def type-id='6104f92e' size-in-bits='64' id='3d224611'/>
+    <pointer-type-def type-id='5a11d1f5' size-in-bits='64' id='e44ae812'/>
+    <pointer-type-def type-id='f32440c8' size-in-bits='64' id='b7f33fbf'/>
+    <pointer-type-def type-id='fc3eb999' size-in-bits='64' id='31f88330'/>
+    <pointer-type-def type-id='1ae57504' size-in-bits='64' id='e5e251e3'/>
+    <pointer-type-def type-id='b51192e3' size-in-bits='64' id='b3a8cf6f'/>
+    <pointer-type-def type-id='e5e251e3' size-in-bits='64' id='ac46bf6b'/>
+    <pointer-type-def type-id='9e643b2b' size-in-bits='64' id='c122efa2'/>
+    <pointer-type-def type-id='c865e4b4' size-in-bits='64' id='26518717'/>
+    <qualified-type-def type-id='cd407122' const='yes' id='ad6425f2'/>
+    <pointer-type-def type-id='ad6425f2' size-in-bits='64' id='cca79308'/>
+    <qualified-type-def type-id='020e9d2f' const='yes' id='d2ee8fdf'/>
+    <pointer-type-def type-id='d2ee8fdf' size-in-bits='64' id='028c9eaf'/>
+    <qualified-type-def type-id='6ed74c83' const='yes' id='2b9ea953'/>
+    <pointer-type-def type-id='2b9ea953' size-in-bits='64' id='23c4c97b'/>
+    <qualified-type-def type-id='6f93e465' const='yes' id='191f88d5'/>
+    <pointer-type-def type-id='191f88d5' size-in-bits='64' id='8ba4a96d'/>
+    <qualified-type-def type-id='274a105f' const='yes' id='476dc34f'/>
+    <pointer-type-def type-id='476dc34f' size-in-bits='64' id='d6ca97ff'/>
+    <qualified-type-def type-id='f87debe2' const='yes' id='97577672'/>
+    <pointer-type-def type-id='97577672' size-in-bits='64' id='96af4c88'/>
+    <qualified-type-def type-id='4a2587b4' const='yes' id='7b01d424'/>
+    <pointer-type-def type-id='7b01d424' size-in-bits='64' id='b1e0d20a'/>
+    <qualified-type-def type-id='8867532e' const='yes' id='9dc50f1e'/>
+    <pointer-type-def type-id='9dc50f1e' size-in-bits='64' id='9136eedc'/>
+    <qualified-type-def type-id='7eef4c37' const='yes' id='15ffef87'/>
+    <pointer-type-def type-id='15ffef87' size-in-bits='64' id='4ee64d57'/>
+    <qualified-type-def type-id='893bf065' const='yes' id='eb0c2a95'/>
+    <pointer-type-def type-id='eb0c2a95' size-in-bits='64' id='c3274aad'/>
+    <qualified-type-def type-id='639e21b4' const='yes' id='44681084'/>
+    <pointer-type-def type-id='44681084' size-in-bits='64' id='5dd241ea'/>
+    <pointer-type-def type-id='e26eefb9' size-in-bits='64' id='b4174cbd'/>
+    <pointer-type-def type-id='5dd241ea' size-in-bits='64' id='71fd8140'/>
+    <qualified-type-def type-id='2cc1e116' const='yes' id='cf54a466'/>
+    <pointer-type-def type-id='cf54a466' size-in-bits='64' id='ae3ea3a4'/>
+    <pointer-type-def type-id='ae3ea3a4' size-in-bits='64' id='da9b788a'/>
+    <qualified-type-def type-id='9ccd9099' const='yes' id='3e49ca89'/>
+    <pointer-type-def type-id='3e49ca89' size-in-bits='64' id='b129fe99'/>
+    <qualified-type-def type-id='5d56595f' const='yes' id='2445d36f'/>
+    <pointer-type-def type-id='2445d36f' size-in-bits='64' id='5eeb959f'/>
+    <pointer-type-def type-id='838cc4b8' size-in-bits='64' id='6ff6baea'/>
+    <qualified-type-def type-id='1ae57504' const='yes' id='35085c74'/>
+    <pointer-type-def type-id='35085c74' size-in-bits='64' id='da2967fa'/>
+    <qualified-type-def type-id='0aa9f8b5' const='yes' id='5db09105'/>
+    <pointer-type-def type-id='5db09105' size-in-bits='64' id='abf48cfd'/>
+    <qualified-type-def type-id='0df62a96' const='yes' id='ca91f886'/>
+    <pointer-type-def type-id='ca91f886' size-in-bits='64' id='8fca76c4'/>
+    <qualified-type-def type-id='a70033bd' const='yes' id='32ee04ed'/>
+    <pointer-type-def type-id='32ee04ed' size-in-bits='64' id='f3b18545'/>
+    <qualified-type-def type-id='b7233bc5' const='yes' id='df0b6dd5'/>
+    <pointer-type-def type-id='df0b6dd5' size-in-bits='64' id='1dfe286d'/>
+    <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
+    <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
+    <pointer-type-def type-id='403dbc71' size-in-bits='64' id='e5f872ed'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
+    <pointer-type-def type-id='80f4b756' size-in-bits='64' id='7d3cd834'/>
+    <qualified-type-def type-id='8f92235e' const='yes' id='b9930aae'/>
+    <pointer-type-def type-id='b9930aae' size-in-bits='64' id='a6798dcc'/>
+    <pointer-type-def type-id='d1ac106d' size-in-bits='64' id='69a1b419'/>
+    <pointer-type-def type-id='9e0a91d8' size-in-bits='64' id='ab1d601a'/>
+    <pointer-type-def type-id='4efba58e' size-in-bits='64' id='1e3a2d68'/>
+    <pointer-type-def type-id='4c7e4bed' size-in-bits='64' id='877ef961'/>
+    <pointer-type-def type-id='5c1766ad' size-in-bits='64' id='a14fa219'/>
+    <pointer-type-def type-id='57bc955d' size-in-bits='64' id='fe6e9be9'/>
+    <pointer-type-def type-id='60cd721c' size-in-bits='64' id='54aaaa26'/>
+    <pointer-type-def type-id='5b3d084a' size-in-bits='64' id='1af817c4'/>
+    <pointer-type-def type-id='d843b523' size-in-bits='64' id='f05f46b7'/>
+    <pointer-type-def type-id='1ce71f32' size-in-bits='64' id='341dd1c4'/>
+    <pointer-type-def type-id='7ee67639' size-in-bits='64' id='db7eb22d'/>
+    <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
+    <pointer-type-def type-id='01d3aa28' size-in-bits='64' id='ba345752'/>
+    <pointer-type-def type-id='fd6f4bc2' size-in-bits='64' id='1829d84c'/>
+    <pointer-type-def type-id='82851b96' size-in-bits='64' id='10249dc8'/>
+    <pointer-type-def type-id='26a72ca0' size-in-bits='64' id='a164663a'/>
+    <pointer-type-def type-id='db298a98' size-in-bits='64' id='395657b2'/>
+    <pointer-type-def type-id='2df0c2a9' size-in-bits='64' id='7a2a631d'/>
+    <pointer-type-def type-id='19746ab1' size-in-bits='64' id='2198f1dd'/>
+    <pointer-type-def type-id='1494f6da' size-in-bits='64' id='25b39df4'/>
+    <pointer-type-def type-id='c1c80e79' size-in-bits='64' id='17fbd03d'/>
+    <pointer-type-def type-id='12fda402' size-in-bits='64' id='e03dd2c4'/>
+    <pointer-type-def type-id='6ea1f73b' size-in-bits='64' id='fd857dbf'/>
+    <pointer-type-def type-id='e24c0a1b' size-in-bits='64' id='a66647f7'/>
+    <pointer-type-def type-id='4c2e7ed9' size-in-bits='64' id='09bb7f75'/>
+    <pointer-type-def type-id='d729df8c' size-in-bits='64' id='ee0fe2fe'/>
+    <pointer-type-def type-id='0541ac63' size-in-bits='64' id='fce2644f'/>
+    <pointer-type-def type-id='590d2f54' size-in-bits='64' id='663fa8b6'/>
+    <pointer-type-def type-id='a210b9d9' size-in-bits='64' id='6afdef35'/>
+    <pointer-type-def type-id='bcac80e1' size-in-bits='64' id='07c205d5'/>
+    <pointer-type-def type-id='d4e02b79' size-in-bits='64' id='6c32c9c5'/>
+    <pointer-type-def type-id='c07095a1' size-in-bits='64' id='7ca8151d'/>
+    <pointer-type-def type-id='7744ad5f' size-in-bits='64' id='0474dea3'/>
+    <pointer-type-def type-id='ed1fce7b' size-in-bits='64' id='bd76797f'/>
+    <pointer-type-def type-id='0d600101' size-in-bits='64' id='84dce975'/>
+    <pointer-type-def type-id='41a3048f' size-in-bits='64' id='7384c4db'/>
+    <pointer-type-def type-id='0c4a04ed' size-in-bits='64' id='972935e9'/>
+    <pointer-type-def type-id='84063ae1' size-in-bits='64' id='9ef889d5'/>
+    <pointer-type-def type-id='b9549eb6' size-in-bits='64' id='a0efcbb0'/>
+    <pointer-type-def type-id='01572233' size-in-bits='64' id='4404aba7'/>
+    <pointer-type-def type-id='51455628' size-in-bits='64' id='b01f2bba'/>
+    <pointer-type-def type-id='6554b479' size-in-bits='64' id='4d87a7dd'/>
+    <pointer-type-def type-id='6d37f553' size-in-bits='64' id='76218daf'/>
+    <pointer-type-def type-id='81bdb683' size-in-bits='64' id='f18a12a7'/>
+    <pointer-type-def type-id='2b94b5cc' size-in-bits='64' id='0b8ce056'/>
+    <pointer-type-def type-id='45c2eb86' size-in-bits='64' id='27a5abc8'/>
+    <pointer-type-def type-id='8f92235e' size-in-bits='64' id='90421557'/>
+    <pointer-type-def type-id='a528a717' size-in-bits='64' id='9410f27b'/>
+    <pointer-type-def type-id='a2623c28' size-in-bits='64' id='d267d132'/>
+    <pointer-type-def type-id='fda39aa9' size-in-bits='64' id='8102f025'/>
+    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
+    <pointer-type-def type-id='ef43fc87' size-in-bits='64' id='1a83e39b'/>
+    <class-decl name='backlog_btrfs' is-struct='yes' visibility='default' is-declaration-only='yes' id='a7d9a36c'/>
+    <class-decl name='backlog_holder_set' is-struct='yes' visibility='default' is-declaration-only='yes' id='92d65518'/>
+    <class-decl name='backlog_index' is-struct='yes' visibility='default' is-declaration-only='yes' id='6eb23323'/>
+    <type-decl name='void' id='48b5725f'/>
+    <var-decl name='type_of_backlog_add' type-id='6afdef35' mangled-name='type_of_backlog_add' visibility='default' elf-symbol-id='type_of_backlog_add'/>
+    <var-decl name='type_of_backlog_btrfs_close' type-id='9410f27b' mangled-name='type_of_backlog_btrfs_close' visibility='default' elf-symbol-id='type_of_backlog_btrfs_close'/>
+    <var-decl name='type_of_backlog_btrfs_compact' type-id='ba345752' mangled-name='type_of_backlog_btrfs_compact' visibility='default' elf-symbol-id='type_of_backlog_btrfs_compact'/>
+    <var-decl name='type_of_backlog_btrfs_damage' type-id='10249dc8' mangled-name='type_of_backlog_btrfs_damage' visibility='default' elf-symbol-id='type_of_backlog_btrfs_damage'/>
+    <var-decl name='type_of_backlog_btrfs_explain' type-id='e03dd2c4' mangled-name='type_of_backlog_btrfs_explain' visibility='default' elf-symbol-id='type_of_backlog_btrfs_explain'/>
+    <var-decl name='type_of_backlog_btrfs_find_subvolume' type-id='395657b2' mangled-name='type_of_backlog_btrfs_find_subvolume' visibility='default' elf-symbol-id='type_of_backlog_btrfs_find_subvolume'/>
+    <var-decl name='type_of_backlog_btrfs_get_summary' type-id='1829d84c' mangled-name='type_of_backlog_btrfs_get_summary' visibility='default' elf-symbol-id='type_of_backlog_btrfs_get_summary'/>
+    <var-decl name='type_of_backlog_btrfs_index' type-id='b3a8cf6f' mangled-name='type_of_backlog_btrfs_index' visibility='default' elf-symbol-id='type_of_backlog_btrfs_index'/>
+    <var-decl name='type_of_backlog_btrfs_losses' type-id='25b39df4' mangled-name='type_of_backlog_btrfs_losses' visibility='default' elf-symbol-id='type_of_backlog_btrfs_losses'/>
+    <var-decl name='type_of_backlog_btrfs_members' type-id='17fbd03d' mangled-name='type_of_backlog_btrfs_members' visibility='default' elf-symbol-id='type_of_backlog_btrfs_members'/>
+    <var-decl name='type_of_backlog_btrfs_open' type-id='b01f2bba' mangled-name='type_of_backlog_btrfs_open' visibility='default' elf-symbol-id='type_of_backlog_btrfs_open'/>
+    <var-decl name='type_of_backlog_btrfs_owners' type-id='a164663a' mangled-name='type_of_backlog_btrfs_owners' visibility='default' elf-symbol-id='type_of_backlog_btrfs_owners'/>
+    <var-decl name='type_of_backlog_btrfs_paths' type-id='fd857dbf' mangled-name='type_of_backlog_btrfs_paths' visibility='default' elf-symbol-id='type_of_backlog_btrfs_paths'/>
+    <var-decl name='type_of_backlog_btrfs_probe' type-id='4404aba7' mangled-name='type_of_backlog_btrfs_probe' visibility='default' elf-symbol-id='type_of_backlog_btrfs_probe'/>
+    <var-decl name='type_of_backlog_btrfs_reclaim' type-id='7a2a631d' mangled-name='type_of_backlog_btrfs_reclaim' visibility='default' elf-symbol-id='type_of_backlog_btrfs_reclaim'/>
+    <var-decl name='type_of_backlog_btrfs_refresh' type-id='ba345752' mangled-name='type_of_backlog_btrfs_refresh' visibility='default' elf-symbol-id='type_of_backlog_btrfs_refresh'/>
+    <var-decl name='type_of_backlog_btrfs_subvolume_count' type-id='0b8ce056' mangled-name='type_of_backlog_btrfs_subvolume_count' visibility='default' elf-symbol-id='type_of_backlog_btrfs_subvolume_count'/>
+    <var-decl name='type_of_backlog_btrfs_subvolume_of' type-id='b4174cbd' mangled-name='type_of_backlog_btrfs_subvolume_of' visibility='default' elf-symbol-id='type_of_backlog_btrfs_subvolume_of'/>
+    <var-decl name='type_of_backlog_btrfs_verify' type-id='2198f1dd' mangled-name='type_of_backlog_btrfs_verify' visibility='default' elf-symbol-id='type_of_backlog_btrfs_verify'/>
+    <var-decl name='type_of_backlog_check' type-id='7384c4db' mangled-name='type_of_backlog_check' visibility='default' elf-symbol-id='type_of_backlog_check'/>
+    <var-decl name='type_of_backlog_checkpoint' type-id='09bb7f75' mangled-name='type_of_backlog_checkpoint' visibility='default' elf-symbol-id='type_of_backlog_checkpoint'/>
+    <var-decl name='type_of_backlog_clear' type-id='a66647f7' mangled-name='type_of_backlog_clear' visibility='default' elf-symbol-id='type_of_backlog_clear'/>
+    <var-decl name='type_of_backlog_clone' type-id='bd76797f' mangled-name='type_of_backlog_clone' visibility='default' elf-symbol-id='type_of_backlog_clone'/>
+    <var-decl name='type_of_backlog_close' type-id='d267d132' mangled-name='type_of_backlog_close' visibility='default' elf-symbol-id='type_of_backlog_close'/>
+    <var-decl name='type_of_backlog_commit' type-id='972935e9' mangled-name='type_of_backlog_commit' visibility='default' elf-symbol-id='type_of_backlog_commit'/>
+    <var-decl name='type_of_backlog_compact' type-id='07c205d5' mangled-name='type_of_backlog_compact' visibility='default' elf-symbol-id='type_of_backlog_compact'/>
+    <var-decl name='type_of_backlog_create_line' type-id='7ca8151d' mangled-name='type_of_backlog_create_line' visibility='default' elf-symbol-id='type_of_backlog_create_line'/>
+    <var-decl name='type_of_backlog_destroy' type-id='a0efcbb0' mangled-name='type_of_backlog_destroy' visibility='default' elf-symbol-id='type_of_backlog_destroy'/>
+    <var-decl name='type_of_backlog_drop_line' type-id='7ca8151d' mangled-name='type_of_backlog_drop_line' visibility='default' elf-symbol-id='type_of_backlog_drop_line'/>
+    <var-decl name='type_of_backlog_drop_snapshot' type-id='84dce975' mangled-name='type_of_backlog_drop_snapshot' visibility='default' elf-symbol-id='type_of_backlog_drop_snapshot'/>
+    <var-decl name='type_of_backlog_error_message' type-id='e5f872ed' mangled-name='type_of_backlog_error_message' visibility='default' elf-symbol-id='type_of_backlog_error_message'/>
+    <var-decl name='type_of_backlog_error_set' type-id='76218daf' mangled-name='type_of_backlog_error_set' visibility='default' elf-symbol-id='type_of_backlog_error_set'/>
+    <var-decl name='type_of_backlog_find_holder' type-id='6c32c9c5' mangled-name='type_of_backlog_find_holder' visibility='default' elf-symbol-id='type_of_backlog_find_holder'/>
+    <var-decl name='type_of_backlog_get_stats' type-id='9ef889d5' mangled-name='type_of_backlog_get_stats' visibility='default' elf-symbol-id='type_of_backlog_get_stats'/>
+    <var-decl name='type_of_backlog_host_state' type-id='1a83e39b' mangled-name='type_of_backlog_host_state' visibility='default' elf-symbol-id='type_of_backlog_host_state'/>
+    <var-decl name='type_of_backlog_last_checkpoint' type-id='f18a12a7' mangled-name='type_of_backlog_last_checkpoint' visibility='default' elf-symbol-id='type_of_backlog_last_checkpoint'/>
+    <var-decl name='type_of_backlog_list_holders' type-id='ee0fe2fe' mangled-name='type_of_backlog_list_holders' visibility='default' elf-symbol-id='type_of_backlog_list_holders'/>
+    <var-decl name='type_of_backlog_maintenance_due' type-id='ab1d601a' mangled-name='type_of_backlog_maintenance_due' visibility='default' elf-symbol-id='type_of_backlog_maintenance_due'/>
+    <var-decl name='type_of_backlog_move_extents' type-id='fce2644f' mangled-name='type_of_backlog_move_extents' visibility='default' elf-symbol-id='type_of_backlog_move_extents'/>
+    <var-decl name='type_of_backlog_open' type-id='4d87a7dd' mangled-name='type_of_backlog_open' visibility='default' elf-symbol-id='type_of_backlog_open'/>
+    <var-decl name='type_of_backlog_query' type-id='663fa8b6' mangled-name='type_of_backlog_query' visibility='default' elf-symbol-id='type_of_backlog_query'/>
+    <var-decl name='type_of_backlog_release' type-id='e5f872ed' mangled-name='type_of_backlog_release' visibility='default' elf-symbol-id='type_of_backlog_release'/>
+    <var-decl name='type_of_backlog_reload' type-id='a66647f7' mangled-name='type_of_backlog_reload' visibility='default' elf-symbol-id='type_of_backlog_reload'/>
+    <var-decl name='type_of_backlog_remove' type-id='6afdef35' mangled-name='type_of_backlog_remove' visibility='default' elf-symbol-id='type_of_backlog_remove'/>
+    <var-decl name='type_of_backlog_set_contains' type-id='69a1b419' mangled-name='type_of_backlog_set_contains' visibility='default' elf-symbol-id='type_of_backlog_set_contains'/>
+    <var-decl name='type_of_backlog_set_number' type-id='27a5abc8' mangled-name='type_of_backlog_set_number' visibility='default' elf-symbol-id='type_of_backlog_set_number'/>
+    <var-decl name='type_of_backlog_set_size' type-id='27a5abc8' mangled-name='type_of_backlog_set_size' visibility='default' elf-symbol-id='type_of_backlog_set_size'/>
+    <var-decl name='type_of_backlog_set_spans' type-id='6ff6baea' mangled-name='type_of_backlog_set_spans' visibility='default' elf-symbol-id='type_of_backlog_set_spans'/>
+    <var-decl name='type_of_backlog_snapshot' type-id='0474dea3' mangled-name='type_of_backlog_snapshot' visibility='default' elf-symbol-id='type_of_backlog_snapshot'/>
+    <var-decl name='constant_BACKLOG_BTRFS_ALL_NAMES' type-id='6cdc0960' mangled-name='constant_BACKLOG_BTRFS_ALL_NAMES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ALL_NAMES'/>
+    <var-decl name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' type-id='22548b29' mangled-name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_AWAITING_CLEANUP'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CLEANING' type-id='b0217d83' mangled-name='constant_BACKLOG_BTRFS_CLEANING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CLEANING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' type-id='1dbc2992' mangled-name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DAMAGE_MISSING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DATA' type-id='e8d6ab9c' mangled-name='constant_BACKLOG_BTRFS_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DATA'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEFAULT' type-id='6c32d349' mangled-name='constant_BACKLOG_BTRFS_DEFAULT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEFAULT'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEGRADED' type-id='5b049a8a' mangled-name='constant_BACKLOG_BTRFS_DEGRADED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEGRADED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEVICE' type-id='7a7504be' mangled-name='constant_BACKLOG_BTRFS_DEVICE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_FEED_KERNEL' type-id='7bacd3f0' mangled-name='constant_BACKLOG_BTRFS_FEED_KERNEL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FEED_KERNEL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_FOREIGN' type-id='228dc3bc' mangled-name='constant_BACKLOG_BTRFS_FOREIGN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FOREIGN'/>
+    <var-decl name='constant_BACKLOG_BTRFS_FREE' type-id='f9134d0a' mangled-name='constant_BACKLOG_BTRFS_FREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FREE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_INCOMPLETE' type-id='221e66f8' mangled-name='constant_BACKLOG_BTRFS_INCOMPLETE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INCOMPLETE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_INDEX' type-id='c17f3990' mangled-name='constant_BACKLOG_BTRFS_INDEX' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INDEX'/>
+    <var-decl name='constant_BACKLOG_BTRFS_INTERNAL' type-id='05471c3d' mangled-name='constant_BACKLOG_BTRFS_INTERNAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INTERNAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KERNEL_FED' type-id='fc87290d' mangled-name='constant_BACKLOG_BTRFS_KERNEL_FED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KERNEL_FED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_LOGICAL' type-id='3197c397' mangled-name='constant_BACKLOG_BTRFS_LOGICAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOGICAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_LOG_TREE' type-id='0b4a2db7' mangled-name='constant_BACKLOG_BTRFS_LOG_TREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOG_TREE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_MISSING' type-id='87a83e89' mangled-name='constant_BACKLOG_BTRFS_MEMBER_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_MISSING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' type-id='8ac562ff' mangled-name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_OUTDATED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_SHORT' type-id='cef372fb' mangled-name='constant_BACKLOG_BTRFS_MEMBER_SHORT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_SHORT'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' type-id='ab93e61e' mangled-name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_SOURCE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_METADATA' type-id='7d463aa1' mangled-name='constant_BACKLOG_BTRFS_METADATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_METADATA'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MIXED_COMMITS' type-id='94e67d7e' mangled-name='constant_BACKLOG_BTRFS_MIXED_COMMITS' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MIXED_COMMITS'/>
+    <var-decl name='constant_BACKLOG_BTRFS_MOUNTED' type-id='71f54908' mangled-name='constant_BACKLOG_BTRFS_MOUNTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MOUNTED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' type-id='d5540acc' mangled-name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NEEDS_VOLUME'/>
+    <var-decl name='constant_BACKLOG_BTRFS_NOT_DATA' type-id='5ad678ee' mangled-name='constant_BACKLOG_BTRFS_NOT_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NOT_DATA'/>
+    <var-decl name='constant_BACKLOG_BTRFS_NO_CHUNK' type-id='42629709' mangled-name='constant_BACKLOG_BTRFS_NO_CHUNK' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NO_CHUNK'/>
+    <var-decl name='constant_BACKLOG_BTRFS_NO_REFRESH' type-id='8a3aa1cf' mangled-name='constant_BACKLOG_BTRFS_NO_REFRESH' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NO_REFRESH'/>
+    <var-decl name='constant_BACKLOG_BTRFS_PARTIAL' type-id='2cd37425' mangled-name='constant_BACKLOG_BTRFS_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_PARTIAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_READ_ONLY' type-id='6db62787' mangled-name='constant_BACKLOG_BTRFS_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_READ_ONLY'/>
+    <var-decl name='constant_BACKLOG_BTRFS_RELOCATING' type-id='52dbfed8' mangled-name='constant_BACKLOG_BTRFS_RELOCATING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_RELOCATING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SPARE_VOLUME' type-id='e85f505a' mangled-name='constant_BACKLOG_BTRFS_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SPARE_VOLUME'/>
+    <var-decl name='constant_BACKLOG_BTRFS_STALE' type-id='84342461' mangled-name='constant_BACKLOG_BTRFS_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_STALE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SYNC' type-id='df9004b7' mangled-name='constant_BACKLOG_BTRFS_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SYNC'/>
+    <var-decl name='constant_BACKLOG_BTRFS_TEMPORARY' type-id='f7ce2ee3' mangled-name='constant_BACKLOG_BTRFS_TEMPORARY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_TEMPORARY'/>
+    <var-decl name='constant_BACKLOG_BTRFS_TOO_NEW' type-id='346b15fb' mangled-name='constant_BACKLOG_BTRFS_TOO_NEW' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_TOO_NEW'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNKNOWN' type-id='fc1360f6' mangled-name='constant_BACKLOG_BTRFS_UNKNOWN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNKNOWN'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNUSED_PART' type-id='306bd06e' mangled-name='constant_BACKLOG_BTRFS_UNUSED_PART' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNUSED_PART'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UUID_BYTES' type-id='777d36eb' mangled-name='constant_BACKLOG_BTRFS_UUID_BYTES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UUID_BYTES'/>
+    <var-decl name='constant_BACKLOG_BUSY' type-id='cabb5c51' mangled-name='constant_BACKLOG_BUSY' visibility='default' elf-symbol-id='constant_BACKLOG_BUSY'/>
+    <var-decl name='constant_BACKLOG_COMPACT_ALL' type-id='7d0618b9' mangled-name='constant_BACKLOG_COMPACT_ALL' visibility='default' elf-symbol-id='constant_BACKLOG_COMPACT_ALL'/>
+    <var-decl name='constant_BACKLOG_COMPACT_DUE' type-id='b56c79c0' mangled-name='constant_BACKLOG_COMPACT_DUE' visibility='default' elf-symbol-id='constant_BACKLOG_COMPACT_DUE'/>
+    <var-decl name='constant_BACKLOG_COMPRESSED' type-id='a38f16a9' mangled-name='constant_BACKLOG_COMPRESSED' visibility='default' elf-symbol-id='constant_BACKLOG_COMPRESSED'/>
+    <var-decl name='constant_BACKLOG_DAMAGED' type-id='02024fb3' mangled-name='constant_BACKLOG_DAMAGED' visibility='default' elf-symbol-id='constant_BACKLOG_DAMAGED'/>
+    <var-decl name='constant_BACKLOG_EXISTS' type-id='ede3cc04' mangled-name='constant_BACKLOG_EXISTS' visibility='default' elf-symbol-id='constant_BACKLOG_EXISTS'/>
+    <var-decl name='constant_BACKLOG_HEAD' type-id='6b2a4d26' mangled-name='constant_BACKLOG_HEAD' visibility='default' elf-symbol-id='constant_BACKLOG_HEAD'/>
+    <var-decl name='constant_BACKLOG_HOST_STATE_BYTES_MAX' type-id='0866c961' mangled-name='constant_BACKLOG_HOST_STATE_BYTES_MAX' visibility='default' elf-symbol-id='constant_BACKLOG_HOST_STATE_BYTES_MAX'/>
+    <var-decl name='constant_BACKLOG_INTERNAL' type-id='bd168efd' mangled-name='constant_BACKLOG_INTERNAL' visibility='default' elf-symbol-id='constant_BACKLOG_INTERNAL'/>
+    <var-decl name='constant_BACKLOG_INVALID' type-id='a1b0fdd7' mangled-name='constant_BACKLOG_INVALID' visibility='default' elf-symbol-id='constant_BACKLOG_INVALID'/>
+    <var-decl name='constant_BACKLOG_IO' type-id='c1e8c658' mangled-name='constant_BACKLOG_IO' visibility='default' elf-symbol-id='constant_BACKLOG_IO'/>
+    <var-decl name='constant_BACKLOG_METADATA' type-id='3515ad61' mangled-name='constant_BACKLOG_METADATA' visibility='default' elf-symbol-id='constant_BACKLOG_METADATA'/>
+    <var-decl name='constant_BACKLOG_NOT_FOUND' type-id='4c0e4aca' mangled-name='constant_BACKLOG_NOT_FOUND' visibility='default' elf-symbol-id='constant_BACKLOG_NOT_FOUND'/>
+    <var-decl name='constant_BACKLOG_NO_MEMORY' type-id='ef00c167' mangled-name='constant_BACKLOG_NO_MEMORY' visibility='default' elf-symbol-id='constant_BACKLOG_NO_MEMORY'/>
+    <var-decl name='constant_BACKLOG_NO_SPACE' type-id='bd17221a' mangled-name='constant_BACKLOG_NO_SPACE' visibility='default' elf-symbol-id='constant_BACKLOG_NO_SPACE'/>
+    <var-decl name='constant_BACKLOG_OK' type-id='fde3149e' mangled-name='constant_BACKLOG_OK' visibility='default' elf-symbol-id='constant_BACKLOG_OK'/>
+    <var-decl name='constant_BACKLOG_OPEN_CREATE' type-id='34a69421' mangled-name='constant_BACKLOG_OPEN_CREATE' visibility='default' elf-symbol-id='constant_BACKLOG_OPEN_CREATE'/>
+    <var-decl name='constant_BACKLOG_OPEN_WAIT' type-id='0a3a28bc' mangled-name='constant_BACKLOG_OPEN_WAIT' visibility='default' elf-symbol-id='constant_BACKLOG_OPEN_WAIT'/>
+    <var-decl name='constant_BACKLOG_OPEN_WRITE' type-id='897e69d8' mangled-name='constant_BACKLOG_OPEN_WRITE' visibility='default' elf-symbol-id='constant_BACKLOG_OPEN_WRITE'/>
+    <var-decl name='constant_BACKLOG_PAGE_BYTES' type-id='2b7a947b' mangled-name='constant_BACKLOG_PAGE_BYTES' visibility='default' elf-symbol-id='constant_BACKLOG_PAGE_BYTES'/>
+    <var-decl name='constant_BACKLOG_PERMISSION' type-id='55c8eceb' mangled-name='constant_BACKLOG_PERMISSION' visibility='default' elf-symbol-id='constant_BACKLOG_PERMISSION'/>
+    <var-decl name='constant_BACKLOG_PREALLOCATED' type-id='cca8309a' mangled-name='constant_BACKLOG_PREALLOCATED' visibility='default' elf-symbol-id='constant_BACKLOG_PREALLOCATED'/>
+    <var-decl name='constant_BACKLOG_QUERY_WHOLE_EXTENT' type-id='2cf38015' mangled-name='constant_BACKLOG_QUERY_WHOLE_EXTENT' visibility='default' elf-symbol-id='constant_BACKLOG_QUERY_WHOLE_EXTENT'/>
+    <var-decl name='constant_BACKLOG_STOPPED' type-id='b578c135' mangled-name='constant_BACKLOG_STOPPED' visibility='default' elf-symbol-id='constant_BACKLOG_STOPPED'/>
+    <var-decl name='constant_BACKLOG_UNSUPPORTED' type-id='59c24bb3' mangled-name='constant_BACKLOG_UNSUPPORTED' visibility='default' elf-symbol-id='constant_BACKLOG_UNSUPPORTED'/>
+    <function-type size-in-bits='64' id='b51192e3'>
+      <parameter type-id='dd6f38ba'/>
+      <return type-id='e5e251e3'/>
+    </function-type>
+    <function-type size-in-bits='64' id='81bdb683'>
+      <parameter type-id='da2967fa'/>
+      <return type-id='c865e4b4'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e26eefb9'>
+      <parameter type-id='028c9eaf'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='5dd241ea'/>
+    </function-type>
+    <function-type size-in-bits='64' id='838cc4b8'>
+      <parameter type-id='b129fe99'/>
+      <parameter type-id='78c01427'/>
+      <return type-id='5eeb959f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='403dbc71'>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='01d3aa28'>
+      <parameter type-id='dd6f38ba'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='fd6f4bc2'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='b7f33fbf'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='12fda402'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='893bf065'/>
+      <parameter type-id='90421557'/>
+      <parameter type-id='7d3cd834'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='82851b96'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='c3274aad'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='f61d645c'/>
+      <parameter type-id='964adc7a'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='26a72ca0'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='c3274aad'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='1cef63aa'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='db298a98'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='71fd8140'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2df0c2a9'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='a6798dcc'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='3d224611'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='19746ab1'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='b839fc6e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='31f88330'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1494f6da'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='964adc7a'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c1c80e79'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='91e0ccf7'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6ea1f73b'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='5eeb959f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='2bed055d'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e24c0a1b'>
+      <parameter type-id='e5e251e3'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='4c2e7ed9'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='26518717'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d4e02b79'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='2cc1e116'/>
+      <parameter type-id='90421557'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c07095a1'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='998535f2'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7744ad5f'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='998535f2'/>
+      <parameter type-id='26518717'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='ed1fce7b'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='998535f2'/>
+      <parameter type-id='998535f2'/>
+      <parameter type-id='c865e4b4'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0d600101'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='998535f2'/>
+      <parameter type-id='c865e4b4'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d729df8c'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='da9b788a'/>
+      <parameter type-id='90421557'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0541ac63'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='abf48cfd'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='590d2f54'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='f3b18545'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='feb6b3c2'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a210b9d9'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='1dfe286d'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='41a3048f'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='bcd7f59b'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bcac80e1'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='c350bee5'/>
+      <parameter type-id='bcd7f59b'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0c4a04ed'>
+      <parameter type-id='e5e251e3'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='84063ae1'>
+      <parameter type-id='da2967fa'/>
+      <parameter type-id='c122efa2'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='b9549eb6'>
+      <parameter type-id='80f4b756'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='01572233'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='e44ae812'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='51455628'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9136eedc'/>
+      <parameter type-id='26160ab0'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6554b479'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='8fca76c4'/>
+      <parameter type-id='ac46bf6b'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6d37f553'>
+      <parameter type-id='b7d882aa'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d1ac106d'>
+      <parameter type-id='b129fe99'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9e0a91d8'>
+      <parameter type-id='da2967fa'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='4efba58e'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='cca79308'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='4c7e4bed'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='23c4c97b'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5c1766ad'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='8ba4a96d'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='57bc955d'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='d6ca97ff'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='60cd721c'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='96af4c88'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5b3d084a'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b1e0d20a'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d843b523'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='4ee64d57'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1ce71f32'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7ee67639'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2b94b5cc'>
+      <parameter type-id='028c9eaf'/>
+      <return type-id='8f92235e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='45c2eb86'>
+      <parameter type-id='b129fe99'/>
+      <return type-id='8f92235e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a528a717'>
+      <parameter type-id='dd6f38ba'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a2623c28'>
+      <parameter type-id='e5e251e3'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='fda39aa9'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='ef43fc87'>
+      <parameter type-id='da2967fa'/>
+      <parameter type-id='78c01427'/>
+      <return type-id='eaa32e2f'/>
+    </function-type>
+  </abi-instr>
+</abi-corpus>

@@ -11,7 +11,7 @@ ARCHIVES = sorted(PROJECT.glob("packaging/databases/*.tar.xz"))
 
 def test_the_first_release_stored_each_format():
     names = {archive.name for archive in ARCHIVES}
-    assert {f"1.0.0-{kind}.tar.xz" for kind in ("library", "btrfs")} <= names
+    assert {f"1.0.0-{kind}.tar.xz" for kind in ("library", "btrfs", "kernel")} <= names
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)

@@ -22,12 +22,19 @@ void Replay::apply(Run run) {
     const auto is_dead = [&](const backlog_reference& reference) {
         return !subvolumes_.contains(reference.line.id);
     };
+    // The index is the judge of what a reference may be.
+    const auto check_update = [&](backlog_status status) {
+        if (status == BACKLOG_INVALID) {
+            fail_run(run.start.run, "has an impossible record");
+        }
+        check(status);
+    };
     for (size_t number = 0; number < run.checkpoints.size(); ++number) {
         auto& [adds, removes] = run.checkpoints[number];
         std::erase_if(adds, is_dead);
         std::erase_if(removes, is_dead);
-        check(backlog_add(index_, adds.data(), adds.size()));
-        check(backlog_remove(index_, removes.data(), removes.size()));
+        check_update(backlog_add(index_, adds.data(), adds.size()));
+        check_update(backlog_remove(index_, removes.data(), removes.size()));
         tally_.references_added += adds.size();
         tally_.references_removed += removes.size();
         if (number < run.events.size()) {

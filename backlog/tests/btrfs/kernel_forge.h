@@ -50,7 +50,7 @@ inline std::string words(const std::vector<uint64_t>& each) {
 // Adds in checkpoint 1 and half as many removes in checkpoint 2, all in the top-level subvolume.
 // An event is three words. By default, there is a snapshot between the two checkpoints.
 inline std::string make_run(test::Random& random, uint32_t record_count,
-                            const std::vector<uint64_t>& events = {2, 256, 5}) {
+                            const std::vector<uint64_t>& events = {2, 256, 5}, uint64_t skip = 0) {
     std::vector<bl_record> records(record_count);
     for (uint64_t n = 0; n < record_count; ++n) {
         const bool add = n % 3 != 0;
@@ -59,6 +59,7 @@ inline std::string make_run(test::Random& random, uint32_t record_count,
         record.length = 1 + random.below(1 << 20);
         record.inode = random.below(1 << 20);
         record.line = 5;
+        record.skip = skip;
         (add ? record.from : record.to) = add ? 1 : 2;
     }
     std::string run = words({0, 1 | events.size() / 3 << 32, number, previous_checksum, 10}) +

@@ -12,8 +12,11 @@ using namespace backlog::btrfs::kernel;
 
 std::vector<std::string> fuzz::seeds() {
     test::Random random(1);
-    return {forged::make_state(1, 3, 9), forged::make_run(random, 0, {1, 256, 0}),
-            forged::make_run(random, 3), forged::make_run(random, 300),
+    return {forged::make_state(1, 3, 9),
+            forged::make_run(random, 0, {1, 256, 0}),
+            forged::make_run(random, 3),
+            forged::make_run(random, 3, {1, 256, 0}, 1 << 30),
+            forged::make_run(random, 300),
             forged::make_run(random, 20, {2, 256, 5, 2, 257, 256, 3, 256, 0, 1, 256, 0})};
 }
 

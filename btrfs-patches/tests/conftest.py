@@ -3,7 +3,14 @@
 import platform
 
 import pytest
-from guest import Guest, build
+from guest import FULL, Guest, build
+
+
+def pytest_collection_modifyitems(config, items):
+    """Building the kernel for QEMU takes longer than all of CI's other kernel work."""
+    slow = [] if FULL else [item for item in items if "qemu" in getattr(item, "fixturenames", ())]
+    config.hook.pytest_deselected(items=slow)
+    items[:] = [item for item in items if item not in slow]
 
 
 @pytest.fixture(scope="session")

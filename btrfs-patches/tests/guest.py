@@ -8,13 +8,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
 from harness import GIB, PROJECT, execute, query, shell, sparse_image
 
 PATCHES = PROJECT / "btrfs-patches"
 TESTS = PATCHES / "tests"
 FULL = os.environ.get("BACKLOG_KERNEL_TESTS") == "full"
-only_in_full = pytest.mark.skipif(not FULL, reason="slow: set BACKLOG_KERNEL_TESTS=full")
 
 TROUBLE = re.compile(
     r"WARNING:|BUG:|Oops|Kernel panic|assertion failed|Transaction aborted|forced readonly"
@@ -114,9 +112,18 @@ class Guest:
         (summary,) = self.query("index")
         assert summary["seeded"] == seeded
         assert self.query("verify", ok=(0, 1)) == []
-        if fsck and len(self.images) == 1:
-            shell("btrfs", "check", self.images[0])
+        if fsck:
+            self.fsck()
         return summary
+
+    def fsck(self):
+        """`btrfs check` finds further members only among block devices, which the guest has."""
+        if len(self.images) == 1:
+            shell("btrfs", "check", self.images[0])
+            return
+        script = "umount -n /mnt && btrfs check ${DISKS%% *} 2>&1"
+        said = self.run("sh", "-c", script, options="ro,rescue=nologreplay").stdout
+        assert "no error found" in said and "missing" not in said, said
 
 
 def check_directed_workload(binary, folder):

@@ -1,6 +1,8 @@
 """Runs in the guest. A seeded mix of everything that changes a reference.
 
-Usage: random_workload.py SEED STEPS [OPERATION_TO_SKIP...]
+Usage: random_workload.py SEED STEPS [--fsync] [OPERATION_TO_SKIP...]
+
+With --fsync, each operation is followed by an fsync of the last file that it chose to change.
 
 Prints each operation as it starts, and at the end how often each succeeded, as JSON. Operations may
 fail as they would for any user: on a read-only snapshot, a full volume, or a file that another
@@ -40,6 +42,7 @@ class Workload:
     def __init__(self, seed):
         self.rng = random.Random(seed)
         self.background = None
+        self.last_file = None
 
     def subvolumes(self, prefix=("rw", "ro")):
         return sorted(name for name in os.listdir() if name.startswith(prefix))
@@ -48,7 +51,8 @@ class Workload:
         return self.rng.choice([".", *self.subvolumes("rw")])
 
     def file(self):
-        return f"{self.writable()}/f{self.rng.randrange(FILES)}"
+        self.last_file = f"{self.writable()}/f{self.rng.randrange(FILES)}"
+        return self.last_file
 
     def any_file(self):
         return f"{self.rng.choice(['.', *self.subvolumes()])}/f{self.rng.randrange(FILES)}"
@@ -219,9 +223,11 @@ WEIGHTS = {
     "balance": 1,
     "shrink": 0.5,
 }
+# These commit, which empties the log. Snapshots do too, but a log over shared extents needs them.
+COMMITTING = ("write_unlinked", "commit", "create_subvolume", "receive", "balance", "shrink")
 
 
-def main(seed, steps, skipped):
+def main(seed, steps, skipped, fsync_each):
     os.chdir("/mnt")
     # What a power cut left of a shrink.
     for filler in glob.glob("filler*") if "shrink" not in skipped else []:
@@ -236,6 +242,8 @@ def main(seed, steps, skipped):
         try:
             getattr(workload, name)()
             succeeded[name] += 1
+            if fsync_each and workload.last_file:
+                do.fsync(workload.last_file)
         except subprocess.CalledProcessError as error:
             print(name, error.stderr.decode(errors="replace").strip(), file=sys.stderr)
         except OSError as error:
@@ -246,4 +254,4 @@ def main(seed, steps, skipped):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:], "--fsync" in sys.argv)

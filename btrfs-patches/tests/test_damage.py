@@ -104,3 +104,14 @@ def test_the_kernel_releases_a_damaged_run(recorded):
     assert recorded.shell(f"{index}; show stored_bytes") == ["0"]
     assert [item.key_offset for item in backlog_items(recorded.images[0])] == [0]
     recorded.check()
+
+
+def test_a_stray_piece_in_the_kernels_way(recorded):
+    """Run 3 becomes run 7, a number that the kernel then comes to."""
+    last = backlog_items(recorded.images[0])[-1]
+    flip(recorded.images[0], last, last.entry + 11, 0x04)
+    script = "for n in 4 5 6 7 8; do put $n; commit; done; show stale; show losses; show first_run"
+    assert recorded.shell(script) == ["damage", "1", "8"]
+    recorded.check(seeded=True)
+    recorded.shell("put d")
+    recorded.check()

@@ -1,48 +1,70 @@
-"""Proves the tests: a kernel that lacks any one hook fails test_every_hook's checks."""
+"""Proves the tests: a kernel that lacks any one hook fails test_every_hook's checks.
 
+One kernel serves for all: each of its hooks has a number, and a boot option leaves one out.
+"""
+
+import itertools
 import os
 import re
+import shlex
 import shutil
 
 import pytest
-from guest import PATCHES, check_directed_workload, only_in_full
+from guest import FULL, PATCHES, check_directed_workload
 from harness import shell
 
-HOOK = re.compile(r"^\+?\t+btrfs_backlog_(add|remove|swap|event|commit)\(.*\);\n", re.MULTILINE)
+HOOK = re.compile(r"^\+?\t+(btrfs_backlog_(?:add|remove|swap|event|commit)\(.*\);)$", re.MULTILINE)
+SWITCH = """
+#include <linux/moduleparam.h>
+int missing_hook = -1;
+core_param(missing_hook, missing_hook, int, 0);
+"""
 
 
 def hooks():
-    """(file, number within that file) for each hook that the series adds."""
-    counts = {}
-    for patch in sorted(PATCHES.glob("series/*.patch")):
+    """The file of each hook that the series adds, with those of one file together."""
+    files = []
+    for patch in PATCHES.glob("series/*.patch"):
         for diff in patch.read_text().split("\n+++ b/")[1:]:
-            name = diff.split("\n")[0]
-            added = [found for found in HOOK.finditer(diff) if found[0].startswith("+")]
-            counts[name] = counts.get(name, 0) + len(added)
-    return [(name, number) for name, count in counts.items() for number in range(count)]
+            files += [diff.split("\n")[0] for found in HOOK.finditer(diff) if found[0][0] == "+"]
+    return sorted(files)
+
+
+# The slice is of one small file, since each file that has a switch must be compiled anew.
+HOOKS = [name for name in hooks() if FULL or name == "fs/btrfs/inode-item.c"]
+
+
+def with_switches(text, numbers):
+    def guard(hook):
+        return f"\tif (missing_hook != {next(numbers)}) {{ {hook[1]} }}"
+
+    return "extern int missing_hook;\n" + HOOK.sub(guard, text)
 
 
 @pytest.fixture(scope="module")
-def objects(um, tmp_path_factory):
+def mutant(um, tmp_path_factory):
     """A copy of the build. make prefers a source file in here to the one in the source tree."""
     copy = tmp_path_factory.mktemp("mutant") / "um"
     shell("cp", "-a", um.parent, copy)
-    yield copy
+    source, numbers = (copy / "source").resolve(), itertools.count()
+    for name in dict.fromkeys(HOOKS):
+        text = with_switches((source / name).read_text(), numbers)
+        (copy / name).write_text(text + SWITCH * (name == HOOKS[0]))
+    assert next(numbers) == len(HOOKS) > 0
+    shell("make", "-C", source, f"O={copy}", "ARCH=um", f"-j{os.cpu_count()}", "linux")
+    yield copy / "linux"
     shutil.rmtree(copy)
 
 
-@only_in_full
-@pytest.mark.parametrize(("name", "number"), hooks())
-def test_hook_is_missed(objects, tmp_path, name, number):
-    source = (objects / "source").resolve()
-    text = (source / name).read_text()
-    hook = list(HOOK.finditer(text))[number]
-    (objects / name).write_text(text[: hook.start()] + text[hook.end() :])
-    try:
-        shell("make", "-C", source, f"O={objects}", "ARCH=um", f"-j{os.cpu_count()}", "linux")
-    finally:
-        (objects / name).unlink()
-        (objects / name).with_suffix(".o").unlink(missing_ok=True)
+def test_with_no_hook_missing(mutant, tmp_path):
+    check_directed_workload(mutant, tmp_path)
+
+
+@pytest.mark.parametrize("number", range(len(HOOKS)), ids=lambda n: f"{n}-{HOOKS[n]}")
+def test_hook_is_missed(mutant, tmp_path, number):
+    binary = tmp_path / "linux"
+    binary.write_text(f'#!/bin/sh\nexec {shlex.quote(str(mutant))} "$@" missing_hook={number}\n')
+    binary.chmod(0o755)
     with pytest.raises(AssertionError) as failure:
-        check_directed_workload(objects / "linux", tmp_path)
+        check_directed_workload(binary, tmp_path)
     assert failure.traceback[-1].name == "check", "the mutant must fail a comparison, not a boot"

@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
-from guest import FULL, TESTS, Guest, check_directed_workload, only_in_full
+from guest import FULL, TESTS, Guest, check_directed_workload
 from harness import GIB
-from random_workload import VOLUME_BYTES, WEIGHTS
+from random_workload import COMMITTING, VOLUME_BYTES, WEIGHTS
 
 # mkfs.btrfs's options, the mount's, and the number of devices. Small nodes make deep trees.
 SHAPES = [
@@ -47,20 +47,37 @@ def test_a_shrink_that_has_data_to_move(um, tmp_path):
     guest.check()
 
 
+def cut_and_recover(guest, rng, *options):
+    """Returns whether the recovery replayed a log that held references."""
+    steps, seconds = rng.randint(10, 120), rng.uniform(0, 0.05)
+    guest.cut_power(steps, seconds, *WORKLOAD, rng.getrandbits(32), 10_000, *options)
+    guest.check()
+    # Otherwise the next workload's changes could hide a fault in the recovery.
+    (adds,) = guest.shell("show adds", options="backlog,skip_balance")
+    replayed = "start tree-log replay" in guest.log and int(adds) > 0
+    guest.check()
+    return replayed
+
+
 def test_power_cuts(um, tmp_path, rng):
     """Each boot recovers from the cut before, so cuts also follow log replay and resumed merges."""
     guest = Guest.on_new_volume(um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES)
-    replays = 0
-    for _ in range(50 if FULL else 2):
-        steps, seconds = rng.randint(10, 120), rng.uniform(0, 0.05)
-        guest.cut_power(steps, seconds, *WORKLOAD, rng.getrandbits(32), 10_000)
-        guest.check()
-        # Otherwise the next workload's changes could hide a fault in the recovery.
-        guest.run("true", options="backlog,skip_balance")
-        replays += "start tree-log replay" in guest.log
-        guest.check()
+    replays = sum(cut_and_recover(guest, rng) for _ in range(50 if FULL else 1))
     print(f"{replays} mounts replayed a log")
-    assert replays >= 5 or not FULL
+
+
+def test_power_cuts_that_leave_a_log(um, tmp_path, rng):
+    """Nearly every cut leaves one. One that does not is checked too, but does not count."""
+    guest = Guest.on_new_volume(
+        um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES, options="backlog,commit=300"
+    )
+    wanted, replays = 25 if FULL else 1, 0
+    for cuts in range(1, 2 * wanted + 20):
+        replays += cut_and_recover(guest, rng, "--fsync", *COMMITTING)
+        if replays == wanted:
+            print(f"{replays} of {cuts} mounts replayed a log")
+            return
+    pytest.fail(f"only {replays} mounts replayed a log")
 
 
 def test_a_transaction_larger_than_the_write_store(um, tmp_path):
@@ -71,6 +88,13 @@ def test_a_transaction_larger_than_the_write_store(um, tmp_path):
         commit; show adds; show runs_written
     """)
     assert int(adds) > 65536 and int(runs) >= 4
+    guest.check()
+
+
+def test_with_quotas(guest):
+    """Quotas make each snapshot write the trees out in the middle of its commit."""
+    guest.shell("btrfs quota enable .; btrfs quota rescan -W . >/dev/null")
+    guest.python("directed_workload.py", "edits")
     guest.check()
 
 
@@ -89,7 +113,6 @@ def test_a_subvolume_id_is_used_again(guest):
     guest.check()
 
 
-@only_in_full
 def test_concurrent_writers_under_lockdep(qemu, tmp_path, seed):
     guest = Guest.on_new_volume(
         qemu, tmp_path, "--nodesize=4096", size=8 * GIB, kernel="qemu", options="backlog,commit=2"

@@ -40,6 +40,13 @@ def test_a_read_only_start_loses_nothing(guest):
     guest.check()
 
 
+def test_a_spell_of_being_read_only_loses_nothing(guest):
+    script = """put a; mount -n -o remount,ro /mnt; mount -n -o remount,rw /mnt; put b; commit
+        show losses; grep -c ' /mnt btrfs rw,.*,backlog' /proc/mounts"""
+    assert guest.shell(script) == ["0", "1"]
+    guest.check()
+
+
 @pytest.mark.root
 def test_a_stock_kernel_in_between(guest, tmp_path):
     guest.shell("put a; commit; put b")

@@ -80,6 +80,7 @@ def test_a_tab_completes(prefix, tmp_path, name):
     screen, terminal = pty.openpty()
     command = ["setsid", "--ctty", "--wait", name, "-i"] + ["-d"] * (name == "zsh")
     settings = {"HOME": str(tmp_path), "PATH": os.environ["PATH"], "TERM": "xterm"}
+    settings["INPUTRC"] = os.devnull
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
     with (
         subprocess.Popen(command, cwd=tmp_path, env=settings, **streams),

@@ -32,6 +32,11 @@ Ranges ranges_from_file(const std::string& path) {
             "{} has messages about several devices ({}), and all their addresses are looked up in "
             "SOURCE; if some belong to another volume, filter the log first",
             reader.name(), names));
+    } else if (!list.logged_devices.empty()) {
+        notice(
+            fmt::format("the messages are about device {}; the answer holds only if that is a "
+                        "member of SOURCE",
+                        *list.logged_devices.begin()));
     }
     if (list.stripes > 0) {
         notice(fmt::format(

@@ -51,6 +51,7 @@ def test_without_apply_only_the_index_is_opened_for_writing(volume, tmp_path):
         writing = re.findall(r".*(?:O_WRONLY|O_RDWR|O_CREAT|O_TRUNC|creat\().*", log)
         assert writing and all(str(db) in line for line in writing), name
         on_volume = re.findall(rf"ioctl\(\d+<(?:{volume.top}|/dev/loop)[^>]*>, (\w+)", log)
+        assert on_volume, name
         assert {each.removeprefix("BTRFS_IOC_") for each in on_volume} <= READING_IOCTLS, name
 
 

@@ -61,7 +61,7 @@ Descriptor open_own(const std::string& path, const std::string& shown, struct st
         fail_system("open", shown);
     }
     if (S_ISLNK(status.st_mode)) {
-        refuse(BACKLOG_INVALID, shown, "is a symbolic link");
+        refuse(BACKLOG_PERMISSION, shown, "is a symbolic link");
     }
     if (!S_ISDIR(status.st_mode)) {
         refuse(BACKLOG_INVALID, shown, "is not a directory");
@@ -170,7 +170,8 @@ IndexDirectory IndexDirectory::temporary() {
 
 IndexDirectory::~IndexDirectory() {
     if (is_temporary()) {
-        remove_index(path_);
+        // If memory runs out, the next temporary index sweeps this one away.
+        static_cast<void>(guard([&] { remove_index(path_); }));
     }
 }
 

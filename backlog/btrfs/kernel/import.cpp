@@ -14,6 +14,19 @@ namespace {
 
 constexpr int seed_tries = 4;
 
+// Asking the kernel starts a transaction, which an idle volume should be spared.
+bool needs_release(const Disk& disk, const Position& position) {
+    try {
+        Log log(disk);
+        const State state = log.state();
+        return state.stale != 0 || log.has_runs_before(position.run);
+    } catch (const Unreadable&) {
+        return true;
+    } catch (const BrokenLog&) {
+        return false;
+    }
+}
+
 class Import {
 public:
     Import(Disk& disk, const IndexDirectory& directory, const Start& start,
@@ -90,7 +103,9 @@ private:
     // Those before a gap may be what fills the cap or the volume, and keeps the kernel from
     // recording.
     void release_useless_runs() const {
-        if (const Mount* mount = disk_.members().mount(); mount != nullptr && useless_before_ > 1) {
+        const Mount* mount = disk_.members().mount();
+        if (mount != nullptr && useless_before_ > 1 && !directory_.is_temporary() &&
+            needs_release(disk_, {.run = useless_before_})) {
             static_cast<void>(release_runs(*mount, useless_before_));
         }
     }
@@ -183,19 +198,6 @@ private:
     RefreshReport report_;
     uint64_t useless_before_ = 0;
 };
-
-// Asking the kernel starts a transaction, which an idle volume should be spared.
-bool needs_release(const Disk& disk, const Position& position) {
-    try {
-        Log log(disk);
-        const State state = log.state();
-        return state.stale != 0 || log.has_runs_before(position.run);
-    } catch (const Unreadable&) {
-        return true;
-    } catch (const BrokenLog&) {
-        return false;
-    }
-}
 
 }  // namespace
 

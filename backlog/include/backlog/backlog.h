@@ -70,7 +70,8 @@ typedef enum backlog_status {
     BACKLOG_NO_MEMORY = 9,
     BACKLOG_IO = 10,
     BACKLOG_STOPPED = 11, /* A callback asked to stop. The handle is still usable. */
-    BACKLOG_INTERNAL = 12
+    BACKLOG_INTERNAL = 12,
+    BACKLOG_STATUS_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_status;
 
 /*

@@ -47,7 +47,8 @@ typedef enum backlog_btrfs_source {
     BACKLOG_BTRFS_MOUNTED = 1, /* A path in a mounted btrfs, or one of its devices. */
     BACKLOG_BTRFS_DEVICE = 2,  /* An unmounted device, or an image. */
     BACKLOG_BTRFS_INDEX = 3,   /* The index directory of a volume, which answers alone. */
-    BACKLOG_BTRFS_FOREIGN = 4  /* Any other Backlog database: open it with backlog_open(). */
+    BACKLOG_BTRFS_FOREIGN = 4, /* Any other Backlog database: open it with backlog_open(). */
+    BACKLOG_BTRFS_SOURCE_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_btrfs_source;
 
 /* Tells what `path` is, and changes nothing. Fails if it is none of these. Safe on any thread. */
@@ -104,7 +105,8 @@ typedef struct backlog_btrfs_options {
  *
  *   BACKLOG_INVALID      The source is not btrfs, or the index is another volume's or feed's.
  *   BACKLOG_NOT_FOUND    The source is absent, or the index is and may not be built.
- *   BACKLOG_PERMISSION   A device may not be read, or the index may not be written.
+ *   BACKLOG_PERMISSION   A device may not be read, or the index is a link or may not be written.
+ *   BACKLOG_BUSY         A mounted volume changes too fast to be read. Try again.
  *   BACKLOG_DAMAGED      A tree block has no good copy: see BACKLOG_BTRFS_PARTIAL.
  *   BACKLOG_UNSUPPORTED  A feature of the volume, the index's format, or an option that is set.
  */
@@ -215,7 +217,9 @@ BACKLOG_API const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const back
 
 /*
  * Finds a subvolume by its decimal id, a path to it in a mount, or its path from the top level.
- * Fails with BACKLOG_NOT_FOUND if the index has none.
+ * Fails with BACKLOG_NOT_FOUND if the index has none, and with BACKLOG_INVALID if the name, taken
+ * from the working directory, is another subvolume or lies on another file system. A program that
+ * has an id should look through backlog_btrfs_subvolume_of().
  */
 BACKLOG_API backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
                                                         const backlog_btrfs_subvolume** subvolume);
@@ -236,7 +240,8 @@ typedef enum backlog_btrfs_kind {
     BACKLOG_BTRFS_METADATA = 2, /* A subvolume's tree block. */
     BACKLOG_BTRFS_INTERNAL = 3, /* Something that btrfs keeps for itself. */
     /* With BACKLOG_BTRFS_PARTIAL: only a lost tree block could tell. As internal, with no tree. */
-    BACKLOG_BTRFS_UNKNOWN = 4
+    BACKLOG_BTRFS_UNKNOWN = 4,
+    BACKLOG_BTRFS_KIND_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_btrfs_kind;
 
 /* One reference, with all the subvolumes that hold it. May grow. */
@@ -388,8 +393,10 @@ typedef struct backlog_btrfs_verdict {
 /*
  * Checks every checksum of the index and its catalog, and fails with BACKLOG_DAMAGED if one is
  * wrong. Then walks the volume's trees, with no help from either, and reports each difference from
- * the index's answers. `visitor` may be null. Differences are no failure: `verdict` counts them,
- * and unless the handle was opened with BACKLOG_BTRFS_NO_REFRESH, the next refresh rebuilds.
+ * the index's answers. Only a subvolume that keeps changing under the walk is taken from the
+ * catalog instead, and counted in `subvolumes_recalled`. `visitor` may be null. Differences are no
+ * failure: `verdict` counts them, and unless the handle was opened with BACKLOG_BTRFS_NO_REFRESH,
+ * the next refresh rebuilds.
  */
 BACKLOG_API backlog_status backlog_btrfs_verify(backlog_btrfs* volume,
                                                 backlog_btrfs_difference_visitor visitor,

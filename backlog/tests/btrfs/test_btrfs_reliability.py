@@ -40,6 +40,11 @@ def assert_no_stray_files(db):
     )
 
 
+def refresh(volume):
+    """Its notices. A rebuild would hide that the catalog and the index were out of step."""
+    return run("backref-query", "index", volume.top, "--db", volume.db).stderr
+
+
 @pytest.mark.parametrize("call", ["pwrite64", "fdatasync", "renameat", "unlinkat"])
 def test_a_refresh_with_nothing_to_do_clears_up_after_a_kill(volume, rng, call):
     populate(volume, rng)
@@ -51,7 +56,7 @@ def test_a_refresh_with_nothing_to_do_clears_up_after_a_kill(volume, rng, call):
         command = [*kill, BIN / "backref-query", "compact", volume.top, "--db", volume.db]
         if execute(*command, ok=(0, -9)).status == 0:
             break
-        volume.query("index")
+        assert "rebuilding" not in refresh(volume)
         assert_no_stray_files(volume.db)
         assert volume.query("verify") == []
     assert nth > 1
@@ -67,6 +72,7 @@ def test_the_next_run_recovers_from_any_kill(volume, rng):
             shell("btrfs", "subvolume", "delete", snapshots.pop(rng.randrange(8)))
         if rng.random() < 0.15:
             shell("rm", "-rf", volume.db)
+        was_whole = volume.db.exists()
         command = [BIN / "backref-query", rng.choice(["index", "compact"]), volume.top]
         with subprocess.Popen([*command, "--db", volume.db], stdout=subprocess.DEVNULL) as process:
             time.sleep(rng.uniform(0, delay_max))
@@ -75,7 +81,8 @@ def test_the_next_run_recovers_from_any_kill(volume, rng):
         assert process.returncode in (0, -9)
         kills += process.returncode != 0
         delay_max *= 1.05 if process.returncode else 0.85
-        assert "damaged" not in run("backref-query", "index", volume.top, "--db", volume.db).stderr
+        said = refresh(volume)
+        assert "rebuilding" not in said or (not was_whole and "it is incomplete" in said), said
         assert_no_stray_files(volume.db)
         assert volume.query("verify") == []
 

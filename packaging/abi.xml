@@ -15,6 +15,7 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_INDEX' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_INTERNAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_KERNEL_FED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KIND_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_LOGICAL' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_LOG_TREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -31,6 +32,7 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_RELOCATING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -62,6 +64,7 @@
     <elf-symbol name='constant_BACKLOG_PERMISSION' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_PREALLOCATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_QUERY_WHOLE_EXTENT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_STATUS_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_STOPPED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_UNSUPPORTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -122,6 +125,7 @@
       <enumerator name='BACKLOG_BTRFS_METADATA' value='2'/>
       <enumerator name='BACKLOG_BTRFS_INTERNAL' value='3'/>
       <enumerator name='BACKLOG_BTRFS_UNKNOWN' value='4'/>
+      <enumerator name='BACKLOG_BTRFS_KIND_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='backlog_btrfs_source' id='bc663319'>
       <underlying-type type-id='9cac1fee'/>
@@ -129,6 +133,7 @@
       <enumerator name='BACKLOG_BTRFS_DEVICE' value='2'/>
       <enumerator name='BACKLOG_BTRFS_INDEX' value='3'/>
       <enumerator name='BACKLOG_BTRFS_FOREIGN' value='4'/>
+      <enumerator name='BACKLOG_BTRFS_SOURCE_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='backlog_status' id='a0887a06'>
       <underlying-type type-id='9cac1fee'/>
@@ -145,6 +150,7 @@
       <enumerator name='BACKLOG_IO' value='10'/>
       <enumerator name='BACKLOG_STOPPED' value='11'/>
       <enumerator name='BACKLOG_INTERNAL' value='12'/>
+      <enumerator name='BACKLOG_STATUS_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_ALL_NAMES' id='6cdc0960'>
       <underlying-type type-id='9cac1fee'/>
@@ -205,6 +211,10 @@
     <enum-decl name='enum_of_BACKLOG_BTRFS_KERNEL_FED' id='fc87290d'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_KERNEL_FED' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_ROOM' id='d6fc22dc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KIND_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_LOGICAL' id='3197c397'>
       <underlying-type type-id='94b8df49'/>
@@ -269,6 +279,10 @@
     <enum-decl name='enum_of_BACKLOG_BTRFS_RELOCATING' id='52dbfed8'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_RELOCATING' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_ROOM' id='b678c3c9'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_SPARE_VOLUME' id='e85f505a'>
       <underlying-type type-id='9cac1fee'/>
@@ -393,6 +407,10 @@
     <enum-decl name='enum_of_BACKLOG_QUERY_WHOLE_EXTENT' id='2cf38015'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_QUERY_WHOLE_EXTENT' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_STATUS_ROOM' id='996c4464'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_STATUS_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_STOPPED' id='b578c135'>
       <underlying-type type-id='9cac1fee'/>
@@ -1165,6 +1183,7 @@
     <var-decl name='constant_BACKLOG_BTRFS_INDEX' type-id='c17f3990' mangled-name='constant_BACKLOG_BTRFS_INDEX' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INDEX'/>
     <var-decl name='constant_BACKLOG_BTRFS_INTERNAL' type-id='05471c3d' mangled-name='constant_BACKLOG_BTRFS_INTERNAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INTERNAL'/>
     <var-decl name='constant_BACKLOG_BTRFS_KERNEL_FED' type-id='fc87290d' mangled-name='constant_BACKLOG_BTRFS_KERNEL_FED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KERNEL_FED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KIND_ROOM' type-id='d6fc22dc' mangled-name='constant_BACKLOG_BTRFS_KIND_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_ROOM'/>
     <var-decl name='constant_BACKLOG_BTRFS_LOGICAL' type-id='3197c397' mangled-name='constant_BACKLOG_BTRFS_LOGICAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOGICAL'/>
     <var-decl name='constant_BACKLOG_BTRFS_LOG_TREE' type-id='0b4a2db7' mangled-name='constant_BACKLOG_BTRFS_LOG_TREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOG_TREE'/>
     <var-decl name='constant_BACKLOG_BTRFS_MEMBER_MISSING' type-id='87a83e89' mangled-name='constant_BACKLOG_BTRFS_MEMBER_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_MISSING'/>
@@ -1181,6 +1200,7 @@
     <var-decl name='constant_BACKLOG_BTRFS_PARTIAL' type-id='2cd37425' mangled-name='constant_BACKLOG_BTRFS_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_PARTIAL'/>
     <var-decl name='constant_BACKLOG_BTRFS_READ_ONLY' type-id='6db62787' mangled-name='constant_BACKLOG_BTRFS_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_READ_ONLY'/>
     <var-decl name='constant_BACKLOG_BTRFS_RELOCATING' type-id='52dbfed8' mangled-name='constant_BACKLOG_BTRFS_RELOCATING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_RELOCATING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SOURCE_ROOM' type-id='b678c3c9' mangled-name='constant_BACKLOG_BTRFS_SOURCE_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_ROOM'/>
     <var-decl name='constant_BACKLOG_BTRFS_SPARE_VOLUME' type-id='e85f505a' mangled-name='constant_BACKLOG_BTRFS_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SPARE_VOLUME'/>
     <var-decl name='constant_BACKLOG_BTRFS_STALE' type-id='84342461' mangled-name='constant_BACKLOG_BTRFS_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_STALE'/>
     <var-decl name='constant_BACKLOG_BTRFS_SYNC' type-id='df9004b7' mangled-name='constant_BACKLOG_BTRFS_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SYNC'/>
@@ -1212,6 +1232,7 @@
     <var-decl name='constant_BACKLOG_PERMISSION' type-id='55c8eceb' mangled-name='constant_BACKLOG_PERMISSION' visibility='default' elf-symbol-id='constant_BACKLOG_PERMISSION'/>
     <var-decl name='constant_BACKLOG_PREALLOCATED' type-id='cca8309a' mangled-name='constant_BACKLOG_PREALLOCATED' visibility='default' elf-symbol-id='constant_BACKLOG_PREALLOCATED'/>
     <var-decl name='constant_BACKLOG_QUERY_WHOLE_EXTENT' type-id='2cf38015' mangled-name='constant_BACKLOG_QUERY_WHOLE_EXTENT' visibility='default' elf-symbol-id='constant_BACKLOG_QUERY_WHOLE_EXTENT'/>
+    <var-decl name='constant_BACKLOG_STATUS_ROOM' type-id='996c4464' mangled-name='constant_BACKLOG_STATUS_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_STATUS_ROOM'/>
     <var-decl name='constant_BACKLOG_STOPPED' type-id='b578c135' mangled-name='constant_BACKLOG_STOPPED' visibility='default' elf-symbol-id='constant_BACKLOG_STOPPED'/>
     <var-decl name='constant_BACKLOG_UNSUPPORTED' type-id='59c24bb3' mangled-name='constant_BACKLOG_UNSUPPORTED' visibility='default' elf-symbol-id='constant_BACKLOG_UNSUPPORTED'/>
     <function-type size-in-bits='64' id='b51192e3'>

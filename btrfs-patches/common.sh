@@ -48,6 +48,9 @@ prepare_source() {
     local wanted stage
     "$project/scripts/install-packages" kernel >&2
     mkdir -p "$cache"
+    # Unpacking deletes a linux/ in there, which must not be the user's own.
+    [[ -e $cache/lock || -z $(ls -A "$cache") ]] ||
+        fail "$cache holds other files; set BACKLOG_KERNEL_CACHE to a new or empty directory"
     exec 9>"$cache/lock"
     flock 9
     unpack_source

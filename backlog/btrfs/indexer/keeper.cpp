@@ -61,7 +61,8 @@ void Keeper::tidy(const View* view, bool recover_index) const {
     remove_strays(view);
     // Opening the index for writing deletes its own strays.
     if (!recover_index || view == nullptr ||
-        guard([&] { open(directory_.index_path(), {.flags = BACKLOG_OPEN_WRITE}); }) == BACKLOG_OK) {
+        guard([&] { open(directory_.index_path(), {.flags = BACKLOG_OPEN_WRITE}); }) ==
+            BACKLOG_OK) {
         directory_.set(Mark::untidy, false);
     }
 }

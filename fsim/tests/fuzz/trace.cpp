@@ -19,6 +19,7 @@ namespace {
 // Asserts what the simulator relies on.
 class CheckingTarget : public fsim::TraceTarget {
 public:
+    [[nodiscard]] uint64_t block_bytes() const override { return 4096; }
     void advance_to(double seconds) override {
         assert(std::isfinite(seconds) && seconds >= seconds_);
         seconds_ = seconds;

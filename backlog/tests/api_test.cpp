@@ -263,6 +263,11 @@ TEST_F(Api, ReadersInThreadsAndProcessesSeeWholeCommits) {
 }
 
 TEST_F(Api, ACompactionThatRunsOutOfDescriptorsLeavesTheIndexOpenable) {
+#ifdef __clang__
+#if __has_feature(undefined_behavior_sanitizer)
+    GTEST_SKIP() << "the sanitizer needs spare descriptors to check a virtual call";
+#endif
+#endif
     auto index = open(path, {.flags = BACKLOG_OPEN_CREATE, .partition_records = 1});
     for (uint64_t start = 0; start < 100; start++) {
         const backlog_reference reference{.start = start, .length = 1};

@@ -26,7 +26,7 @@ static int print_answers(void* index, const backlog_answer* answers, size_t coun
         printf("blocks %" PRIu64 "+%" PRIu64 " of inode %" PRIu64 ":", answer->start + answer->skip,
                answer->used, answer->inode);
         for (uint32_t id = 0; id < holder_count; id++) {
-            if (backlog_set_contains(answer->holders, id)) {
+            if (backlog_holder_set_contains(answer->holders, id)) {
                 printf(holders[id].version.number == BACKLOG_HEAD ? " head" : " snapshot");
             }
         }
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
     check(backlog_remove(index, &whole, 1));
     check(backlog_add(index, overwritten, 2));
     check(backlog_commit(index, &generation, sizeof generation));
-    if (backlog_maintenance_due(index)) {
+    if (backlog_compaction_due(index)) {
         check(backlog_compact(index, BACKLOG_COMPACT_DUE, NULL, NULL));
     }
 

@@ -22,10 +22,10 @@ static int print_owner(void* volume, const backlog_btrfs_owner* owner) {
     const backlog_holder_span* spans;
     size_t count;
 
-    if (owner->kind != BACKLOG_BTRFS_DATA) {
+    if (owner->kind != BACKLOG_BTRFS_KIND_DATA) {
         return 0;
     }
-    spans = backlog_set_spans(owner->holders, &count);
+    spans = backlog_holder_set_spans(owner->holders, &count);
     return backlog_btrfs_paths(volume, owner->inode, spans, count, 0, print_naming, NULL) !=
            BACKLOG_OK;
 }

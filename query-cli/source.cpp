@@ -19,7 +19,7 @@ namespace {
 // A file that is no btrfs image stands for the volume that holds it, which may be a surprise.
 void explain_source(const Arguments& arguments, backlog_btrfs_source kind, SourceNeeds needs) {
     std::error_code ignored;
-    if (kind == BACKLOG_BTRFS_MOUNTED &&
+    if (kind == BACKLOG_BTRFS_SOURCE_MOUNTED &&
         std::filesystem::is_regular_file(arguments.source, ignored)) {
         if (needs.takes_devices) {
             refuse(
@@ -30,7 +30,7 @@ void explain_source(const Arguments& arguments, backlog_btrfs_source kind, Sourc
         notice(fmt::format("{} is not a btrfs image; answering for the volume that holds it",
                            arguments.source));
     }
-    if (kind != BACKLOG_BTRFS_MOUNTED && arguments.has("--sync")) {
+    if (kind != BACKLOG_BTRFS_SOURCE_MOUNTED && arguments.has("--sync")) {
         notice(
             fmt::format("--sync is ignored: {} is not a mounted volume. If it is the image of one, "
                         "name the mount point",
@@ -55,15 +55,15 @@ Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.
     }
     backlog_btrfs_source kind{};
     check(backlog_btrfs_probe(path_.c_str(), &kind));
-    if (kind != BACKLOG_BTRFS_FOREIGN) {
+    if (kind != BACKLOG_BTRFS_SOURCE_FOREIGN) {
         explain_source(arguments, kind, needs);
         const bool kernel = arguments.value("--feed") == "kernel";
         if (kernel && !needs.any_feed) {
             refuse_kernel_feed();
         }
         open_btrfs(arguments,
-                   needs.btrfs_flags | (kernel ? uint32_t{BACKLOG_BTRFS_FEED_KERNEL} : 0));
-        if ((summary().conditions & BACKLOG_BTRFS_KERNEL_FED) != 0 && !needs.any_feed) {
+                   needs.btrfs_flags | (kernel ? uint32_t{BACKLOG_BTRFS_OPEN_FEED_KERNEL} : 0));
+        if ((summary().conditions & BACKLOG_BTRFS_CONDITION_KERNEL_FED) != 0 && !needs.any_feed) {
             refuse_kernel_feed();
         }
         return;
@@ -79,10 +79,10 @@ Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.
 
 void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
     if (arguments.has("--no-refresh")) {
-        flags |= BACKLOG_BTRFS_NO_REFRESH;
+        flags |= BACKLOG_BTRFS_OPEN_NO_REFRESH;
     }
     if (arguments.has("--sync")) {
-        flags |= BACKLOG_BTRFS_SYNC;
+        flags |= BACKLOG_BTRFS_OPEN_SYNC;
     }
     std::vector<const char*> devices;
     for (const std::string& device : arguments.values("--device")) {

@@ -25,7 +25,7 @@ Summary& Summary::add_volume() {
         {{"database", Type::name}, volume_->database},
         {{"generation"}, volume_->generation},
         {{"subvolumes"}, volume_->subvolumes},
-        {{"tree_blocks"}, volume_->catalog_blocks},
+        {{"tree_blocks"}, volume_->tree_blocks},
     });
 }
 
@@ -33,7 +33,7 @@ Summary& Summary::add_refresh() {
     if (!volume_) {
         return *this;
     }
-    if ((volume_->conditions & BACKLOG_BTRFS_KERNEL_FED) != 0) {
+    if ((volume_->conditions & BACKLOG_BTRFS_CONDITION_KERNEL_FED) != 0) {
         add({{{"runs_imported"}, volume_->runs_imported},
              {{"seeded", Type::flag}, volume_->seeded != 0}});
     }
@@ -67,12 +67,12 @@ Summary& Summary::add_records() {
 }
 
 Summary& Summary::add_sizes() {
-    add({{{"index_bytes", Type::size}, index_.file_bytes}});
+    add({{{"index_bytes", Type::size}, index_.index_bytes}});
     return volume_ ? add({{{"catalog_bytes", Type::size}, volume_->catalog_bytes}}) : *this;
 }
 
 uint64_t Summary::total_bytes() const {
-    return index_.file_bytes + (volume_ ? volume_->catalog_bytes : 0);
+    return index_.index_bytes + (volume_ ? volume_->catalog_bytes : 0);
 }
 
 }  // namespace backlog::cli

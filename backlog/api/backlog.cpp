@@ -231,33 +231,33 @@ backlog_status backlog_find_holder(backlog_index* index, backlog_holder holder, 
     });
 }
 
-uint32_t backlog_set_size(const backlog_holder_set* set) {
+uint32_t backlog_holder_set_size(const backlog_holder_set* set) {
     return set->size();
 }
 
-int backlog_set_contains(const backlog_holder_set* set, uint32_t id) {
+int backlog_holder_set_contains(const backlog_holder_set* set, uint32_t id) {
     return set->contains(id) ? 1 : 0;
 }
 
-const backlog_holder_span* backlog_set_spans(const backlog_holder_set* set, size_t* count) {
+const backlog_holder_span* backlog_holder_set_spans(const backlog_holder_set* set, size_t* count) {
     *count = set->spans().size();
     return set->spans().data();
 }
 
-uint32_t backlog_set_number(const backlog_holder_set* set) {
+uint32_t backlog_holder_set_number(const backlog_holder_set* set) {
     return set->number();
 }
 
 backlog_status backlog_query(backlog_index* index, const backlog_range* ranges, size_t count,
-                             uint32_t flags, backlog_visitor visitor, void* context) {
+                             uint32_t flags, backlog_answer_visitor visitor, void* context) {
     return exclusively(index, [&](backlog_index& self) {
         self.queries.query(array(ranges, count, "ranges"), flags, &required(visitor, "visitor"),
                            context);
     });
 }
 
-int backlog_maintenance_due(const backlog_index* index) {
-    return backlog::maintenance_due(index->store.database()) ? 1 : 0;
+int backlog_compaction_due(const backlog_index* index) {
+    return backlog::compaction_due(index->store.database()) ? 1 : 0;
 }
 
 backlog_status backlog_compact(backlog_index* index, backlog_compaction how,

@@ -77,7 +77,7 @@ void Survey::run(const std::function<void(const HeldExtent&)>& visit) {
 }
 
 SetId Survey::counted(const backlog_holder_set* set) {
-    const uint32_t number = backlog_set_number(set);
+    const uint32_t number = backlog_holder_set_number(set);
     if (number >= counted_by_number_.size()) {
         counted_by_number_.resize(number + size_t{1}, not_met);
     }

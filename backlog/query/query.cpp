@@ -105,7 +105,7 @@ const backlog_holder_set* QueryEngine::remember(Life life, ReferenceRecords reco
 }
 
 void QueryEngine::query(std::span<const backlog_range> ranges, uint32_t flags,
-                        backlog_visitor visitor, void* context) {
+                        backlog_answer_visitor visitor, void* context) {
     if ((flags & ~uint32_t{BACKLOG_QUERY_WHOLE_EXTENT}) != 0) {
         fail(BACKLOG_INVALID, "the query has unknown flags");
     }

@@ -14,8 +14,8 @@ public:
     explicit QueryEngine(Store& store) : store_(store) {}
 
     // Throws STOPPED if the visitor asks to stop.
-    void query(std::span<const backlog_range> ranges, uint32_t flags, backlog_visitor visitor,
-               void* context);
+    void query(std::span<const backlog_range> ranges, uint32_t flags,
+               backlog_answer_visitor visitor, void* context);
 
     uint32_t find_holder(LineId line, Checkpoint version);
 

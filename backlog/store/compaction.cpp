@@ -251,7 +251,7 @@ void Compactor::merge_young_runs() {
 
 }  // namespace
 
-bool maintenance_due(const Database& database) {
+bool compaction_due(const Database& database) {
     return database.state().young.size() > young_runs_max ||
            database.commits_in_log() > log_commits_max || fold_due(database);
 }
@@ -264,7 +264,7 @@ void compact(Database& database, const HolderOrder& order, backlog_compaction ho
     }
     if (how == BACKLOG_COMPACT_ALL || fold_due(database)) {
         compactor.fold();
-    } else if (maintenance_due(database)) {
+    } else if (compaction_due(database)) {
         compactor.merge_young_runs();
     }
 }

@@ -1,4 +1,4 @@
-// Decides what maintenance to do, and publishes its results.
+// Decides what to compact, and publishes its results.
 //
 // There are two kinds. Folding rewrites the partitions that have changed, and leaves no young run.
 // It costs as much as those partitions, so it waits until the young records are a fair share of the
@@ -15,7 +15,7 @@
 namespace backlog {
 
 // Does no I/O.
-bool maintenance_due(const Database& database);
+bool compaction_due(const Database& database);
 
 // All changes must be committed. `partition_records` may be 0, for a size that suits the index.
 void compact(Database& database, const HolderOrder& order, backlog_compaction how,

@@ -206,7 +206,7 @@ backlog_stats Store::stats() const {
                         .young_runs = state.young.size(),
                         .write_store_records = write_store_.size(),
                         .deletion_ranges = state.deletions.range_count(),
-                        .file_bytes = database_.file_bytes(),
+                        .index_bytes = database_.file_bytes(),
                         .records_flushed = write_store_.records_flushed(),
                         .records_pruned = write_store_.records_pruned(),
                         .pages_read = directory_.counts().pages_read,

@@ -142,12 +142,14 @@ TEST_F(Api, AVisitorMayStopButNotInterfere) {
     const IndexHandle index = create();
     const backlog_reference reference{.length = 1};
     check(backlog_add(index.get(), &reference, 1));
-    const backlog_visitor interfere = [](void* context, const backlog_answer*, size_t) {
+    const backlog_answer_visitor interfere = [](void* context, const backlog_answer*, size_t) {
         return backlog_clear(static_cast<backlog_index*>(context)) == BACKLOG_INVALID ? 1 : 0;
     };
     EXPECT_EQ(backlog_query(index.get(), &every_address, 1, 0, interfere, index.get()),
               BACKLOG_STOPPED);
-    const backlog_visitor thrower = [](void*, const backlog_answer*, size_t) -> int { throw 7; };
+    const backlog_answer_visitor thrower = [](void*, const backlog_answer*, size_t) -> int {
+        throw 7;
+    };
     EXPECT_EQ(backlog_query(index.get(), &every_address, 1, 0, thrower, nullptr), BACKLOG_INTERNAL);
     EXPECT_EQ(query_rows(index.get(), {&every_address, 1}, 0)[0].size(), 1U);
 }

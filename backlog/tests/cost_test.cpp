@@ -57,7 +57,7 @@ TEST_F(Cost, UpdatesAndCommitsReadNothing) {
         commit();
         EXPECT_EQ(stats(index()).syncs, syncs + 1);
     }
-    EXPECT_NE(backlog_maintenance_due(index()), 0);
+    EXPECT_NE(backlog_compaction_due(index()), 0);
     EXPECT_GT(stats(index()).young_runs, 40U);
     EXPECT_EQ(disk.reads, reads);
     EXPECT_GT(look_up(1 << 20).first, 0U);
@@ -134,7 +134,7 @@ TEST_F(Cost, CompactionRewritesOnlyThePartitionsThatChanged) {
     compact();
     EXPECT_EQ(stats(index()).young_runs, 0U);
     EXPECT_LT(stats(index()).pages_written - before.pages_written,
-              before.file_bytes / BACKLOG_PAGE_BYTES / 10);
+              before.index_bytes / BACKLOG_PAGE_BYTES / 10);
     const uint64_t written = disk.bytes_written;
     check(backlog_compact(index(), BACKLOG_COMPACT_ALL, nullptr, nullptr));
     EXPECT_EQ(disk.bytes_written, written);
@@ -166,7 +166,7 @@ TEST_F(Cost, APurgeIsDueOnlyIfItWouldFreeMuch) {
         check(backlog_drop_snapshot(index(), {0}, version));
     }
     commit();
-    EXPECT_EQ(backlog_maintenance_due(index()), 0);
+    EXPECT_EQ(backlog_compaction_due(index()), 0);
     check(backlog_drop_line(index(), {0}));
     commit();
     check(backlog_compact(index(), BACKLOG_COMPACT_DUE, nullptr, nullptr));
@@ -199,7 +199,7 @@ TEST_F(Cost, AChainOf10000ClonesInheritsInOneSpan) {
     compact();
     int answers = 0;
     query(open_on(disk, {}).get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
-        EXPECT_EQ(backlog_set_size(answer.holders), depth + 1);
+        EXPECT_EQ(backlog_holder_set_size(answer.holders), depth + 1);
         EXPECT_EQ(spans(answer.holders).size(), 1U);
         answers++;
     });
@@ -214,7 +214,7 @@ TEST_F(Cost, FileBytesAreThoseOnTheDisk) {
         for (const std::string& name : disk.names()) {
             bytes += disk.contents(name).size();
         }
-        EXPECT_EQ(stats(index()).file_bytes, bytes);
+        EXPECT_EQ(stats(index()).index_bytes, bytes);
     }
 }
 

@@ -48,9 +48,10 @@ void require_sound(const backlog_holder_set* set, size_t holder_count) {
         size += span.end - span.first;
         previous_end = span.end;
     }
-    require(size > 0 && size == backlog_set_size(set), "a set has the wrong size");
+    require(size > 0 && size == backlog_holder_set_size(set), "a set has the wrong size");
     for (uint32_t id = 0; id < member.size(); id++) {
-        require(member[id] == (backlog_set_contains(set, id) != 0), "a set contradicts its spans");
+        require(member[id] == (backlog_holder_set_contains(set, id) != 0),
+                "a set contradicts its spans");
     }
 }
 
@@ -143,7 +144,7 @@ std::vector<std::vector<Row>> query_rows(backlog_index* index,
                                             answer.offset};
         require(std::exchange(previous, place) <= place, "answers are out of order");
         const auto [known, is_new] =
-            sets.emplace(backlog_set_number(answer.holders), answer.holders);
+            sets.emplace(backlog_holder_set_number(answer.holders), answer.holders);
         require(known->second == answer.holders, "two sets have one number");
         if (is_new) {
             require_sound(answer.holders, all.size());

@@ -75,9 +75,9 @@ public:
             check(backlog_commit(index_.get(), nullptr, 0));
             model_.holders[{0, model_.last_checkpoint}] = model_.holders.at({0, BACKLOG_HEAD});
         }
-        if (backlog_maintenance_due(index_.get()) != 0) {
+        if (backlog_compaction_due(index_.get()) != 0) {
             check(backlog_compact(index_.get(), BACKLOG_COMPACT_DUE, nullptr, nullptr));
-            EXPECT_EQ(backlog_maintenance_due(index_.get()), 0);
+            EXPECT_EQ(backlog_compaction_due(index_.get()), 0);
             young_merges += stats(index_.get()).young_runs > 0 ? 1 : 0;
         }
     }
@@ -103,7 +103,7 @@ private:
     std::vector<Reference> live_;
 };
 
-TEST(Model, ALargeIndexUnderDueMaintenance) {
+TEST(Model, ALargeIndexThatCompactsWhenDue) {
     for_each_seed(1, [](uint64_t seed) {
         LargeHistory history(seed);
         history.run_checkpoint(60'000);

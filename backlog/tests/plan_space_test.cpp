@@ -299,7 +299,7 @@ TEST(Evacuation, EmptiesTheRangeIntoFreeSpace) {
             bool found = false;
             query(volume.index, {&target, 1}, 0, [&](const backlog_answer& answer) {
                 found |= answer.inode == moved.inode && answer.offset == moved.mapping.offset &&
-                         backlog_set_size(answer.holders) == moved.holders.count;
+                         backlog_holder_set_size(answer.holders) == moved.holders.count;
             });
             EXPECT_TRUE(found);
         }

@@ -54,7 +54,7 @@ void clone_chain(benchmark::State& state) {
         const backlog_range range{random() % (depth * replaced_per_line), 1};
         uint64_t holders = 0;
         backlog::query(index.get(), {&range, 1}, 0, [&](const backlog_answer& answer) {
-            holders += backlog_set_size(answer.holders);
+            holders += backlog_holder_set_size(answer.holders);
         });
         if (holders != range.start / replaced_per_line + 1) {
             throw std::runtime_error("a clone chain gave a wrong answer");

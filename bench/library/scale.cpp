@@ -106,7 +106,7 @@ void run(uint64_t references) {
               << ", \"due_maintenance_ns_per_update\": " << maintaining * 1e9 / updates
               << ", \"compaction_ns_per_record\": " << compacting * 1e9 / records
               << ", \"lookup_ns\": " << looking * 1e9 / lookups
-              << ", \"partitions\": " << end.partitions << ", \"index_bytes\": " << end.file_bytes
+              << ", \"partitions\": " << end.partitions << ", \"index_bytes\": " << end.index_bytes
               << ", \"peak_memory_bytes\": " << usage.ru_maxrss * 1024 << "}\n";
 }
 

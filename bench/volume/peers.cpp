@@ -123,7 +123,7 @@ void ask_library(const std::string& mount, const std::vector<uint64_t>& addresse
         }
         uint64_t owners = 0;
         const auto count = [](void* total, const backlog_btrfs_owner* owner) {
-            *static_cast<uint64_t*>(total) += backlog_set_size(owner->holders);
+            *static_cast<uint64_t*>(total) += backlog_holder_set_size(owner->holders);
             return 0;
         };
         check(backlog_btrfs_owners(volume, ranges.data(), ranges.size(), 0, count, &owners));

@@ -65,7 +65,7 @@ std::optional<uint64_t> find_false_removal(backlog_index* index, const std::vect
         for (; removal != removals.end() && removal->reference == reference; ++removal) {
             uint32_t head = 0;
             backlog::check(backlog_find_holder(index, {{removal->line}, {BACKLOG_HEAD}}, &head));
-            removal->held = backlog_set_contains(answer.holders, head) != 0;
+            removal->held = backlog_holder_set_contains(answer.holders, head) != 0;
         }
     });
     std::erase_if(removals, [](const Removal& removal) { return removal.held; });

@@ -25,7 +25,7 @@ decltype(backlog_query) real_query asm("__real_backlog_query");
 decltype(backlog_query) wrapped_query asm("__wrap_backlog_query");
 
 backlog_status wrapped_query(backlog_index* index, const backlog_range* ranges, size_t count,
-                             uint32_t flags, backlog_visitor visitor, void* context) {
+                             uint32_t flags, backlog_answer_visitor visitor, void* context) {
     if (spoil_plain_query == nullptr || flags != 0 || count != 1) {
         return real_query(index, ranges, count, flags, visitor, context);
     }

@@ -31,7 +31,7 @@ def baseline(tmp_path_factory):
         ("backlog.h", "BACKLOG_OPEN_WAIT = 4", "BACKLOG_OPEN_WAIT = 8", "BACKLOG_OPEN_WAIT"),
         ("backlog.h", "_PAGE_BYTES 4096", "_PAGE_BYTES 8192", "BACKLOG_PAGE_BYTES"),
         ("backlog.h", "backlog_clear(", "backlog_forget(", "backlog_clear"),
-        ("backlog.h", "set, uint32_t id);", "set, uint64_t id);", "backlog_set_contains"),
+        ("backlog.h", "set, uint32_t id);", "set, uint64_t id);", "backlog_holder_set_contains"),
         ("btrfs_damage.h", "uint8_t type;", "uint32_t type;", "backlog_btrfs_key"),
         ("btrfs.h", "(void* context, const char* message)", "(const char* message)", "notice"),
     ],

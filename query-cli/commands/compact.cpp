@@ -1,4 +1,4 @@
-// `compact`: runs all of the index's maintenance now.
+// `compact`: compacts all of the index now.
 #include "query-cli/command.h"
 #include "query-cli/summaries.h"
 

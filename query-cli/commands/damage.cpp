@@ -44,7 +44,7 @@ public:
         const bool has_content = (hit->owner->flags & BACKLOG_PREALLOCATED) == 0;
         any_content_ |= has_content;
         any_recoverable_ |=
-            hit->recoverable != 0 && has_content && hit->owner->kind == BACKLOG_BTRFS_DATA;
+            hit->recoverable != 0 && has_content && hit->owner->kind == BACKLOG_BTRFS_KIND_DATA;
     }
     void operator()(const backlog_btrfs_loss* loss) {
         rows_.write(*loss);
@@ -101,8 +101,8 @@ Exit run_damage(const Arguments& arguments) {
         refuse("no bad sector is given; add --ddrescue FILE, --badblocks FILE or --missing");
     }
     const Source source(
-        arguments,
-        {.btrfs_flags = BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_PARTIAL, .takes_devices = true});
+        arguments, {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
+                    .takes_devices = true});
     const MemberList members(source.volume());
     const std::vector<backlog_btrfs_range> bad = place_scans(scans, members.all);
     tell_of_faults(members, missing);

@@ -71,7 +71,8 @@ Exit run_defrag(const Arguments& arguments) {
     request.path_count = paths.size();
 
     const bool applying = arguments.has("--apply");
-    const Source source(arguments, {.btrfs_flags = applying ? uint32_t{BACKLOG_BTRFS_SYNC} : 0});
+    const Source source(arguments,
+                        {.btrfs_flags = applying ? uint32_t{BACKLOG_BTRFS_OPEN_SYNC} : 0});
     int blocked = 0;
     if (applying) {
         check(backlog_btrfs_resume_defrag(source.volume(), &blocked));

@@ -187,7 +187,7 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
 
 Exit run_owners(const Arguments& arguments) {
     const Ranges ranges = gather_ranges(arguments);
-    const uint32_t partial = arguments.has("--partial") ? BACKLOG_BTRFS_PARTIAL : 0;
+    const uint32_t partial = arguments.has("--partial") ? BACKLOG_BTRFS_OPEN_PARTIAL : 0;
     const Source source(arguments, {.btrfs_flags = partial, .any_feed = true});
     const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
                                                 : list_on_database(source, arguments, ranges);

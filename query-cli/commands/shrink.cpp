@@ -201,10 +201,10 @@ Exit run_shrink(const Arguments& arguments) {
     if (apply) {
         require_mount_point(arguments.source);
     }
-    const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_SYNC} : 0,
+    const Source source(arguments, {.btrfs_flags = apply ? uint32_t{BACKLOG_BTRFS_OPEN_SYNC} : 0,
                                     .takes_devices = true});
     backlog_btrfs* volume = source.volume();
-    if (apply && source.summary().source != BACKLOG_BTRFS_MOUNTED) {
+    if (apply && source.summary().source != BACKLOG_BTRFS_SOURCE_MOUNTED) {
         refuse(fmt::format("--apply needs a mounted volume; mount {}, and name the mount point",
                            arguments.source));
     }

@@ -7,12 +7,12 @@ namespace {
 
 Exit run_stats(const Arguments& arguments) {
     const Source source(arguments, {.any_feed = true});
-    const bool due = backlog_maintenance_due(source.index()) != 0;
+    const bool due = backlog_compaction_due(source.index()) != 0;
     Summary(source)
         .add_volume()
         .add_records()
         .add_sizes()
-        .add({{{"maintenance_due", Type::flag}, due}})
+        .add({{{"compaction_due", Type::flag}, due}})
         .print(arguments.format());
     return Exit::done;
 }

@@ -13,7 +13,7 @@ void check_checksums(Source& source) {
     callback.finish(backlog_check(source.index(), decltype(callback)::call, &callback));
 }
 
-backlog_btrfs_verdict compare_with_trees(const Source& source, RowWriter& rows) {
+backlog_btrfs_verification compare_with_trees(const Source& source, RowWriter& rows) {
     auto visit = [&](const backlog_btrfs_difference* found) {
         rows.row({found->missing != 0 ? "missing" : "extra",
                   (found->flags & BACKLOG_METADATA) != 0 ? "metadata" : "data", found->extent,
@@ -21,21 +21,22 @@ backlog_btrfs_verdict compare_with_trees(const Source& source, RowWriter& rows) 
                   found->length});
     };
     Callback callback(visit);
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
+    backlog_btrfs_verification verification{.size = sizeof verification};
     callback.finish(
-        backlog_btrfs_verify(source.volume(), decltype(callback)::call, &callback, &verdict));
-    return verdict;
+        backlog_btrfs_verify(source.volume(), decltype(callback)::call, &callback, &verification));
+    return verification;
 }
 
 // Comparing nothing must not pass for agreement.
-backlog_btrfs_verdict compare_something(const Source& source, RowWriter& rows, bool may_refresh) {
+backlog_btrfs_verification compare_something(const Source& source, RowWriter& rows,
+                                             bool may_refresh) {
     for (int tries = 0; tries < 5; ++tries) {
         if (tries > 0 && may_refresh) {
             check(backlog_btrfs_refresh(source.volume()));
         }
-        const backlog_btrfs_verdict verdict = compare_with_trees(source, rows);
-        if (verdict.subvolumes > 0 || verdict.subvolumes_skipped == 0) {
-            return verdict;
+        const backlog_btrfs_verification verification = compare_with_trees(source, rows);
+        if (verification.subvolumes > 0 || verification.subvolumes_skipped == 0) {
+            return verification;
         }
     }
     throw Error(BACKLOG_BUSY,
@@ -43,24 +44,24 @@ backlog_btrfs_verdict compare_something(const Source& source, RowWriter& rows, b
                 "volume is quieter");
 }
 
-std::string describe(const backlog_btrfs_verdict& verdict) {
-    if (verdict.subvolumes == 0) {
+std::string describe(const backlog_btrfs_verification& verification) {
+    if (verification.subvolumes == 0) {
         return "Every checksum is good. No trees were compared.";
     }
-    std::string compared = fmt::format("{} in {}", counted(verdict.references, "reference"),
-                                       counted(verdict.subvolumes, "subvolume"));
-    if (verdict.subvolumes_recalled > 0) {
+    std::string compared = fmt::format("{} in {}", counted(verification.references, "reference"),
+                                       counted(verification.subvolumes, "subvolume"));
+    if (verification.subvolumes_recalled > 0) {
         compared += fmt::format(" ({} of them partly as the catalog remembers them)",
-                                verdict.subvolumes_recalled);
+                                verification.subvolumes_recalled);
     }
-    if (verdict.subvolumes_skipped > 0) {
-        compared += fmt::format(" ({} more changed meanwhile)", verdict.subvolumes_skipped);
+    if (verification.subvolumes_skipped > 0) {
+        compared += fmt::format(" ({} more changed meanwhile)", verification.subvolumes_skipped);
     }
-    if (verdict.differences == 0) {
+    if (verification.differences == 0) {
         return fmt::format("Every checksum is good, and the trees agree on all {}.", compared);
     }
     return fmt::format("Every checksum is good, but the trees show {} among {}.",
-                       counted(verdict.differences, "difference"), compared);
+                       counted(verification.differences, "difference"), compared);
 }
 
 Exit run_verify(const Arguments& arguments) {
@@ -74,15 +75,15 @@ Exit run_verify(const Arguments& arguments) {
                                                      {"offset"},
                                                      {"skip"},
                                                      {"length", Type::size}});
-    backlog_btrfs_verdict verdict{};
+    backlog_btrfs_verification verification{};
     if (source.is_btrfs()) {
-        verdict = compare_something(source, *rows, !arguments.has("--no-refresh"));
+        verification = compare_something(source, *rows, !arguments.has("--no-refresh"));
     } else {
         check_checksums(source);
     }
     rows->finish();
-    remark(arguments.format(), describe(verdict));
-    return verdict.differences == 0 ? Exit::done : Exit::negative;
+    remark(arguments.format(), describe(verification));
+    return verification.differences == 0 ? Exit::done : Exit::negative;
 }
 
 }  // namespace

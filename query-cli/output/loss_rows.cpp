@@ -16,7 +16,7 @@ backlog_btrfs_summary summary_of(backlog_btrfs* volume) {
 }
 
 OwnerStyle with_loss_columns(OwnerStyle style, const backlog_btrfs_summary& summary) {
-    style.names_lost = (summary.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0;
+    style.names_lost = (summary.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0;
     style.further_columns.insert(style.further_columns.end(),
                                  {{"incomplete", Type::flag, Shown::in_machine_formats},
                                   {"first_key", Type::text, Shown::in_machine_formats},
@@ -69,7 +69,7 @@ LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style)
       folder_(volume) {}
 
 void LossRows::write(const backlog_btrfs_owner& owner, Value further) {
-    const bool incomplete = style_.names_lost || owner.kind == BACKLOG_BTRFS_UNKNOWN;
+    const bool incomplete = style_.names_lost || owner.kind == BACKLOG_BTRFS_KIND_UNKNOWN;
     const std::array<Value, 4> values{further, incomplete};
     owners_.write(owner, std::span(values).subspan(skipped_));
 }

@@ -38,13 +38,13 @@ std::vector<Column> columns_for(const OwnerStyle& style) {
 }
 
 std::string_view kind_name(backlog_btrfs_kind kind) {
-    if (kind == BACKLOG_BTRFS_DATA) {
+    if (kind == BACKLOG_BTRFS_KIND_DATA) {
         return "data";
     }
-    if (kind == BACKLOG_BTRFS_UNKNOWN) {
+    if (kind == BACKLOG_BTRFS_KIND_UNKNOWN) {
         return "unknown";
     }
-    return kind == BACKLOG_BTRFS_METADATA ? "metadata" : "internal";
+    return kind == BACKLOG_BTRFS_KIND_METADATA ? "metadata" : "internal";
 }
 
 }  // namespace
@@ -64,11 +64,12 @@ void OwnerRows::write(const backlog_btrfs_owner& owner, std::span<const Value> f
         return;
     }
     const Spans holders = spans(owner.holders);
-    if (owner.kind == BACKLOG_BTRFS_METADATA) {
+    if (owner.kind == BACKLOG_BTRFS_KIND_METADATA) {
         write_holders(owner, holders, nullptr);
         return;
     }
-    for_each_path(volume_, owner.inode, holders, style_.all_names ? BACKLOG_BTRFS_ALL_NAMES : 0,
+    for_each_path(volume_, owner.inode, holders,
+                  style_.all_names ? BACKLOG_BTRFS_PATHS_ALL_NAMES : 0,
                   [&](Spans agreeing, const char* path) { write_holders(owner, agreeing, path); });
 }
 
@@ -105,9 +106,9 @@ void OwnerRows::begin_row(const backlog_btrfs_owner& owner) {
 
 void OwnerRows::write_for_table(const backlog_btrfs_owner& owner, Value subvolumes,
                                 const char* path) {
-    const bool data = owner.kind == BACKLOG_BTRFS_DATA;
+    const bool data = owner.kind == BACKLOG_BTRFS_KIND_DATA;
     std::string in_place_of_path = style_.names_lost ? "(name lost, or unlinked)" : "(unlinked)";
-    if (owner.kind == BACKLOG_BTRFS_UNKNOWN) {
+    if (owner.kind == BACKLOG_BTRFS_KIND_UNKNOWN) {
         in_place_of_path = "(only a lost tree block could tell)";
     } else if (!data) {
         in_place_of_path = owner.tree != nullptr

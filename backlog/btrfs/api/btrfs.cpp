@@ -9,11 +9,11 @@ using namespace backlog::btrfs;
 namespace {
 
 VolumeOptions read_options(const backlog_btrfs_options* given) {
-    constexpr uint32_t known_flags = BACKLOG_BTRFS_NO_REFRESH | BACKLOG_BTRFS_SYNC |
-                                     BACKLOG_BTRFS_SPARE_VOLUME | BACKLOG_BTRFS_FEED_KERNEL |
-                                     BACKLOG_BTRFS_PARTIAL;
+    constexpr uint32_t known_flags = BACKLOG_BTRFS_OPEN_NO_REFRESH | BACKLOG_BTRFS_OPEN_SYNC |
+                                     BACKLOG_BTRFS_OPEN_SPARE_VOLUME |
+                                     BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL;
     const auto options = read_growable(given, "backlog_btrfs_options", known_flags);
-    require((~options.flags & (BACKLOG_BTRFS_FEED_KERNEL | BACKLOG_BTRFS_PARTIAL)) != 0,
+    require((~options.flags & (BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL)) != 0,
             "the kernel's runs cannot go past lost tree blocks; leave out --feed kernel");
     require(options.database == nullptr || options.database[0] != '\0',
             "the name of the index directory is empty");
@@ -120,8 +120,8 @@ backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* n
 }
 
 backlog_status backlog_btrfs_owners(backlog_btrfs* volume, const backlog_btrfs_range* ranges,
-                                    size_t count, uint32_t flags, backlog_btrfs_visitor visitor,
-                                    void* context) {
+                                    size_t count, uint32_t flags,
+                                    backlog_btrfs_owner_visitor visitor, void* context) {
     return serve_even_partial(volume, [&] {
         require((ranges != nullptr || count == 0) && visitor != nullptr, "an argument is null");
         require((flags & ~uint32_t{BACKLOG_QUERY_WHOLE_EXTENT}) == 0, "a query flag is unknown");
@@ -152,7 +152,7 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
                                    void* context) {
     return serve_even_partial(volume, [&] {
         require((spans != nullptr || span_count == 0) && visitor != nullptr, "an argument is null");
-        require((flags & ~uint32_t{BACKLOG_BTRFS_ALL_NAMES}) == 0, "a path flag is unknown");
+        require((flags & ~uint32_t{BACKLOG_BTRFS_PATHS_ALL_NAMES}) == 0, "a path flag is unknown");
         require(are_holders({spans, span_count}, volume->subvolumes().size()),
                 "the spans must ascend, and hold only ids of holders");
         std::vector<const char*> paths;
@@ -171,12 +171,12 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
 }
 
 backlog_status backlog_btrfs_verify(backlog_btrfs* volume, backlog_btrfs_difference_visitor visitor,
-                                    void* context, backlog_btrfs_verdict* verdict) {
+                                    void* context, backlog_btrfs_verification* verification) {
     return serve(volume, [&] {
-        fill_growable(verdict, "backlog_btrfs_verdict", {});
+        fill_growable(verification, "backlog_btrfs_verification", {});
         const auto visit = [&](const backlog_btrfs_difference& difference) {
             obey(visitor != nullptr ? visitor(context, &difference) : 0);
         };
-        fill_growable(verdict, "backlog_btrfs_verdict", volume->verify(visit));
+        fill_growable(verification, "backlog_btrfs_verification", volume->verify(visit));
     });
 }

@@ -18,7 +18,7 @@ struct Anchor {
     Uuid uuid{};
     uint64_t generation = 0;
     Pointer root_tree;
-    uint32_t conditions = 0;  // BACKLOG_BTRFS_LOG_TREE and so on.
+    uint32_t conditions = 0;  // BACKLOG_BTRFS_CONDITION_LOG_TREE and so on.
     std::vector<Witness> witnesses;
     uint64_t swept_summaries = 0;  // How many the catalog had after its last sweep.
     std::vector<SegmentInfo> segments;

@@ -33,7 +33,7 @@ public:
         find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false,
                     [&](const backlog_btrfs_owner& owner) {
                         const bool recoverable = is_recoverable(owner);
-                        if (!recoverable && owner.kind == BACKLOG_BTRFS_METADATA) {
+                        if (!recoverable && owner.kind == BACKLOG_BTRFS_KIND_METADATA) {
                             doomed.of_subvolumes.insert(owner.extent);
                         } else if (!recoverable && owner.tree != nullptr &&
                                    Bytes(owner.tree) == tree_name(BTRFS_CSUM_TREE_OBJECTID)) {

@@ -21,7 +21,7 @@ void require_changeable(const Volume& volume) {
                     mount_of(volume).path() + " is mounted read-only; name a writable mount");
     }
     // The index would have old addresses and the files new ones, and owners would be missed.
-    if ((volume.summary().conditions & BACKLOG_BTRFS_RELOCATING) != 0) {
+    if ((volume.summary().conditions & BACKLOG_BTRFS_CONDITION_RELOCATING) != 0) {
         throw Error(BACKLOG_BUSY, "a balance or shrink is under way; run this when it has ended");
     }
 }

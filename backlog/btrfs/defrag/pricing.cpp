@@ -86,8 +86,9 @@ uint32_t& Pricing::sharers(uint64_t address) {
     uint32_t& count = entry->second;
     if (is_new) {
         const backlog_range block{address, 1};
-        query(view_.index.get(), {&block, 1}, 0,
-              [&](const backlog_answer& answer) { count += backlog_set_size(answer.holders); });
+        query(view_.index.get(), {&block, 1}, 0, [&](const backlog_answer& answer) {
+            count += backlog_holder_set_size(answer.holders);
+        });
     }
     return count;
 }

@@ -65,7 +65,7 @@ Standing compare(Disk& disk, const View& view) {
         return Standing::ahead;
     }
     if (super.generation > anchor.generation ||
-        (anchor.conditions & BACKLOG_BTRFS_MIXED_COMMITS) != 0) {
+        (anchor.conditions & BACKLOG_BTRFS_CONDITION_MIXED_COMMITS) != 0) {
         return Standing::behind;
     }
     if (super.root_tree.pointer != anchor.root_tree) {
@@ -84,7 +84,8 @@ Standing compare(Disk& disk, const View& view) {
 bool has_diverged(const Disk& disk, const View& view, const Scan& scan, const Roots& roots) {
     // A block that is in a subvolume now, and existed then, was in one then, unless it was in a
     // relocation tree or the index saw only some of that commit.
-    constexpr uint32_t partial_view = BACKLOG_BTRFS_RELOCATING | BACKLOG_BTRFS_MIXED_COMMITS;
+    constexpr uint32_t partial_view =
+        BACKLOG_BTRFS_CONDITION_RELOCATING | BACKLOG_BTRFS_CONDITION_MIXED_COMMITS;
     if ((view.anchor.conditions & partial_view) == 0 &&
         scan.oldest_new_generation() <= view.anchor.generation) {
         return true;

@@ -102,7 +102,7 @@ void name_subvolumes(Catalog& catalog, Inventory& inventory) {
 
 // The refresh has committed, so answers are right even if this fails for want of space.
 bool compact_if_due(backlog_index* index, const Reporter& reporter) {
-    if (backlog_maintenance_due(index) == 0) {
+    if (backlog_compaction_due(index) == 0) {
         return false;
     }
     try {
@@ -133,10 +133,10 @@ Anchor anchor_of(const Disk& disk, const Roots& roots) {
         .uuid = disk.superblock().uuid,
         .generation = disk.superblock().generation,
         .root_tree = roots.root_tree.pointer,
-        .conditions = flag(disk.superblock().has_log_tree, BACKLOG_BTRFS_LOG_TREE) |
-                      flag(roots.cleaning, BACKLOG_BTRFS_CLEANING) |
-                      flag(roots.relocating, BACKLOG_BTRFS_RELOCATING) |
-                      flag(!disk.losses().empty(), BACKLOG_BTRFS_INCOMPLETE),
+        .conditions = flag(disk.superblock().has_log_tree, BACKLOG_BTRFS_CONDITION_LOG_TREE) |
+                      flag(roots.cleaning, BACKLOG_BTRFS_CONDITION_CLEANING) |
+                      flag(roots.relocating, BACKLOG_BTRFS_CONDITION_RELOCATING) |
+                      flag(!disk.losses().empty(), BACKLOG_BTRFS_CONDITION_INCOMPLETE),
     };
 }
 
@@ -181,7 +181,7 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
     }
 
     Anchor anchor = anchor_of(disk, captured.roots);
-    anchor.conditions |= captured.mixed ? BACKLOG_BTRFS_MIXED_COMMITS : 0;
+    anchor.conditions |= captured.mixed ? BACKLOG_BTRFS_CONDITION_MIXED_COMMITS : 0;
     anchor.witnesses = choose_witnesses(catalog, captured.roots);
     const uint64_t swept = view != nullptr ? view->anchor.swept_summaries : catalog.summaries();
     anchor.swept_summaries = swept;

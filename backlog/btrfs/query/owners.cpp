@@ -54,7 +54,7 @@ private:
     void report(const Piece& piece, const backlog_answer& answer) {
         const bool metadata = (answer.flags & BACKLOG_METADATA) != 0;
         backlog_btrfs_owner owner{
-            .kind = metadata ? BACKLOG_BTRFS_METADATA : BACKLOG_BTRFS_DATA,
+            .kind = metadata ? BACKLOG_BTRFS_KIND_METADATA : BACKLOG_BTRFS_KIND_DATA,
             .flags = answer.flags,
             .range = piece.range,
             .extent = answer.start,
@@ -80,7 +80,7 @@ private:
         }
         // A compressed reference needs all of its extent; any other that gets here, none of this.
         piece.for_each_part(answer.start, answer.start + answer.length, [&](const Place& part) {
-            reasons_ |= compressed ? 0 : BACKLOG_BTRFS_UNUSED_PART;
+            reasons_ |= compressed ? 0 : BACKLOG_BTRFS_UNOWNED_UNUSED_PART;
             if (compressed || whole_extent_) {
                 owner.length = compressed ? answer.used : 0;
                 owner.place = range_of(part);
@@ -94,7 +94,7 @@ private:
     // Without a tree, the owner is unknown.
     void report_internal(size_t range, const char* tree, backlog_range extent,
                          const backlog_btrfs_range& place, uint32_t flags = 0) const {
-        visit_({.kind = tree != nullptr ? BACKLOG_BTRFS_INTERNAL : BACKLOG_BTRFS_UNKNOWN,
+        visit_({.kind = tree != nullptr ? BACKLOG_BTRFS_KIND_INTERNAL : BACKLOG_BTRFS_KIND_UNKNOWN,
                 .flags = flags,
                 .range = range,
                 .extent = extent.start,
@@ -120,12 +120,12 @@ private:
         }
         passed_[number] = end;
         for (const Chunk& chunk : view_.chunks->overlapping(at, end)) {
-            note(piece, at, chunk.start, BACKLOG_BTRFS_NO_CHUNK);
+            note(piece, at, chunk.start, BACKLOG_BTRFS_UNOWNED_NO_CHUNK);
             const uint64_t first = std::max(at, chunk.start);
             at = std::min(end, chunk.end());
             look_up(piece, first, at);
         }
-        note(piece, at, end, BACKLOG_BTRFS_NO_CHUNK);
+        note(piece, at, end, BACKLOG_BTRFS_UNOWNED_NO_CHUNK);
     }
 
     // Superblocks are in no tree. A physical range has met them already, on its device.
@@ -152,24 +152,27 @@ private:
         if (!asked) {
             return;
         }
-        const uint32_t vacant = extent_tree_ ? BACKLOG_BTRFS_FREE : BACKLOG_BTRFS_NEEDS_VOLUME;
+        const uint32_t vacant =
+            extent_tree_ ? BACKLOG_BTRFS_UNOWNED_FREE : BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME;
         for (const Allocation& found : allocations(piece, first, end)) {
             note(piece, first, found.start, vacant);
             const uint64_t low = std::max(first, found.start);
             first = std::clamp(found.start + found.length, first, end);
             if (found.internal == nullptr && found.is_tree_block &&
                 view_.anchor.feed == Feed::kernel) {
-                note(piece, low, first, BACKLOG_BTRFS_NOT_DATA);
+                note(piece, low, first, BACKLOG_BTRFS_UNOWNED_NOT_DATA);
                 continue;
             }
-            const bool unknown =
-                found.is_lost || (view_.anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0;
+            const bool unknown = found.is_lost || (view_.anchor.conditions &
+                                                   BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0;
             if (found.internal == nullptr && !unknown) {
                 // In a view that mixes commits, most subvolumes are older than its generation.
-                const bool too_new = found.generation > view_.anchor.generation ||
-                                     (view_.anchor.conditions & BACKLOG_BTRFS_MIXED_COMMITS) != 0;
+                const bool too_new =
+                    found.generation > view_.anchor.generation ||
+                    (view_.anchor.conditions & BACKLOG_BTRFS_CONDITION_MIXED_COMMITS) != 0;
                 note(piece, low, first,
-                     too_new ? BACKLOG_BTRFS_TOO_NEW : BACKLOG_BTRFS_AWAITING_CLEANUP);
+                     too_new ? BACKLOG_BTRFS_UNOWNED_TOO_NEW
+                             : BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP);
                 continue;
             }
             piece.for_each_part(low, first, [&](const Place& part) {
@@ -221,7 +224,7 @@ private:
                     report_internal(number, "superblock", {}, {range.device, low, high - low});
                 }
             }
-            reasons_ |= mapped_bytes[number] < range.length ? BACKLOG_BTRFS_NO_CHUNK : 0;
+            reasons_ |= mapped_bytes[number] < range.length ? BACKLOG_BTRFS_UNOWNED_NO_CHUNK : 0;
         }
     }
 
@@ -250,14 +253,16 @@ std::string describe_reasons(const View& view, const backlog_btrfs_range& range,
                            member->total_bytes);
     }
     constexpr std::array<std::pair<uint32_t, const char*>, 7> phrases{{
-        {BACKLOG_BTRFS_FREE, "free space"},
-        {BACKLOG_BTRFS_NO_CHUNK, "in no chunk"},
-        {BACKLOG_BTRFS_AWAITING_CLEANUP, "awaiting cleanup after a deleted subvolume or a balance"},
-        {BACKLOG_BTRFS_UNUSED_PART,
+        {BACKLOG_BTRFS_UNOWNED_FREE, "free space"},
+        {BACKLOG_BTRFS_UNOWNED_NO_CHUNK, "in no chunk"},
+        {BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP,
+         "awaiting cleanup after a deleted subvolume or a balance"},
+        {BACKLOG_BTRFS_UNOWNED_UNUSED_PART,
          "an unused part of an extent (--whole-extent lists its holders)"},
-        {BACKLOG_BTRFS_TOO_NEW, "probably newer than the index"},
-        {BACKLOG_BTRFS_NOT_DATA, "a subvolume's tree block (--feed trees names its owners)"},
-        {BACKLOG_BTRFS_NEEDS_VOLUME,
+        {BACKLOG_BTRFS_UNOWNED_TOO_NEW, "probably newer than the index"},
+        {BACKLOG_BTRFS_UNOWNED_NOT_DATA,
+         "a subvolume's tree block (--feed trees names its owners)"},
+        {BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME,
          "in no subvolume (only the volume can tell whether it is free or btrfs's own)"},
     }};
     const bool several = (reasons & (reasons - 1)) != 0;

@@ -25,20 +25,20 @@ Source identify(const std::string& path) {
     }
     if (S_ISBLK(status.st_mode)) {
         if (std::optional<Mount> mount = Mount::of_device(path)) {
-            return {BACKLOG_BTRFS_MOUNTED, std::move(mount)};
+            return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
         }
     } else if (S_ISDIR(status.st_mode) && IndexDirectory::recognise(path)) {
-        return {BACKLOG_BTRFS_INDEX};
+        return {BACKLOG_BTRFS_SOURCE_DATABASE};
     } else if (S_ISDIR(status.st_mode) && is_database(path)) {
-        return {BACKLOG_BTRFS_FOREIGN};
+        return {BACKLOG_BTRFS_SOURCE_FOREIGN};
     } else if (S_ISREG(status.st_mode) && Device::looks_like_image(path)) {
-        return {BACKLOG_BTRFS_DEVICE};
+        return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};
     } else if (std::optional<Mount> mount = Mount::containing(path)) {
-        return {BACKLOG_BTRFS_MOUNTED, std::move(mount)};
+        return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
     }
     // This says why, if it is not btrfs.
     static_cast<void>(Device(path));
-    return {BACKLOG_BTRFS_DEVICE};
+    return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};
 }
 
 }  // namespace backlog::btrfs

@@ -46,7 +46,7 @@ public:
     Verifier(const View& view, Disk& disk, const Reporter& reporter, const DifferenceVisitor& visit)
         : view_(view), disk_(disk), reporter_(reporter), visit_(visit) {}
 
-    backlog_btrfs_verdict run(bool as_indexed) {
+    backlog_btrfs_verification run(bool as_indexed) {
         choose_trees(as_indexed);
         const backlog_stats counts = stats(view_.index.get());
         slices_ = 1 + (counts.from_records + counts.combined_records) / slice_references;
@@ -54,20 +54,21 @@ public:
             walk();
             compare();
         }
-        verdict_.subvolumes_skipped = count_holders(skipped_);
-        verdict_.subvolumes = static_cast<uint32_t>(ids_.size()) - verdict_.subvolumes_skipped;
+        verification_.subvolumes_skipped = count_holders(skipped_);
+        verification_.subvolumes =
+            static_cast<uint32_t>(ids_.size()) - verification_.subvolumes_skipped;
         if (!skipped_.empty()) {
             reporter_.notice("these subvolumes changed meanwhile, and were not verified:" +
                              list_ids(skipped_));
         }
         if (const Spans recalled = subtract(recalled_, skipped_); !recalled.empty()) {
-            verdict_.subvolumes_recalled = count_holders(recalled);
+            verification_.subvolumes_recalled = count_holders(recalled);
             reporter_.notice(
                 "these subvolumes changed meanwhile, and the catalog stood in for the tree blocks "
                 "that the volume has reused:" +
                 list_ids(recalled));
         }
-        return verdict_;
+        return verification_;
     }
 
 private:
@@ -76,8 +77,9 @@ private:
     // Subvolumes that the index lacks get numbers after its holders'.
     void choose_trees(bool as_indexed) {
         Roots roots = latest_roots(disk_, true);
-        if (as_indexed && (roots.generation > view_.anchor.generation ||
-                           (view_.anchor.conditions & BACKLOG_BTRFS_MIXED_COMMITS) != 0)) {
+        if (as_indexed &&
+            (roots.generation > view_.anchor.generation ||
+             (view_.anchor.conditions & BACKLOG_BTRFS_CONDITION_MIXED_COMMITS) != 0)) {
             roots.subvolumes.clear();
             for (const IndexedSubvolume& subvolume : view_.inventory.subvolumes) {
                 roots.subvolumes.push_back(subvolume.root);
@@ -138,10 +140,10 @@ private:
             failures.push_back(unreadable);
         };
         const auto progress = [&](size_t done) {
-            reporter_.progress("walking the trees", verdict_.blocks_read + done, 0);
+            reporter_.progress("walking the trees", verification_.blocks_read + done, 0);
         };
         disk_.read_many(blocks, {good, bad, progress});
-        verdict_.blocks_read += blocks.size();
+        verification_.blocks_read += blocks.size();
         require_explained(failures, holders);
         for (const Unreadable& failure : failures) {
             recall(failure.block(), holders.at(failure.block().pointer), below);
@@ -208,7 +210,7 @@ private:
     void expect(const Reference& reference, const Spans& set) {
         if (is_in_slice(reference)) {
             hold(expected_[reference], set);
-            verdict_.references += count_holders(set);
+            verification_.references += count_holders(set);
         }
     }
 
@@ -250,7 +252,7 @@ private:
             return;
         }
         for_each_id(subtract(set, skipped_), [&](uint64_t id) {
-            ++verdict_.differences;
+            ++verification_.differences;
             visit_({id, missing ? 1U : 0U, static_cast<uint32_t>(reference[6]), reference[0],
                     reference[1], reference[2], reference[3], reference[4], reference[5]});
         });
@@ -267,13 +269,14 @@ private:
     tsl::robin_map<Reference, Spans, HashReference> expected_;
     Spans skipped_;
     Spans recalled_;
-    backlog_btrfs_verdict verdict_{};
+    backlog_btrfs_verification verification_{};
 };
 
 }  // namespace
 
-backlog_btrfs_verdict compare_with_trees(const View& view, Disk& disk, bool as_indexed,
-                                         const Reporter& reporter, const DifferenceVisitor& visit) {
+backlog_btrfs_verification compare_with_trees(const View& view, Disk& disk, bool as_indexed,
+                                              const Reporter& reporter,
+                                              const DifferenceVisitor& visit) {
     return Verifier(view, disk, reporter, visit).run(as_indexed);
 }
 

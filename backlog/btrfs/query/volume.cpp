@@ -26,9 +26,9 @@ backlog_btrfs_subvolume describe(const IndexedSubvolume& indexed, uint32_t holde
         .changed_time = root.changed_time,
         .received_time = root.received_time,
     };
-    subvolume.flags |= root.read_only ? BACKLOG_BTRFS_READ_ONLY : 0;
-    subvolume.flags |= root.id == default_id ? BACKLOG_BTRFS_DEFAULT : 0;
-    subvolume.flags |= indexed.stale ? BACKLOG_BTRFS_STALE : 0;
+    subvolume.flags |= root.read_only ? BACKLOG_BTRFS_SUBVOLUME_READ_ONLY : 0;
+    subvolume.flags |= root.id == default_id ? BACKLOG_BTRFS_SUBVOLUME_DEFAULT : 0;
+    subvolume.flags |= indexed.stale ? BACKLOG_BTRFS_SUBVOLUME_STALE : 0;
     std::ranges::copy(root.uuid, subvolume.uuid);
     std::ranges::copy(root.origin_uuid, subvolume.origin_uuid);
     std::ranges::copy(root.received_uuid, subvolume.received_uuid);
@@ -41,28 +41,28 @@ Volume::Volume(const std::string& source, VolumeOptions options)
     : options_(std::move(options)), source_path_(source) {
     Source found = identify(source);
     source_ = found.kind;
-    if (source_ == BACKLOG_BTRFS_FOREIGN) {
+    if (source_ == BACKLOG_BTRFS_SOURCE_FOREIGN) {
         throw Error(BACKLOG_INVALID,
                     source + " is a Backlog database, but not the index of a btrfs volume");
     }
     if (found.mount) {
         disk_.emplace(Members(std::move(*found.mount)));
-    } else if (source_ == BACKLOG_BTRFS_DEVICE) {
+    } else if (source_ == BACKLOG_BTRFS_SOURCE_UNMOUNTED) {
         options_.devices.insert(options_.devices.begin(), source);
         disk_.emplace(Members(options_.devices));
     }
-    if (disk_ && (options_.flags & BACKLOG_BTRFS_PARTIAL) != 0) {
+    if (disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0) {
         disk_->set_on_loss(OnLoss::go_past);
     }
     keeper_ = std::make_unique<Keeper>(choose_directory(source), feed(), options_.reporter);
 }
 
 Feed Volume::feed() const {
-    return (options_.flags & BACKLOG_BTRFS_FEED_KERNEL) != 0 ? Feed::kernel : Feed::trees;
+    return (options_.flags & BACKLOG_BTRFS_OPEN_FEED_KERNEL) != 0 ? Feed::kernel : Feed::trees;
 }
 
 bool Volume::refreshes() const {
-    return disk_ && (options_.flags & BACKLOG_BTRFS_NO_REFRESH) == 0;
+    return disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_NO_REFRESH) == 0;
 }
 
 IndexDirectory Volume::choose_directory(const std::string& source) const {
@@ -71,7 +71,7 @@ IndexDirectory Volume::choose_directory(const std::string& source) const {
     }
     const std::string& named = options_.database;
     if (refreshes()) {
-        const bool spare = (options_.flags & BACKLOG_BTRFS_SPARE_VOLUME) != 0;
+        const bool spare = (options_.flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) != 0;
         return named.empty() ? default_index_directory(disk_->members(), feed(), spare, reporter())
                              : IndexDirectory(named, true);
     }
@@ -101,15 +101,15 @@ void Volume::refresh() {
 }
 
 void Volume::level_with_disk(bool reload) {
-    if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_SYNC) != 0) {
+    if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
         mount()->commit();
         reload = true;
     }
     if (reload) {
         disk()->reload_superblock();
     }
-    adopt((options_.flags & BACKLOG_BTRFS_PARTIAL) != 0 ? refresh_past_losses()
-                                                        : keeper_->refresh(*disk(), report_));
+    adopt((options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0 ? refresh_past_losses()
+                                                             : keeper_->refresh(*disk(), report_));
     if (feed() == Feed::kernel && !keeper_->directory().is_temporary()) {
         kernel::release_imported_runs(*disk(), *view_, reporter());
     }
@@ -119,7 +119,7 @@ void Volume::level_with_disk(bool reload) {
 // is ever incomplete, and none takes a stand-in for a block that a repair brings back.
 std::unique_ptr<View> Volume::refresh_past_losses() {
     disk()->forget_losses();
-    if (!view_ || (view_->anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) == 0) {
+    if (!view_ || (view_->anchor.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) == 0) {
         std::unique_ptr<View> view;
         disk()->set_on_loss(OnLoss::stop);
         try {
@@ -156,7 +156,7 @@ std::unique_ptr<View> Volume::refresh_past_losses() {
 }
 
 void Volume::require_complete() const {
-    if ((view_->anchor.conditions & BACKLOG_BTRFS_INCOMPLETE) != 0) {
+    if ((view_->anchor.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0) {
         throw DiskError(BACKLOG_DAMAGED,
                         "tree blocks are lost, so the index is incomplete and serves only owners "
                         "and damage reports; repair the volume first");
@@ -173,13 +173,13 @@ std::string Volume::caveat(uint32_t reasons) const {
             "--no-refresh",
             view_->anchor.generation, disk_->superblock().generation);
     }
-    if ((reasons & BACKLOG_BTRFS_TOO_NEW) != 0) {
+    if ((reasons & BACKLOG_BTRFS_UNOWNED_TOO_NEW) != 0) {
         return ". Ask again, after a refresh";
     }
-    if ((reasons & (BACKLOG_BTRFS_FREE | BACKLOG_BTRFS_NO_CHUNK)) == 0) {
+    if ((reasons & (BACKLOG_BTRFS_UNOWNED_FREE | BACKLOG_BTRFS_UNOWNED_NO_CHUNK)) == 0) {
         return "";
     }
-    const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_SYNC) == 0;
+    const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) == 0;
     return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";
 }
 
@@ -207,12 +207,14 @@ uint32_t Volume::conditions() const {
     uint32_t all = view_->anchor.conditions;
     if (disk_) {
         // An fsync changes the log without a commit, and so without a refresh.
-        all &= ~uint32_t{BACKLOG_BTRFS_LOG_TREE};
-        all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_LOG_TREE : 0;
-        all |= disk_->members().shortfalls(*view_->chunks).empty() ? 0 : BACKLOG_BTRFS_DEGRADED;
+        all &= ~uint32_t{BACKLOG_BTRFS_CONDITION_LOG_TREE};
+        all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_CONDITION_LOG_TREE : 0;
+        all |= disk_->members().shortfalls(*view_->chunks).empty()
+                   ? 0
+                   : BACKLOG_BTRFS_CONDITION_DEGRADED;
     }
-    all |= view_->anchor.feed == Feed::kernel ? BACKLOG_BTRFS_KERNEL_FED : 0;
-    return all | (keeper_->directory().is_temporary() ? BACKLOG_BTRFS_TEMPORARY : 0);
+    all |= view_->anchor.feed == Feed::kernel ? BACKLOG_BTRFS_CONDITION_KERNEL_FED : 0;
+    return all | (keeper_->directory().is_temporary() ? BACKLOG_BTRFS_CONDITION_TEMPORARY : 0);
 }
 
 void Volume::announce_conditions() {
@@ -223,19 +225,19 @@ void Volume::announce_conditions() {
             reporter().notice(message);
         }
     };
-    announce(BACKLOG_BTRFS_LOG_TREE,
+    announce(BACKLOG_BTRFS_CONDITION_LOG_TREE,
              fmt::format("the volume has a log tree: answers are for the last commit, without what "
                          "was fsynced since ({})",
                          mount() != nullptr ? "--sync commits it" : "mounting it replays the log"));
-    announce(BACKLOG_BTRFS_CLEANING,
+    announce(BACKLOG_BTRFS_CONDITION_CLEANING,
              "deleted subvolumes are awaiting cleanup: they own nothing, but still hold space");
-    announce(BACKLOG_BTRFS_RELOCATING,
+    announce(BACKLOG_BTRFS_CONDITION_RELOCATING,
              "a relocation (balance or shrink) is under way: answers are for the last commit");
-    announce(BACKLOG_BTRFS_MIXED_COMMITS,
+    announce(BACKLOG_BTRFS_CONDITION_MIXED_COMMITS,
              "the volume was too busy to be read at one commit: the view mixes commits, though "
              "each subvolume is whole");
     for (const backlog_btrfs_subvolume& subvolume : subvolumes_) {
-        if ((subvolume.flags & BACKLOG_BTRFS_STALE) != 0) {
+        if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_STALE) != 0) {
             reporter().notice(fmt::format(
                 "subvolume {} ({}) was too busy to be read: answers are for its generation {}",
                 subvolume.id, subvolume.path, subvolume.generation));
@@ -245,7 +247,8 @@ void Volume::announce_conditions() {
         return;
     }
     for (const std::string& shortfall : disk_->members().shortfalls(*view_->chunks)) {
-        announce(BACKLOG_BTRFS_DEGRADED, shortfall + "; answering from the metadata that is there");
+        announce(BACKLOG_BTRFS_CONDITION_DEGRADED,
+                 shortfall + "; answering from the metadata that is there");
     }
     for (const Device& device : disk_->members().devices()) {
         if (device.uses_backup_superblock()) {
@@ -280,7 +283,7 @@ std::vector<Naming> Volume::find_paths(uint64_t inode, SpanView holders, bool al
     return (paths_ ? *paths_ : paths_.emplace(*view_)).find(inode, holders, all_names);
 }
 
-backlog_btrfs_verdict Volume::verify(const DifferenceVisitor& visit) {
+backlog_btrfs_verification Volume::verify(const DifferenceVisitor& visit) {
     reporter().follow("checking the index", [&](backlog_progress progress, void* context) {
         return backlog_check(view_->index.get(), progress, context);
     });
@@ -288,13 +291,13 @@ backlog_btrfs_verdict Volume::verify(const DifferenceVisitor& visit) {
     if (!disk_) {
         return {};
     }
-    const backlog_btrfs_verdict verdict =
+    const backlog_btrfs_verification verification =
         compare_with_trees(*view_, *disk_, refreshes(), reporter(), visit);
-    if (verdict.differences > 0 && refreshes()) {
+    if (verification.differences > 0 && refreshes()) {
         keeper_->directory().set(IndexDirectory::Mark::condemned, true);
         reporter().notice("the index differs from the volume; the next refresh rebuilds it");
     }
-    return verdict;
+    return verification;
 }
 
 backlog_btrfs_summary Volume::summary() const {
@@ -307,7 +310,7 @@ backlog_btrfs_summary Volume::summary() const {
         .generation = view_->anchor.generation,
         .node_bytes = view_->inventory.node_bytes,
         .sector_bytes = view_->inventory.sector_bytes,
-        .index_bytes = stats(view_->index.get()).file_bytes,
+        .index_bytes = stats(view_->index.get()).index_bytes,
         .subvolumes_indexed = report_.tally.subvolumes_indexed,
         .subvolumes_dropped = report_.tally.subvolumes_dropped,
         .blocks_read = report_.blocks_read,
@@ -322,7 +325,7 @@ backlog_btrfs_summary Volume::summary() const {
     std::ranges::copy(view_->anchor.uuid, summary.uuid);
     for (const SegmentInfo& segment : view_->anchor.segments) {
         summary.catalog_bytes += segment.seal.bytes;
-        summary.catalog_blocks += segment.summaries;
+        summary.tree_blocks += segment.summaries;
     }
     return summary;
 }

@@ -9,7 +9,7 @@
 namespace backlog::btrfs {
 
 struct VolumeOptions {
-    uint32_t flags = 0;    // BACKLOG_BTRFS_NO_REFRESH and so on.
+    uint32_t flags = 0;    // BACKLOG_BTRFS_OPEN_NO_REFRESH and so on.
     std::string database;  // Empty for the default.
     std::vector<std::string> devices;
     Reporter reporter;
@@ -29,7 +29,7 @@ public:
     // What to add to the reasons for having no owner, where they may be out of date.
     [[nodiscard]] std::string caveat(uint32_t reasons) const;
 
-    [[nodiscard]] backlog_btrfs_verdict verify(const DifferenceVisitor& visit);
+    [[nodiscard]] backlog_btrfs_verification verify(const DifferenceVisitor& visit);
 
     // Runs `work`. If it finds the index damaged, sees to it that the next refresh rebuilds it.
     void watch(const std::function<void()>& work) const;

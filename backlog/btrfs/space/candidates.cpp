@@ -22,7 +22,7 @@ uint32_t own_reasons(const backlog_btrfs_subvolume& subvolume) {
     } else if (!has_uuid(subvolume.origin_uuid) && !has_uuid(subvolume.received_uuid)) {
         reasons |= BACKLOG_BTRFS_SPARED_ORIGINAL;
     }
-    if ((subvolume.flags & BACKLOG_BTRFS_DEFAULT) != 0) {
+    if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0) {
         reasons |= BACKLOG_BTRFS_SPARED_DEFAULT;
     }
     return reasons;

@@ -297,20 +297,20 @@ typedef struct backlog_holder_span {
 } backlog_holder_span;
 
 /* How many holders it has. */
-BACKLOG_API uint32_t backlog_set_size(const backlog_holder_set* set);
+BACKLOG_API uint32_t backlog_holder_set_size(const backlog_holder_set* set);
 
 /* 1 or 0. */
-BACKLOG_API int backlog_set_contains(const backlog_holder_set* set, uint32_t id);
+BACKLOG_API int backlog_holder_set_contains(const backlog_holder_set* set, uint32_t id);
 
 /*
  * The set as ascending spans with gaps between them: few, however many snapshots there are. They
  * are valid for as long as the set is.
  */
-BACKLOG_API const backlog_holder_span* backlog_set_spans(const backlog_holder_set* set,
-                                                         size_t* count);
+BACKLOG_API const backlog_holder_span* backlog_holder_set_spans(const backlog_holder_set* set,
+                                                                size_t* count);
 
 /* A small number that no other valid set has, for indexing a histogram. */
-BACKLOG_API uint32_t backlog_set_number(const backlog_holder_set* set);
+BACKLOG_API uint32_t backlog_holder_set_number(const backlog_holder_set* set);
 
 /* ---- Queries ------------------------------------------------------------------------------- */
 
@@ -339,7 +339,7 @@ enum {
  * Takes a batch of answers, valid during the call, and returns 0 to go on. It may call the
  * functions on holders and sets, and must not otherwise use the handle.
  */
-typedef int (*backlog_visitor)(void* context, const backlog_answer* answers, size_t count);
+typedef int (*backlog_answer_visitor)(void* context, const backlog_answer* answers, size_t count);
 
 /*
  * Streams the references to each range, uncommitted ones included. Ranges are taken in address
@@ -351,10 +351,10 @@ typedef int (*backlog_visitor)(void* context, const backlog_answer* answers, siz
  * On a writing handle a query may spill the write store, and can then fail as an update can.
  */
 BACKLOG_API backlog_status backlog_query(backlog_index* index, const backlog_range* ranges,
-                                         size_t count, uint32_t flags, backlog_visitor visitor,
-                                         void* context);
+                                         size_t count, uint32_t flags,
+                                         backlog_answer_visitor visitor, void* context);
 
-/* ---- Maintenance --------------------------------------------------------------------------- */
+/* ---- Compaction, checks and statistics ----------------------------------------------------- */
 
 /*
  * Hears how far long work has come, in units of its own, and returns 0 to go on. It must not use
@@ -363,7 +363,7 @@ BACKLOG_API backlog_status backlog_query(backlog_index* index, const backlog_ran
 typedef int (*backlog_progress)(void* context, uint64_t done, uint64_t total);
 
 /* Whether compaction would now pay for itself. Does no I/O: ask after each commit. */
-BACKLOG_API int backlog_maintenance_due(const backlog_index* index);
+BACKLOG_API int backlog_compaction_due(const backlog_index* index);
 
 typedef uint32_t backlog_compaction;
 
@@ -408,7 +408,7 @@ typedef struct backlog_stats {
     uint64_t combined_records;
     uint64_t write_store_records;
     uint64_t deletion_ranges;
-    uint64_t file_bytes;
+    uint64_t index_bytes;
 
     /* This handle's work since it opened. A page that is touched in part counts whole. */
     uint64_t records_flushed; /* Updates that reached a run. */

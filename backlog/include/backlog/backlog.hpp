@@ -117,7 +117,7 @@ inline std::span<const backlog_holder> holders(backlog_index* index) {
 
 inline std::span<const backlog_holder_span> spans(const backlog_holder_set* set) {
     size_t count = 0;
-    const backlog_holder_span* first = backlog_set_spans(set, &count);
+    const backlog_holder_span* first = backlog_holder_set_spans(set, &count);
     return {first, count};
 }
 

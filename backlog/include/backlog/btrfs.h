@@ -44,10 +44,10 @@ extern "C" {
 typedef struct backlog_btrfs backlog_btrfs;
 
 typedef enum backlog_btrfs_source {
-    BACKLOG_BTRFS_MOUNTED = 1, /* A path in a mounted btrfs, or one of its devices. */
-    BACKLOG_BTRFS_DEVICE = 2,  /* An unmounted device, or an image. */
-    BACKLOG_BTRFS_INDEX = 3,   /* The index directory of a volume, which answers alone. */
-    BACKLOG_BTRFS_FOREIGN = 4, /* Any other Backlog database: open it with backlog_open(). */
+    BACKLOG_BTRFS_SOURCE_MOUNTED = 1,   /* A path in a mounted btrfs, or one of its devices. */
+    BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2, /* An unmounted device, or an image. */
+    BACKLOG_BTRFS_SOURCE_DATABASE = 3,  /* The index directory of a volume, which answers alone. */
+    BACKLOG_BTRFS_SOURCE_FOREIGN = 4, /* Any other Backlog database: open it with backlog_open(). */
     BACKLOG_BTRFS_SOURCE_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_btrfs_source;
 
@@ -56,23 +56,24 @@ BACKLOG_API backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_s
 
 enum {
     /* Open the index as it stands, or fail with BACKLOG_NOT_FOUND. A refresh may still follow. */
-    BACKLOG_BTRFS_NO_REFRESH = 1,
+    BACKLOG_BTRFS_OPEN_NO_REFRESH = 1,
     /* Have a mounted volume commit before each refresh, so that the latest writes count. */
-    BACKLOG_BTRFS_SYNC = 2,
+    BACKLOG_BTRFS_OPEN_SYNC = 2,
     /* If the default index directory lies on the volume itself, use a temporary one in memory. */
-    BACKLOG_BTRFS_SPARE_VOLUME = 4,
+    BACKLOG_BTRFS_OPEN_SPARE_VOLUME = 4,
     /*
      * Import a patched kernel's runs, and on a mounted volume have it delete them afterwards. The
      * index is one of its own, by default in <uuid>.kernel. It has no tree blocks, so it serves
      * only owners of data, paths (read from the volume) and verification.
      */
-    BACKLOG_BTRFS_FEED_KERNEL = 8,
+    BACKLOG_BTRFS_OPEN_FEED_KERNEL = 8,
     /*
      * Go past tree blocks that have no good copy, in place of failing. If there are any, the index
-     * is a temporary one, with the condition BACKLOG_BTRFS_INCOMPLETE. It serves only owners, paths
-     * and btrfs_damage.h, which lists the losses; all else fails with BACKLOG_DAMAGED.
+     * is a temporary one, with the condition BACKLOG_BTRFS_CONDITION_INCOMPLETE. It serves only
+     * owners, paths and btrfs_damage.h, which lists the losses; all else fails with
+     * BACKLOG_DAMAGED.
      */
-    BACKLOG_BTRFS_PARTIAL = 16
+    BACKLOG_BTRFS_OPEN_PARTIAL = 16
 };
 
 /*
@@ -107,7 +108,7 @@ typedef struct backlog_btrfs_options {
  *   BACKLOG_NOT_FOUND    The source is absent, or the index is and may not be built.
  *   BACKLOG_PERMISSION   A device may not be read, or the index is a link or may not be written.
  *   BACKLOG_BUSY         A mounted volume changes too fast to be read. Try again.
- *   BACKLOG_DAMAGED      A tree block has no good copy: see BACKLOG_BTRFS_PARTIAL.
+ *   BACKLOG_DAMAGED      A tree block has no good copy: see BACKLOG_BTRFS_OPEN_PARTIAL.
  *   BACKLOG_UNSUPPORTED  A feature of the volume, the index's format, or an option that is set.
  */
 BACKLOG_API backlog_status backlog_btrfs_open(const char* source,
@@ -135,14 +136,17 @@ BACKLOG_API backlog_index* backlog_btrfs_index(backlog_btrfs* volume);
 #define BACKLOG_BTRFS_UUID_BYTES 16
 
 enum {
-    BACKLOG_BTRFS_LOG_TREE = 1,      /* Writes that were fsynced since the commit are left out. */
-    BACKLOG_BTRFS_CLEANING = 2,      /* Deleted subvolumes still hold space. */
-    BACKLOG_BTRFS_RELOCATING = 4,    /* A balance or a shrink is under way. */
-    BACKLOG_BTRFS_MIXED_COMMITS = 8, /* Each subvolume is whole, but not all are of one commit. */
-    BACKLOG_BTRFS_DEGRADED = 16,     /* A member device is missing or too short. */
-    BACKLOG_BTRFS_TEMPORARY = 32,    /* The index goes when the handle closes. */
-    BACKLOG_BTRFS_KERNEL_FED = 64,   /* See BACKLOG_BTRFS_FEED_KERNEL. */
-    BACKLOG_BTRFS_INCOMPLETE = 128   /* Owners may be missing: see BACKLOG_BTRFS_PARTIAL. */
+    BACKLOG_BTRFS_CONDITION_LOG_TREE =
+        1, /* Writes that were fsynced since the commit are left out. */
+    BACKLOG_BTRFS_CONDITION_CLEANING = 2,   /* Deleted subvolumes still hold space. */
+    BACKLOG_BTRFS_CONDITION_RELOCATING = 4, /* A balance or a shrink is under way. */
+    BACKLOG_BTRFS_CONDITION_MIXED_COMMITS =
+        8, /* Each subvolume is whole, but not all are of one commit. */
+    BACKLOG_BTRFS_CONDITION_DEGRADED = 16,   /* A member device is missing or too short. */
+    BACKLOG_BTRFS_CONDITION_TEMPORARY = 32,  /* The index goes when the handle closes. */
+    BACKLOG_BTRFS_CONDITION_KERNEL_FED = 64, /* See BACKLOG_BTRFS_OPEN_FEED_KERNEL. */
+    BACKLOG_BTRFS_CONDITION_INCOMPLETE =
+        128 /* Owners may be missing: see BACKLOG_BTRFS_OPEN_PARTIAL. */
 };
 
 typedef struct backlog_btrfs_summary {
@@ -158,7 +162,7 @@ typedef struct backlog_btrfs_summary {
     uint32_t sector_bytes;
     uint64_t index_bytes;
     uint64_t catalog_bytes;
-    uint64_t catalog_blocks; /* Tree blocks that the catalog describes. */
+    uint64_t tree_blocks; /* Tree blocks that the catalog describes. */
 
     /* This handle's last refresh. All are 0 if nothing had changed. */
     uint64_t subvolumes_indexed; /* New or changed. */
@@ -186,9 +190,9 @@ BACKLOG_API backlog_status backlog_btrfs_compact(backlog_btrfs* volume);
 /* ---- Subvolumes ---------------------------------------------------------------------------- */
 
 enum {
-    BACKLOG_BTRFS_READ_ONLY = 1,
-    BACKLOG_BTRFS_DEFAULT = 2, /* What a mount without `subvol=` shows. */
-    BACKLOG_BTRFS_STALE = 4    /* Too busy to read: the index holds an earlier version. */
+    BACKLOG_BTRFS_SUBVOLUME_READ_ONLY = 1,
+    BACKLOG_BTRFS_SUBVOLUME_DEFAULT = 2, /* What a mount without `subvol=` shows. */
+    BACKLOG_BTRFS_SUBVOLUME_STALE = 4    /* Too busy to read: the index holds an earlier version. */
 };
 
 /* A uuid that is all zeros is absent. Times are seconds since 1970, and 0 if unknown. May grow. */
@@ -236,11 +240,12 @@ typedef struct backlog_btrfs_range {
 } backlog_btrfs_range;
 
 typedef enum backlog_btrfs_kind {
-    BACKLOG_BTRFS_DATA = 1,     /* Part of a file. */
-    BACKLOG_BTRFS_METADATA = 2, /* A subvolume's tree block. */
-    BACKLOG_BTRFS_INTERNAL = 3, /* Something that btrfs keeps for itself. */
-    /* With BACKLOG_BTRFS_PARTIAL: only a lost tree block could tell. As internal, with no tree. */
-    BACKLOG_BTRFS_UNKNOWN = 4,
+    BACKLOG_BTRFS_KIND_DATA = 1,     /* Part of a file. */
+    BACKLOG_BTRFS_KIND_METADATA = 2, /* A subvolume's tree block. */
+    BACKLOG_BTRFS_KIND_INTERNAL = 3, /* Something that btrfs keeps for itself. */
+    /* With BACKLOG_BTRFS_OPEN_PARTIAL: only a lost tree block could tell. As internal, with no
+       tree. */
+    BACKLOG_BTRFS_KIND_UNKNOWN = 4,
     BACKLOG_BTRFS_KIND_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_btrfs_kind;
 
@@ -272,7 +277,7 @@ typedef struct backlog_btrfs_owner {
  * Takes an owner, valid during the call, and returns 0 to go on. It may call backlog_btrfs_paths()
  * and the functions on subvolumes and sets, and must not otherwise use the handle.
  */
-typedef int (*backlog_btrfs_visitor)(void* context, const backlog_btrfs_owner* owner);
+typedef int (*backlog_btrfs_owner_visitor)(void* context, const backlog_btrfs_owner* owner);
 
 /*
  * Streams the owners of each range, subvolumes' in order of logical address. `flags` may hold
@@ -286,17 +291,18 @@ typedef int (*backlog_btrfs_visitor)(void* context, const backlog_btrfs_owner* o
  */
 BACKLOG_API backlog_status backlog_btrfs_owners(backlog_btrfs* volume,
                                                 const backlog_btrfs_range* ranges, size_t count,
-                                                uint32_t flags, backlog_btrfs_visitor visitor,
+                                                uint32_t flags, backlog_btrfs_owner_visitor visitor,
                                                 void* context);
 
 enum {
-    BACKLOG_BTRFS_FREE = 1,
-    BACKLOG_BTRFS_NO_CHUNK = 2,
-    BACKLOG_BTRFS_AWAITING_CLEANUP = 4, /* Held by a deleted subvolume, or by a relocation. */
-    BACKLOG_BTRFS_UNUSED_PART = 8,      /* In an extent of which files use only other parts. */
-    BACKLOG_BTRFS_TOO_NEW = 16,         /* Allocated since the index was refreshed. */
-    BACKLOG_BTRFS_NEEDS_VOLUME = 32,    /* Free or internal: the index alone cannot tell. */
-    BACKLOG_BTRFS_NOT_DATA = 64         /* A tree block, which the kernel's runs leave out. */
+    BACKLOG_BTRFS_UNOWNED_FREE = 1,
+    BACKLOG_BTRFS_UNOWNED_NO_CHUNK = 2,
+    BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP =
+        4,                                   /* Held by a deleted subvolume, or by a relocation. */
+    BACKLOG_BTRFS_UNOWNED_UNUSED_PART = 8,   /* In an extent of which files use only other parts. */
+    BACKLOG_BTRFS_UNOWNED_TOO_NEW = 16,      /* Allocated since the index was refreshed. */
+    BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME = 32, /* Free or internal: the index alone cannot tell. */
+    BACKLOG_BTRFS_UNOWNED_NOT_DATA = 64      /* A tree block, which the kernel's runs leave out. */
 };
 
 /*
@@ -324,12 +330,12 @@ typedef int (*backlog_btrfs_naming_visitor)(void* context, const backlog_btrfs_n
 
 enum {
     /* Give the path of every hard link, in place of one. */
-    BACKLOG_BTRFS_ALL_NAMES = 1
+    BACKLOG_BTRFS_PATHS_ALL_NAMES = 1
 };
 
 /*
- * Splits the holders in `spans` (see backlog_set_spans) into those that agree on the paths of
- * `inode`, and visits each group, lowest holder first. The cost follows how often the inode and
+ * Splits the holders in `spans` (see backlog_holder_set_spans) into those that agree on the paths
+ * of `inode`, and visits each group, lowest holder first. The cost follows how often the inode and
  * its directories were renamed, not how many snapshots there are. It reads only the index,
  * unless that is fed by the kernel. Spans must ascend, and hold only ids of holders.
  */
@@ -379,7 +385,7 @@ typedef struct backlog_btrfs_difference {
 typedef int (*backlog_btrfs_difference_visitor)(void* context,
                                                 const backlog_btrfs_difference* difference);
 
-typedef struct backlog_btrfs_verdict {
+typedef struct backlog_btrfs_verification {
     uint32_t size;
     uint32_t subvolumes;         /* Compared with their trees. 0 if the index answers alone. */
     uint32_t subvolumes_skipped; /* They changed under the walk. A notice names them. */
@@ -388,19 +394,20 @@ typedef struct backlog_btrfs_verdict {
     uint64_t blocks_read;
     uint64_t references; /* Counted once for each subvolume that holds them. */
     uint64_t differences;
-} backlog_btrfs_verdict;
+} backlog_btrfs_verification;
 
 /*
  * Checks every checksum of the index and its catalog, and fails with BACKLOG_DAMAGED if one is
  * wrong. Then walks the volume's trees, with no help from either, and reports each difference from
  * the index's answers. Only a subvolume that keeps changing under the walk is taken from the
  * catalog instead, and counted in `subvolumes_recalled`. `visitor` may be null. Differences are no
- * failure: `verdict` counts them, and unless the handle was opened with BACKLOG_BTRFS_NO_REFRESH,
- * the next refresh rebuilds.
+ * failure: `verification` counts them, and unless the handle was opened with
+ * BACKLOG_BTRFS_OPEN_NO_REFRESH, the next refresh rebuilds.
  */
 BACKLOG_API backlog_status backlog_btrfs_verify(backlog_btrfs* volume,
                                                 backlog_btrfs_difference_visitor visitor,
-                                                void* context, backlog_btrfs_verdict* verdict);
+                                                void* context,
+                                                backlog_btrfs_verification* verification);
 
 #ifdef __cplusplus
 }

@@ -29,7 +29,7 @@ void for_each_subvolume(const backlog_btrfs* volume, std::span<const backlog_hol
 }
 
 inline bool is_read_only(const backlog_btrfs_subvolume& subvolume) {
-    return (subvolume.flags & BACKLOG_BTRFS_READ_ONLY) != 0;
+    return (subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_READ_ONLY) != 0;
 }
 
 // Calls visit(spans, path) for each path of `inode` and the holders that agree on it. The path is

@@ -4,8 +4,8 @@
  *
  * Read this first. The rules of btrfs.h hold too, and these calls change nothing.
  *
- *   Opening    Open the volume with BACKLOG_BTRFS_PARTIAL, so that lost tree blocks are no error,
- *              and with BACKLOG_BTRFS_SPARE_VOLUME, so that no index is written to a failing disk.
+ *   Opening    Open the volume with BACKLOG_BTRFS_OPEN_PARTIAL, so that lost tree blocks are no
+ * error, and with BACKLOG_BTRFS_OPEN_SPARE_VOLUME, so that no index is written to a failing disk.
  *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
  *              data is read, so a copy that is bad but not listed passes for good.
  *   Members    One that is missing, or has missed commits, holds no good copy, and neither does the
@@ -91,7 +91,7 @@ typedef struct backlog_btrfs_hit {
     uint32_t recoverable;
 } backlog_btrfs_hit;
 
-/* As backlog_btrfs_visitor. */
+/* As backlog_btrfs_owner_visitor. */
 typedef int (*backlog_btrfs_hit_visitor)(void* context, const backlog_btrfs_hit* hit);
 
 enum {

@@ -86,7 +86,7 @@ TEST_F(Catalogs, DescribeSubvolumesByIdAndByPath) {
         check(backlog_btrfs_find_subvolume(volume.get(), name, &found));
         EXPECT_EQ(found->id, 257);
         EXPECT_EQ(found->parent_id, BTRFS_FS_TREE_OBJECTID);
-        EXPECT_EQ(found->flags, BACKLOG_BTRFS_READ_ONLY);
+        EXPECT_EQ(found->flags, BACKLOG_BTRFS_SUBVOLUME_READ_ONLY);
         EXPECT_EQ(backlog_btrfs_subvolume_of(volume.get(), found->holder), found);
     }
     for (const char* name : {"258", "s258", ""}) {

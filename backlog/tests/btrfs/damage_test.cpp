@@ -45,15 +45,15 @@ TEST_F(BadVolume, VerifyDoesNotBlameCorruptionOnOtherCommits) {
     forge.commit();
     forge.tamper(forge.root(257).pointer.address,
                  [](std::string& block) { block.replace(32, 16, 16, 'x'); });
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
-    EXPECT_EQ(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict), BACKLOG_DAMAGED);
+    backlog_btrfs_verification verification{.size = sizeof verification};
+    EXPECT_EQ(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verification), BACKLOG_DAMAGED);
 
     forge.subvolumes.erase(257);
     forge.commit();
-    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict));
-    EXPECT_GT(verdict.subvolumes_recalled, 0U);
-    EXPECT_EQ(verdict.subvolumes_skipped, 0U);
-    EXPECT_EQ(verdict.differences, 0U);
+    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verification));
+    EXPECT_GT(verification.subvolumes_recalled, 0U);
+    EXPECT_EQ(verification.subvolumes_skipped, 0U);
+    EXPECT_EQ(verification.differences, 0U);
 }
 
 TEST_F(BadVolume, VerifyFindsAWrongIndexAlthoughTheTreeIsGone) {
@@ -76,10 +76,10 @@ TEST_F(BadVolume, VerifyFindsAWrongIndexAlthoughTheTreeIsGone) {
     forge.subvolumes.erase(256);
     forge.commit();
     forge.tamper(root, [](std::string& block) { block.replace(32, 16, 16, 'x'); });
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
-    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verdict));
-    EXPECT_EQ(verdict.subvolumes_recalled, 1U);
-    EXPECT_EQ(verdict.differences, verdict.subvolumes);
+    backlog_btrfs_verification verification{.size = sizeof verification};
+    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verification));
+    EXPECT_EQ(verification.subvolumes_recalled, 1U);
+    EXPECT_EQ(verification.differences, verification.subvolumes);
 }
 
 TEST_F(BadVolume, FeaturesThatAreNotHandledAreNamed) {
@@ -121,7 +121,7 @@ TEST_F(BadVolume, ABlockMustBeTheOneThatItsPointerMeansAndTheIndexStays) {
         expect_refusal(forge.root(256).pointer.address, edit.first,
                        [&](std::string& block) { edit.second(raw_at<RawHeader>(block)); });
     }
-    EXPECT_EQ(listing(open(BACKLOG_BTRFS_NO_REFRESH).get()), before);
+    EXPECT_EQ(listing(open(BACKLOG_BTRFS_OPEN_NO_REFRESH).get()), before);
     EXPECT_EQ(listing(open().get()), expected_listing(forge));
     EXPECT_FALSE(noticed("rebuilding"));
 }

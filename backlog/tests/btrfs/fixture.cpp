@@ -40,7 +40,7 @@ std::string line(std::initializer_list<uint64_t> numbers, const std::set<std::st
 
 void list_owner(backlog_btrfs* volume, const backlog_btrfs_owner& owner, Listing& lines) {
     std::map<uint32_t, std::set<std::string>> paths;
-    for_each_path(volume, owner.inode, spans(owner.holders), BACKLOG_BTRFS_ALL_NAMES,
+    for_each_path(volume, owner.inode, spans(owner.holders), BACKLOG_BTRFS_PATHS_ALL_NAMES,
                   [&](std::span<const backlog_holder_span> agreeing, const char* path) {
                       for (const auto& [first, end] : agreeing) {
                           for (uint32_t holder = first; holder < end; ++holder) {
@@ -88,7 +88,7 @@ Listing expected_listing(const Forge& forge) {
 Listing listing(backlog_btrfs* volume) {
     Listing lines;
     auto visit = [&](const backlog_btrfs_owner* owner) {
-        if (owner->kind == BACKLOG_BTRFS_DATA) {
+        if (owner->kind == BACKLOG_BTRFS_KIND_DATA) {
             list_owner(volume, *owner, lines);
         }
     };
@@ -105,10 +105,10 @@ backlog_btrfs_summary summary(backlog_btrfs* volume) {
 }
 
 uint64_t count_differences(backlog_btrfs* volume) {
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
-    check(backlog_btrfs_verify(volume, nullptr, nullptr, &verdict));
-    EXPECT_EQ(verdict.subvolumes_skipped, 0);
-    return verdict.differences;
+    backlog_btrfs_verification verification{.size = sizeof verification};
+    check(backlog_btrfs_verify(volume, nullptr, nullptr, &verification));
+    EXPECT_EQ(verification.subvolumes_skipped, 0);
+    return verification.differences;
 }
 
 uint64_t setting(const char* name, uint64_t usual) {

@@ -120,7 +120,7 @@ TEST_F(Indexer, RebuildsAfterABalanceAndSweepsTheCatalog) {
     const backlog_btrfs_summary second = summary(open().get());
     EXPECT_TRUE(second.rebuilt);
     EXPECT_EQ(second.references_added, first.references_added);
-    EXPECT_EQ(second.catalog_blocks, first.catalog_blocks);
+    EXPECT_EQ(second.tree_blocks, first.tree_blocks);
 }
 
 TEST_F(Indexer, StartsAnotherPassWhenBlocksAreReused) {
@@ -157,7 +157,7 @@ TEST_F(Indexer, NeverPublishesPartOfATree) {
     populate(0);
     stay_busy(INT32_MAX);
     EXPECT_EQ(refusal().status(), BACKLOG_BUSY);
-    EXPECT_THROW(static_cast<void>(open(BACKLOG_BTRFS_NO_REFRESH)), Error);
+    EXPECT_THROW(static_cast<void>(open(BACKLOG_BTRFS_OPEN_NO_REFRESH)), Error);
 }
 
 TEST_F(Indexer, AStopLeavesTheIndexAsItWas) {
@@ -168,7 +168,7 @@ TEST_F(Indexer, AStopLeavesTheIndexAsItWas) {
     for (const Bytes fatal : {"reading trees", "indexing subvolumes"}) {
         on_progress = [&](Bytes stage, uint64_t /*done*/) { return stage != fatal; };
         EXPECT_EQ(refusal().status(), BACKLOG_STOPPED);
-        EXPECT_EQ(listing(open(BACKLOG_BTRFS_NO_REFRESH).get()), before);
+        EXPECT_EQ(listing(open(BACKLOG_BTRFS_OPEN_NO_REFRESH).get()), before);
     }
 }
 
@@ -185,11 +185,11 @@ TEST_F(Indexer, VerifyReportsWhatAStaleIndexLacksAndInvents) {
         }
     };
     Callback callback(visit);
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
-    callback.finish(backlog_btrfs_verify(open(BACKLOG_BTRFS_NO_REFRESH).get(),
-                                         decltype(callback)::call, &callback, &verdict));
+    backlog_btrfs_verification verification{.size = sizeof verification};
+    callback.finish(backlog_btrfs_verify(open(BACKLOG_BTRFS_OPEN_NO_REFRESH).get(),
+                                         decltype(callback)::call, &callback, &verification));
     EXPECT_EQ(found, (decltype(found){{Forge::data_start, 0}, {Forge::data_start + 4096, 1}}));
-    EXPECT_EQ(verdict.differences, 4);  // The leaf moved too.
+    EXPECT_EQ(verification.differences, 4);  // The leaf moved too.
 }
 
 TEST_F(Indexer, NoticesARollback) {

@@ -54,7 +54,7 @@ TEST_F(Owners, NameWhatBtrfsKeepsForItself) {
                                       {"data relocation tree", 4096}}));
     uint32_t reasons = 0;
     check(backlog_btrfs_explain(volume.get(), range, &reasons, nullptr));
-    EXPECT_EQ(reasons, BACKLOG_BTRFS_AWAITING_CLEANUP | BACKLOG_BTRFS_FREE);
+    EXPECT_EQ(reasons, BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP | BACKLOG_BTRFS_UNOWNED_FREE);
 }
 
 TEST_F(Owners, EveryCopyOfEveryByteMapsBackToIt) {

@@ -10,12 +10,12 @@ namespace {
 using PartialIndex = ForgedVolume;
 
 bool is_incomplete(backlog_btrfs* volume) {
-    return (summary(volume).conditions & BACKLOG_BTRFS_INCOMPLETE) != 0;
+    return (summary(volume).conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0;
 }
 
 TEST_F(PartialIndex, ServesOnlyOwnersAndIsWholeAgainAfterARepair) {
     populate(2);
-    EXPECT_FALSE(is_incomplete(open(BACKLOG_BTRFS_PARTIAL).get()));
+    EXPECT_FALSE(is_incomplete(open(BACKLOG_BTRFS_OPEN_PARTIAL).get()));
     const Listing before = expected_listing(forge);
     churn(forge.subvolumes[256], 20);
     forge.commit();
@@ -23,7 +23,7 @@ TEST_F(PartialIndex, ServesOnlyOwnersAndIsWholeAgainAfterARepair) {
     const auto flip = [](std::string& block) { block[offsetof(RawHeader, fsid)] ^= 1; };
     forge.tamper(address, flip);
 
-    const VolumeHandle volume = open(BACKLOG_BTRFS_PARTIAL);
+    const VolumeHandle volume = open(BACKLOG_BTRFS_OPEN_PARTIAL);
     EXPECT_TRUE(is_incomplete(volume.get()));
     std::vector<uint64_t> lost;
     auto note = [&](const backlog_btrfs_loss* loss) { lost.push_back(loss->address); };
@@ -36,7 +36,7 @@ TEST_F(PartialIndex, ServesOnlyOwnersAndIsWholeAgainAfterARepair) {
     EXPECT_EQ(backlog_btrfs_measure_space(volume.get(), &space), BACKLOG_DAMAGED);
     EXPECT_EQ(backlog_btrfs_list_candidates(volume.get(), &candidates), BACKLOG_DAMAGED);
     EXPECT_EQ(backlog_btrfs_compact(volume.get()), BACKLOG_DAMAGED);
-    EXPECT_EQ(listing(open(BACKLOG_BTRFS_NO_REFRESH).get()), before);
+    EXPECT_EQ(listing(open(BACKLOG_BTRFS_OPEN_NO_REFRESH).get()), before);
 
     forge.tamper(address, flip);
     check(backlog_btrfs_refresh(volume.get()));

@@ -60,7 +60,7 @@ TEST_F(Promises, ResultsFitTheStructOfAnyRelease) {
         [&](auto out) { return backlog_get_stats(backlog_btrfs_index(volume), out); });
     expect_any_size_filled<backlog_btrfs_summary>(
         [&](auto out) { return backlog_btrfs_get_summary(volume, out); });
-    expect_any_size_filled<backlog_btrfs_verdict>(
+    expect_any_size_filled<backlog_btrfs_verification>(
         [&](auto out) { return backlog_btrfs_verify(volume, nullptr, nullptr, out); });
     expect_any_size_filled<backlog_btrfs_freed>(
         [&](auto out) { return backlog_btrfs_reclaim(volume, nullptr, 0, out); });

@@ -35,8 +35,9 @@ void write_edited(const testing::Specimen& specimen, Bytes edits, const std::str
 
 void ask_everything(backlog_btrfs* volume) {
     auto visit = [&](const backlog_btrfs_owner* owner) {
-        if (owner->kind == BACKLOG_BTRFS_DATA) {
-            for_each_path(volume, owner->inode, spans(owner->holders), BACKLOG_BTRFS_ALL_NAMES,
+        if (owner->kind == BACKLOG_BTRFS_KIND_DATA) {
+            for_each_path(volume, owner->inode, spans(owner->holders),
+                          BACKLOG_BTRFS_PATHS_ALL_NAMES,
                           [](auto /*holders*/, const char* /*path*/) {});
         }
     };
@@ -70,8 +71,8 @@ void fuzz::run(std::string_view input) {
     check(backlog_btrfs_open(image.c_str(), &options, &opened));
     const std::unique_ptr<backlog_btrfs, void (*)(backlog_btrfs*)> volume(opened,
                                                                           backlog_btrfs_close);
-    backlog_btrfs_verdict verdict{.size = sizeof verdict};
-    check(backlog_btrfs_verify(opened, nullptr, nullptr, &verdict));
-    assert(verdict.differences == 0);
+    backlog_btrfs_verification verification{.size = sizeof verification};
+    check(backlog_btrfs_verify(opened, nullptr, nullptr, &verification));
+    assert(verification.differences == 0);
     ask_everything(opened);
 }

@@ -56,7 +56,7 @@ COMPLETIONS = {
     "backref-query owners x --who": "backref-query owners x --whole-extent",
     "backref-query stats x --who": "backref-query stats x --who",
     "backref-query owners x --format cs": "backref-query owners x --format csv",
-    "backref-query defrag x --policy=fa": "backref-query defrag x --policy=favour",
+    "backref-query defrag x --policy=fa": "backref-query defrag x --policy=favour-named",
     "backref-query damage x --ddrescue vol": "backref-query damage x --ddrescue volume.img",
     "backref-query reclaim x --need vol": "backref-query reclaim x --need vol",
     "backref-query index x --db ind": "backref-query index x --db indexes",

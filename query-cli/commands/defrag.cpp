@@ -16,7 +16,7 @@ struct FreeDefrag {
 };
 
 backlog_btrfs_defrag_request request_of(const Arguments& arguments) {
-    const std::string policy = arguments.value("--policy").value_or("share");
+    const std::string policy = arguments.value("--policy").value_or("keep-sharing");
     if (arguments.has("--budget") != (policy == "duplicate")) {
         refuse("--policy duplicate and --budget SIZE go together; give both or neither");
     }
@@ -30,9 +30,9 @@ backlog_btrfs_defrag_request request_of(const Arguments& arguments) {
     };
     return {
         .size = sizeof(backlog_btrfs_defrag_request),
-        .policy = policy == "share"       ? BACKLOG_KEEP_SHARING
-                  : policy == "duplicate" ? BACKLOG_DUPLICATE
-                                          : BACKLOG_FAVOUR_NAMED,
+        .policy = policy == "keep-sharing" ? BACKLOG_KEEP_SHARING
+                  : policy == "duplicate"  ? BACKLOG_DUPLICATE
+                                           : BACKLOG_FAVOUR_NAMED,
         .budget = arguments.number("--budget").value_or(0),
         .write_per_fragment = cost("--write-per-fragment"),
         .space_per_fragment = cost("--space-per-fragment"),
@@ -103,15 +103,16 @@ Command defrag_command() {
             "Without --apply it only shows the plan. After a kill, run it again with the same "
             "index, and it finishes the job.\n\n"
             "Files that share only some of their blocks cannot all be contiguous. The policy "
-            "'share' keeps all sharing, and removes the most fragments from all writable files "
-            "together. 'favour' keeps it too, and makes the named files contiguous at the others' "
-            "cost, first one first. 'duplicate' gives each named file a copy of what it shares.\n\n"
+            "'keep-sharing' removes the most fragments from all writable files together. "
+            "'favour-named' keeps all sharing too, and makes the named files contiguous at the "
+            "others' cost, first one first. 'duplicate' gives each named file a copy of what it "
+            "shares.\n\n"
             "The exit status is 1 if a file could not be handled, or space is short.",
         .options =
             {
                 {"--apply", "", "Carry the plan out."},
-                {"--policy", "share|favour|duplicate",
-                 "Who gets shared blocks. The default is share."},
+                {"--policy", "keep-sharing|favour-named|duplicate",
+                 "Who gets shared blocks. The default is keep-sharing."},
                 {"--budget", "SIZE", "The most data that --policy duplicate may add."},
                 {"--write-per-fragment", "SIZE",
                  "The most to write for each fragment removed. The default is 4M."},

@@ -75,7 +75,7 @@ void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) 
         doomed += fmt::format("{}{}", doomed.empty() ? "" : " ",
                               backlog_btrfs_subvolume_of(volume, holder)->id);
     }
-    std::vector<Field> fields{{{"device"}, plan.device},
+    std::vector<Field> fields{{{"devid"}, plan.device},
                               {{"size", Type::size}, plan.size},
                               {{"target", Type::size}, plan.target},
                               {{"fits", Type::flag}, plan.fits != 0},
@@ -89,7 +89,7 @@ void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) 
                               {{"metadata_moved", Type::size}, plan.metadata_moved}};
     if (format != Format::table) {
         fields.push_back({{"obstacle", Type::text}, plan.obstacle});
-        fields.push_back({{"delete", Type::text}, doomed.empty() ? nullptr : Value(doomed)});
+        fields.push_back({{"deletions", Type::text}, doomed.empty() ? nullptr : Value(doomed)});
     }
     print_summary(format, fields);
 }

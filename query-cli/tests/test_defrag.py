@@ -191,7 +191,7 @@ def test_the_three_policies(volume, rng):
     assert defrag(volume, second)[1]["written"] == defrag(volume, first)[1]["written"] == 0
 
     for favoured in first, second:
-        defrag(volume, favoured, "--policy", "favour", "--apply")
+        defrag(volume, favoured, "--policy", "favour-named", "--apply")
         assert fragments(favoured) == 1
     assert used(volume)[0] <= data
 

@@ -92,7 +92,7 @@ def test_it_names_the_snapshots_in_the_way_and_whose_data_moves(volume: Volume) 
     [plan] = volume.query("shrink", "520M", "--apply", ok=(1,))
     assert sizes(volume) == {1: GIB}
     assert plan["smallest"] - plan["margin"] > 4 * 140 * MIB
-    assert plan["delete"].split() == [str(id_) for id_ in ids[:2]]
+    assert plan["deletions"].split() == [str(id_) for id_ in ids[:2]]
     rows = volume.query("shrink", "520M", "--by-subvolume", ok=(1,))
     assert [row["subvolume"] for row in rows if row["delete"]] == ids[:2]
     moved = {row["subvolume"]: row["moved"] for row in rows}
@@ -140,7 +140,7 @@ def test_a_device_is_removed_only_if_the_rest_can_take_it() -> None:
         files = allocate(volume, "files", 160)
         assert f"device 3 ({volume.devices[2]}); say which" in refuse(volume, "400M")
         second = ("shrink", volume.devices[1], "--db", volume.db)
-        assert query(*second, "590M", ok=(0, 1))[0]["device"] == 2
+        assert query(*second, "590M", ok=(0, 1))[0]["devid"] == 2
         assert "not device 1" in refusal("backref-query", *second, "1:590M", "--apply")
         inside = ("shrink", volume.top / "files", "2:590M", "--apply")
         assert "nothing is mounted at" in refusal("backref-query", *inside)

@@ -32,7 +32,7 @@ std::span<const Option> common_options() {
         Option{"--db", "DIR",
                "Where the index of a btrfs SOURCE lives. The default is backref-query/UUID in "
                "your cache directory."},
-        Option{"--device", "PATH", "A further member of an unmounted volume. May be repeated.",
+        Option{"--device", "PATH", "A further device of an unmounted volume. May be repeated.",
                true},
         Option{"--feed", "trees|kernel",
                "How the index learns of changes. trees (the default) works on any kernel. kernel "

@@ -12,7 +12,7 @@
 namespace backlog::cli {
 namespace {
 
-using Members = std::span<const backlog_btrfs_member>;
+using Devices = std::span<const backlog_btrfs_device>;
 using support::human_size;
 
 constexpr uint64_t default_block_bytes = 1024;
@@ -41,49 +41,49 @@ std::optional<uint64_t> value_for(const Arguments& arguments, std::string_view o
     return one.number(option);
 }
 
-std::string list_members(Members members) {
+std::string list_devices(Devices devices) {
     std::string text;
-    for (const backlog_btrfs_member& member : members) {
-        text += fmt::format("{}{}", text.empty() ? "" : ", ", member.id);
-        text += member.path != nullptr ? fmt::format(" ({})", member.path) : "";
+    for (const backlog_btrfs_device& device : devices) {
+        text += fmt::format("{}{}", text.empty() ? "" : ", ", device.id);
+        text += device.path != nullptr ? fmt::format(" ({})", device.path) : "";
     }
     return text;
 }
 
-const backlog_btrfs_member& member_for(const Scan& scan, Members members, bool only_scan) {
+const backlog_btrfs_device& device_for(const Scan& scan, Devices devices, bool only_scan) {
     if (scan.devid) {
-        const auto named = std::ranges::find(members, *scan.devid, &backlog_btrfs_member::id);
-        if (named == members.end()) {
+        const auto named = std::ranges::find(devices, *scan.devid, &backlog_btrfs_device::id);
+        if (named == devices.end()) {
             refuse(fmt::format("--devid: the volume has no device {}; its devids are {}",
-                               *scan.devid, list_members(members)));
+                               *scan.devid, list_devices(devices)));
         }
         return *named;
     }
-    if (members.size() == 1) {
-        return members[0];
+    if (devices.size() == 1) {
+        return devices[0];
     }
-    const auto source = std::ranges::find_if(members, [](const backlog_btrfs_member& member) {
-        return (member.flags & BACKLOG_BTRFS_MEMBER_SOURCE) != 0;
+    const auto source = std::ranges::find_if(devices, [](const backlog_btrfs_device& device) {
+        return (device.flags & BACKLOG_BTRFS_DEVICE_SOURCE) != 0;
     });
-    if (source == members.end() || !only_scan) {
+    if (source == devices.end() || !only_scan) {
         refuse(fmt::format("say with --devid which device {} describes; the volume's are {}",
-                           scan.list.name, list_members(members)));
+                           scan.list.name, list_devices(devices)));
     }
     notice(fmt::format("taking {} to describe device {} ({}); --devid names another",
                        scan.list.name, source->id, source->path));
     return *source;
 }
 
-void check_fit(const Scan& scan, const backlog_btrfs_member& member) {
+void check_fit(const Scan& scan, const backlog_btrfs_device& device) {
     const BadList& list = scan.list;
     const uint64_t offset = scan.partition_offset.value_or(0);
-    const uint64_t length = std::max(member.length, member.real_length);
-    const uint64_t slack = member.real_length < member.length ? length_slack_bytes - 1 : 0;
+    const uint64_t length = std::max(device.length, device.real_length);
+    const uint64_t slack = device.real_length < device.length ? length_slack_bytes - 1 : 0;
     if (offset == 0 && list.end > length + slack) {
         refuse(fmt::format(
             "{}: the list reaches byte {}, past the end of device {}, which has {} bytes; if it "
             "is of a whole disk give --partition-offset, or else check {}",
-            list.end_place, list.end, member.id, length,
+            list.end_place, list.end, device.id, length,
             list.scanned ? "--devid" : "--block-size and --devid"));
     }
     if (!list.scanned) {
@@ -94,10 +94,10 @@ void check_fit(const Scan& scan, const backlog_btrfs_member& member) {
                            list.end));
     }
     const uint64_t low = std::max(list.scanned->start, offset) - offset;
-    const uint64_t high = std::min(list.end - offset, member.length);
-    if (const uint64_t covered = high - std::min(low, high); covered < member.length) {
+    const uint64_t high = std::min(list.end - offset, device.length);
+    if (const uint64_t covered = high - std::min(low, high); covered < device.length) {
         notice(fmt::format("{} says nothing of {} of device {}, which is taken to be good",
-                           list.name, human_size(member.length - covered), member.id));
+                           list.name, human_size(device.length - covered), device.id));
     }
     if (list.unfinished_bytes > 0) {
         notice(fmt::format("ddrescue has not finished with {} of {}, which counts as bad for now",
@@ -144,10 +144,10 @@ std::vector<Scan> read_scans(const Arguments& arguments) {
     return scans;
 }
 
-std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Members members) {
+std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Devices devices) {
     // A forgotten --devid would put two mirrors' bad sectors on one, and call them recoverable.
     const auto on_first = [&](const Scan& scan) { return scan.devid == scans[0].devid; };
-    if (scans.size() > 1 && members.size() > 1 && scans[0].devid &&
+    if (scans.size() > 1 && devices.size() > 1 && scans[0].devid &&
         std::ranges::all_of(scans, on_first)) {
         notice(
             fmt::format("taking all {} lists to describe device {}; if they are of several, give "
@@ -156,18 +156,18 @@ std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Member
     }
     std::vector<backlog_btrfs_range> placed;
     for (const Scan& scan : scans) {
-        const backlog_btrfs_member& member = member_for(scan, members, scans.size() == 1);
-        check_fit(scan, member);
+        const backlog_btrfs_device& device = device_for(scan, devices, scans.size() == 1);
+        check_fit(scan, device);
         const uint64_t offset = scan.partition_offset.value_or(0);
         uint64_t outside_bytes = 0;
         for (const auto& [start, length] : scan.list.ranges) {
             const auto within = [&](uint64_t at) {
-                return std::min(std::max(at, offset) - offset, member.length);
+                return std::min(std::max(at, offset) - offset, device.length);
             };
             const uint64_t inside_bytes = within(start + length) - within(start);
             outside_bytes += length - inside_bytes;
             if (inside_bytes > 0) {
-                placed.push_back({member.id, within(start), inside_bytes});
+                placed.push_back({device.id, within(start), inside_bytes});
             }
         }
         if (outside_bytes > 0) {

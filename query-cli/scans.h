@@ -1,4 +1,4 @@
-// The bad-sector lists that `damage` is given, and how each maps onto a member of the volume.
+// The bad-sector lists that `damage` is given, and how each maps onto a device of the volume.
 #pragma once
 
 #include <backlog/btrfs_damage.h>
@@ -18,8 +18,8 @@ struct Scan {
 // Reads the lists. It needs no volume, so that a mistake shows before a long indexing.
 std::vector<Scan> read_scans(const Arguments& arguments);
 
-// The bad ranges, as offsets into members. Refuses a list that does not fit its member.
+// The bad ranges, as offsets into devices. Refuses a list that does not fit its device.
 std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans,
-                                             std::span<const backlog_btrfs_member> members);
+                                             std::span<const backlog_btrfs_device> devices);
 
 }  // namespace backlog::cli

@@ -12,7 +12,7 @@ add_library(backlog_btrfs STATIC
   disk/device.cpp
   disk/disk.cpp
   disk/extent_tree.cpp
-  disk/members.cpp
+  disk/device_set.cpp
   disk/mount.cpp
   disk/parity.cpp
   disk/roots.cpp
@@ -55,7 +55,7 @@ add_library(backlog_btrfs STATIC
   query/volume.cpp
   damage/damage.cpp
   damage/lost_keys.cpp
-  damage/members.cpp
+  damage/devices.cpp
   damage/redundancy.cpp
   shrink/apply.cpp
   shrink/chunk_allocator.cpp

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "query-cli/command.h"
-#include "query-cli/members.h"
+#include "query-cli/devices.h"
 #include "query-cli/output/loss_rows.h"
 #include "query-cli/output/streams.h"
 #include "query-cli/scans.h"
@@ -11,17 +11,17 @@
 namespace backlog::cli {
 namespace {
 
-void tell_of_faults(const MemberList& members, bool listing_missing) {
+void tell_of_faults(const DeviceList& devices, bool listing_missing) {
     const char* hint = listing_missing ? "" : "; --missing lists what lay there";
-    for (const backlog_btrfs_member& member : members.all) {
-        if ((member.flags & BACKLOG_BTRFS_MEMBER_MISSING) != 0) {
+    for (const backlog_btrfs_device& device : devices.all) {
+        if ((device.flags & BACKLOG_BTRFS_DEVICE_MISSING) != 0) {
             notice(fmt::format("no copy on device {} counts as good, unless --device names it{}",
-                               member.id, hint));
-        } else if ((member.flags & BACKLOG_BTRFS_MEMBER_OUTDATED) != 0) {
+                               device.id, hint));
+        } else if ((device.flags & BACKLOG_BTRFS_DEVICE_OUTDATED) != 0) {
             notice(fmt::format("device {} ({}) has missed commits, so no copy on it counts as good",
-                               member.id, member.path));
-        } else if ((member.flags & BACKLOG_BTRFS_MEMBER_SHORT) != 0) {
-            notice(fmt::format("no copy past the end of {} counts as good{}", member.path, hint));
+                               device.id, device.path));
+        } else if ((device.flags & BACKLOG_BTRFS_DEVICE_SHORT) != 0) {
+            notice(fmt::format("no copy past the end of {} counts as good{}", device.path, hint));
         }
     }
 }
@@ -79,7 +79,7 @@ public:
             notice(
                 "on a rescued image, btrfs cannot tell a good copy of a file without checksums "
                 "(nodatacow) from the gap, and repairs neither; copy such files out with this "
-                "member absent");
+                "device absent");
         }
         return Exit::done;
     }
@@ -103,9 +103,9 @@ Exit run_damage(const Arguments& arguments) {
     const Source source(
         arguments, {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
                     .takes_devices = true});
-    const MemberList members(source.volume());
-    const std::vector<backlog_btrfs_range> bad = place_scans(scans, members.all);
-    tell_of_faults(members, missing);
+    const DeviceList devices(source.volume());
+    const std::vector<backlog_btrfs_range> bad = place_scans(scans, devices.all);
+    tell_of_faults(devices, missing);
 
     Report report(source.volume(), arguments);
     Callback callback(report);
@@ -138,10 +138,10 @@ Command damage_command() {
                 {"--block-size", "SIZE", "The -b that badblocks ran with. The default is 1024.",
                  true},
                 {"--devid", "ID",
-                 "The member that was scanned. The default is the only one, or else SOURCE.", true},
+                 "The device that was scanned. The default is the only one, or else SOURCE.", true},
                 {"--partition-offset", "SIZE",
-                 "If a whole disk was scanned, the byte at which the member starts.", true},
-                {"--missing", "", "Also list what lay on members that are missing or cut short."},
+                 "If a whole disk was scanned, the byte at which the device starts.", true},
+                {"--missing", "", "Also list what lay on devices that are missing or cut short."},
                 {"--all-names", "", "Give a row to each hard link of a file."},
                 {"--expand", "", "In a table, give a row to each snapshot."},
             },
@@ -150,7 +150,7 @@ Command damage_command() {
                 {"See what a rescue has not recovered", "rescued.img --ddrescue rescued.map"},
                 {"Do so after a scan of the whole disk",
                  "/home --badblocks bad.txt --partition-offset 1M"},
-                {"Judge two failing members together",
+                {"Judge two failing devices together",
                  "/pool --ddrescue a.map --devid 1 --ddrescue b.map --devid 2"},
             },
         .run = run_damage,

@@ -34,8 +34,8 @@ Ranges ranges_from_file(const std::string& path) {
             reader.name(), names));
     } else if (!list.logged_devices.empty()) {
         notice(
-            fmt::format("the messages are about device {}; the answer holds only if that is a "
-                        "member of SOURCE",
+            fmt::format("the messages are about device {}; the answer holds only if that "
+                        "belongs to SOURCE",
                         *list.logged_devices.begin()));
     }
     if (list.stripes > 0) {
@@ -211,8 +211,8 @@ Command owners_command() {
             {
                 {"--from-file", "FILE",
                  "Read a range a line, or the kernel's log as it is. - is standard input."},
-                {"--physical", "DEVID:RANGE",
-                 "Ask about offsets into one member device. May be repeated.", true},
+                {"--physical", "DEVID:RANGE", "Ask about offsets into one device. May be repeated.",
+                 true},
                 {"--whole-extent", "",
                  "Also list owners that hold the extent, but use none of the range."},
                 {"--partial", "",

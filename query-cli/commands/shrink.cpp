@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "query-cli/deletions.h"
-#include "query-cli/members.h"
+#include "query-cli/devices.h"
 #include "query-cli/source.h"
 #include "support/numbers.h"
 #include "support/text.h"
@@ -166,26 +166,26 @@ void require_mount_point(const std::string& path) {
     }
 }
 
-std::string member_name(const backlog_btrfs_member& member) {
-    return fmt::format("device {} ({})", member.id,
-                       member.path != nullptr ? member.path : "missing");
+std::string device_name(const backlog_btrfs_device& device) {
+    return fmt::format("device {} ({})", device.id,
+                       device.path != nullptr ? device.path : "missing");
 }
 
 // The user cuts the partition next, so there must be no doubt which one that is.
-uint64_t choose_device(const MemberList& members, Target target, bool apply) {
+uint64_t choose_device(const DeviceList& devices, Target target, bool apply) {
     const bool given = target.device != BACKLOG_BTRFS_ONLY_DEVICE;
     std::string names;
-    for (const backlog_btrfs_member& member : members.all) {
-        if ((member.flags & BACKLOG_BTRFS_MEMBER_SOURCE) != 0 && (apply || !given)) {
-            if (given && target.device != member.id) {
+    for (const backlog_btrfs_device& device : devices.all) {
+        if ((device.flags & BACKLOG_BTRFS_DEVICE_SOURCE) != 0 && (apply || !given)) {
+            if (given && target.device != device.id) {
                 refuse(fmt::format("the source is {}, not device {}; name the mount point",
-                                   member_name(member), target.device));
+                                   device_name(device), target.device));
             }
-            return member.id;
+            return device.id;
         }
-        names += (names.empty() ? "" : ", ") + member_name(member);
+        names += (names.empty() ? "" : ", ") + device_name(device);
     }
-    if (!given && members.all.size() > 1) {
+    if (!given && devices.all.size() > 1) {
         refuse(fmt::format("the volume has {}; say which, as DEVID:SIZE", names));
     }
     return target.device;
@@ -208,11 +208,11 @@ Exit run_shrink(const Arguments& arguments) {
         refuse(fmt::format("--apply needs a mounted volume; mount {}, and name the mount point",
                            arguments.source));
     }
-    const MemberList members(volume);
+    const DeviceList devices(volume);
     const auto plan = planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume,
-                                                choose_device(members, target, apply), target.size);
+                                                choose_device(devices, target, apply), target.size);
     const std::string device =
-        member_name(*std::ranges::find(members.all, plan->device, &backlog_btrfs_member::id));
+        device_name(*std::ranges::find(devices.all, plan->device, &backlog_btrfs_device::id));
     if (arguments.has("--by-subvolume")) {
         print_subvolumes(format, *plan, volume);
     } else {

@@ -97,7 +97,7 @@ def first_extent(path):
     ],
 )
 def test_recoverable_is_what_the_kernel_can_still_read(rng, profile, device_count, width, missing):
-    """`width` is how many members hold distinct data in a stripe."""
+    """`width` is how many devices hold distinct data in a stripe."""
     metadata = "dup" if device_count == 1 else "raid1"
     with scratch_volume(400 * MIB, device_count, ["-d", profile, "-m", metadata]) as volume:
         content = [(MARK + b"%08d" % n).ljust(SECTOR - 64) + rng.randbytes(64) for n in range(768)]
@@ -159,7 +159,7 @@ def test_a_compressed_extent_is_judged_whole_and_preallocation_has_nothing_to_lo
         assert verdicts(extents[1], (0, 1), (1, 1)) == {("spare", SECTOR, True)}
 
 
-def test_which_member_a_list_describes():
+def test_which_device_a_list_describes():
     with scratch_volume(400 * MIB, 2) as volume:
         listing = volume.db.with_name("bad.txt")
         listing.write_text("64\n")
@@ -172,7 +172,7 @@ def test_which_member_a_list_describes():
         assert [row["devid"] for row in rows] == [1]
 
 
-def test_a_member_that_missed_commits_holds_no_good_copy(rng):
+def test_a_device_that_missed_commits_holds_no_good_copy(rng):
     with scratch_volume(400 * MIB, 2, ["-d", "raid1"]) as volume:
         volume.commit()
         with open(volume.images[1], "rb") as file:

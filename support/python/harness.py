@@ -179,7 +179,7 @@ class Volume:
     devices: Sequence[Path]
 
     def mount(self, *options: str) -> None:
-        # Naming the members keeps the kernel from using stale ones on recycled loop devices.
+        # Naming the devices keeps the kernel from using stale ones on recycled loop devices.
         # And with the usual timer, a slow test would meet commits that a quick one does not.
         every = ["commit=300", *options, *(f"device={device}" for device in self.devices)]
         shell("mount", "-t", "btrfs", "-o", ",".join(every), self.devices[0], self.top)

@@ -1,7 +1,7 @@
 // The entry points of backlog/btrfs_damage.h: from bad ranges to their owners, each with a verdict.
 #include "btrfs/api/handle.h"
+#include "btrfs/damage/devices.h"
 #include "btrfs/damage/lost_keys.h"
-#include "btrfs/damage/members.h"
 #include "btrfs/damage/redundancy.h"
 #include "btrfs/disk/extent_tree.h"
 #include "btrfs/query/owners.h"
@@ -9,13 +9,13 @@
 namespace backlog::btrfs {
 namespace {
 
-// What the members lack that have any of the `faults`.
-void add_lacking(Ranges& ranges, std::span<const backlog_btrfs_member> members, uint32_t faults) {
-    for (const backlog_btrfs_member& member : members) {
-        const uint32_t own = member.flags & faults;
+// What the devices lack that have any of the `faults`.
+void add_lacking(Ranges& ranges, std::span<const backlog_btrfs_device> devices, uint32_t faults) {
+    for (const backlog_btrfs_device& device : devices) {
+        const uint32_t own = device.flags & faults;
         if (own != 0) {
-            const uint64_t good = own == BACKLOG_BTRFS_MEMBER_SHORT ? member.real_length : 0;
-            ranges.push_back({member.id, good, member.length - good});
+            const uint64_t good = own == BACKLOG_BTRFS_DEVICE_SHORT ? device.real_length : 0;
+            ranges.push_back({device.id, good, device.length - good});
         }
     }
 }
@@ -77,12 +77,12 @@ private:
 
 using namespace backlog::btrfs;
 
-backlog_status backlog_btrfs_members(backlog_btrfs* volume, backlog_btrfs_member_visitor visitor,
+backlog_status backlog_btrfs_devices(backlog_btrfs* volume, backlog_btrfs_device_visitor visitor,
                                      void* context) {
     return serve_even_partial(volume, [&] {
         require(visitor != nullptr, "the visitor is null");
-        for (const backlog_btrfs_member& member : describe_members(*volume)) {
-            obey(visitor(context, &member));
+        for (const backlog_btrfs_device& device : describe_devices(*volume)) {
+            obey(visitor(context, &device));
         }
     });
 }
@@ -108,11 +108,11 @@ backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_r
         require(std::ranges::count(asked, BACKLOG_BTRFS_LOGICAL, &backlog_btrfs_range::device) == 0,
                 "bad ranges must be physical");
 
-        constexpr uint32_t absent = BACKLOG_BTRFS_MEMBER_MISSING | BACKLOG_BTRFS_MEMBER_SHORT;
-        const std::vector<backlog_btrfs_member> members = describe_members(*volume);
-        add_lacking(asked, members, flags != 0 ? absent : 0);
+        constexpr uint32_t absent = BACKLOG_BTRFS_DEVICE_MISSING | BACKLOG_BTRFS_DEVICE_SHORT;
+        const std::vector<backlog_btrfs_device> devices = describe_devices(*volume);
+        add_lacking(asked, devices, flags != 0 ? absent : 0);
         Ranges all_bad = asked;
-        add_lacking(all_bad, members, absent | BACKLOG_BTRFS_MEMBER_OUTDATED);
+        add_lacking(all_bad, devices, absent | BACKLOG_BTRFS_DEVICE_OUTDATED);
 
         const uint64_t sector_bytes = volume->view().inventory.sector_bytes;
         const Doomed doomed =

@@ -158,10 +158,10 @@ bool Redundancy::block_survives(backlog_range logical) const {
 }
 
 bool Redundancy::superblock_survives() const {
-    return std::ranges::any_of(chunks_.members(), [&](const Member& member) {
+    return std::ranges::any_of(chunks_.devices(), [&](const DeviceItem& device) {
         return std::ranges::any_of(superblock_offsets, [&](uint64_t position) {
-            return position + superblock_bytes < member.total_bytes &&
-                   bad_in({member.id, position, superblock_bytes}).empty();
+            return position + superblock_bytes < device.total_bytes &&
+                   bad_in({device.id, position, superblock_bytes}).empty();
         });
     });
 }

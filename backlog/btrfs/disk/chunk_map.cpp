@@ -123,7 +123,7 @@ void ChunkMap::add_item(const Key& key, Bytes item) {
         add(parse_chunk(key.offset, item));
     } else if (key.type == BTRFS_DEV_ITEM_KEY) {
         const auto raw = load<btrfs_dev_item>(item);
-        members_.push_back({le64toh(raw.devid), le64toh(raw.total_bytes), le64toh(raw.bytes_used),
+        devices_.push_back({le64toh(raw.devid), le64toh(raw.total_bytes), le64toh(raw.bytes_used),
                             to_uuid(raw.uuid)});
     }
 }
@@ -146,19 +146,19 @@ const Chunk* ChunkMap::find(uint64_t logical) const {
     return found != chunks_.end() && found->start <= logical ? &*found : nullptr;
 }
 
-const Member* ChunkMap::find_member(uint64_t id) const {
-    const auto found = std::ranges::find(members_, id, &Member::id);
-    return found != members_.end() ? &*found : nullptr;
+const DeviceItem* ChunkMap::find_device(uint64_t id) const {
+    const auto found = std::ranges::find(devices_, id, &DeviceItem::id);
+    return found != devices_.end() ? &*found : nullptr;
 }
 
 std::string ChunkMap::encode() const {
     ByteWriter out;
-    out.varint(members_.size());
-    for (const Member& member : members_) {
-        out.varint(member.id);
-        out.varint(member.total_bytes);
-        out.varint(member.allocated_bytes);
-        out.uuid(member.uuid);
+    out.varint(devices_.size());
+    for (const DeviceItem& device : devices_) {
+        out.varint(device.id);
+        out.varint(device.total_bytes);
+        out.varint(device.allocated_bytes);
+        out.uuid(device.uuid);
     }
     for (const Chunk& chunk : chunks_) {
         out.varint(chunk.start);
@@ -176,9 +176,9 @@ std::string ChunkMap::encode() const {
 ChunkMap ChunkMap::decode(Bytes bytes) {
     ByteReader in(bytes);
     ChunkMap map;
-    map.members_.resize(in.count());
-    for (Member& member : map.members_) {
-        member = {in.varint(), in.varint(), in.varint(), in.uuid()};
+    map.devices_.resize(in.count());
+    for (DeviceItem& device : map.devices_) {
+        device = {in.varint(), in.varint(), in.varint(), in.uuid()};
     }
     while (!in.done()) {
         Chunk chunk{in.varint(), in.varint(), in.varint()};

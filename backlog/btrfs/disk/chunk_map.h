@@ -61,13 +61,13 @@ struct Chunk {
 };
 
 // A device as the chunk tree records it.
-struct Member {
+struct DeviceItem {
     uint64_t id = 0;
     uint64_t total_bytes = 0;
     uint64_t allocated_bytes = 0;
     Uuid uuid{};
 
-    bool operator==(const Member&) const = default;
+    bool operator==(const DeviceItem&) const = default;
 };
 
 class ChunkMap {
@@ -82,9 +82,9 @@ public:
     void add(Chunk chunk);
 
     [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
-    [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+    [[nodiscard]] const std::vector<DeviceItem>& devices() const { return devices_; }
     [[nodiscard]] const Chunk* find(uint64_t logical) const;
-    [[nodiscard]] const Member* find_member(uint64_t id) const;
+    [[nodiscard]] const DeviceItem* find_device(uint64_t id) const;
     [[nodiscard]] std::span<const Chunk> overlapping(uint64_t first, uint64_t end) const;
 
     [[nodiscard]] std::string encode() const;
@@ -92,7 +92,7 @@ public:
 
 private:
     std::vector<Chunk> chunks_;
-    std::vector<Member> members_;
+    std::vector<DeviceItem> devices_;
 };
 
 }  // namespace backlog::btrfs

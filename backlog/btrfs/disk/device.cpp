@@ -103,7 +103,7 @@ void Device::reload_superblock() {
     }
     if (had_magic) {
         throw DiskError(BACKLOG_DAMAGED,
-                        fmt::format("every superblock of {} is damaged; name another member of the "
+                        fmt::format("every superblock of {} is damaged; name another device of the "
                                     "volume, or see `btrfs rescue`",
                                     path_));
     }

@@ -1,4 +1,4 @@
-// One member device or image, opened read-only.
+// One device or image, opened read-only.
 //
 // Block devices are read with O_DIRECT: btrfs writes past their page cache, which would go on
 // showing old tree blocks. Images go through the page cache, as a loop device's writes do.

@@ -40,22 +40,22 @@ struct Disk::Batch {
     size_t end = 0;
 };
 
-Disk::Disk(Members members) : members_(std::move(members)) {
+Disk::Disk(DeviceSet devices) : devices_(std::move(devices)) {
     take_superblock();
 }
 
 void Disk::reload_superblock() {
-    members_.reload();
-    if (members_.superblock().uuid != superblock_.uuid) {
+    devices_.reload();
+    if (devices_.superblock().uuid != superblock_.uuid) {
         throw DiskError(BACKLOG_INVALID, "the device holds another file system now; open it again");
     }
     take_superblock();
 }
 
 void Disk::take_superblock() {
-    superblock_ = members_.superblock();
+    superblock_ = devices_.superblock();
     rules_ = {.checksum_type = superblock_.checksum_type};
-    for (const Device& device : members_.devices()) {
+    for (const Device& device : devices_.all()) {
         rules_.stamps.push_back(device.superblock().metadata_uuid);
     }
 }
@@ -87,7 +87,7 @@ std::string Disk::read_copy(const Chunk& chunk, size_t copy, const Subtree& bloc
     for (size_t done = 0; done < buffer.size(); done += place.length) {
         place = chunk.locate(block.pointer.address + done, copy);
         place.length = std::min<uint64_t>(place.length, buffer.size() - done);
-        device = members_.find(place.device);
+        device = devices_.find(place.device);
         if (device == nullptr) {
             return fmt::format("device {} is missing", place.device);
         }
@@ -114,10 +114,10 @@ bool Disk::read_from_parity(const Chunk& chunk, const Subtree& block,
         for (size_t done = 0; whole && done < buffer.size();) {
             const Place place = chunk.locate(block.pointer.address + done, 0);
             const size_t length = std::min<uint64_t>(place.length, buffer.size() - done);
-            const Device* device = members_.find(place.device);
+            const Device* device = devices_.find(place.device);
             // A block that spans two cells may have lost only one of them.
             char* out = buffer.data() + done;
-            whole = rebuild(members_, chunk, way, place.logical, out, length) ||
+            whole = rebuild(devices_, chunk, way, place.logical, out, length) ||
                     (device != nullptr && device->read(place.physical, out, length) == 0);
             done += length;
         }
@@ -152,12 +152,12 @@ ReadBuffer Disk::read(const Subtree& block) const {
             return buffer;
         }
         incomplete = std::ranges::any_of(chunk->stripes, [&](const Stripe& stripe) {
-            const Device* device = members_.find(stripe.device);
+            const Device* device = devices_.find(stripe.device);
             return device == nullptr ||
                    device->size_bytes() < stripe.offset + chunk->stripe_bytes();
         });
     }
-    const char* remedy = incomplete ? "name every member of the volume, whole (--device)"
+    const char* remedy = incomplete ? "name every device of the volume, whole (--device)"
                                     : "the volume is damaged: run `btrfs check` on it";
     throw Unreadable(block, fmt::format("tree block {} of generation {} has no good copy ({}); {}; "
                                         "`damage` and `owners --partial` go past it",
@@ -175,7 +175,7 @@ std::vector<Disk::Batch> Disk::plan_batches(std::span<const Subtree> blocks) con
         for (size_t copy = 0; chunk != nullptr && device == nullptr && copy < chunk->copies();
              ++copy) {
             place = chunk->locate(address, copy);
-            device = place.length >= node_bytes ? members_.find(place.device) : nullptr;
+            device = place.length >= node_bytes ? devices_.find(place.device) : nullptr;
         }
         if (device != nullptr && !batches.empty() && batches.back().device == device) {
             Batch& last = batches.back();
@@ -197,7 +197,7 @@ std::vector<Disk::Batch> Disk::plan_batches(std::span<const Subtree> blocks) con
 size_t Disk::workers() const {
     // Direct reads have no read-ahead, so more threads keep more of them in flight.
     const size_t cores = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
-    return members_.devices()[0].is_direct() ? 2 * cores : cores;
+    return devices_.all()[0].is_direct() ? 2 * cores : cores;
 }
 
 void Disk::read_many(std::span<const Subtree> blocks, const Visitor& visitor) const {
@@ -248,7 +248,7 @@ bool Disk::has_committed_since() const {
             guard([&] { generation = Device(device.path()).superblock().generation; }));
         return generation > superblock_.generation;
     };
-    return members_.mount() != nullptr && std::ranges::any_of(members_.devices(), is_newer);
+    return devices_.mount() != nullptr && std::ranges::any_of(devices_.all(), is_newer);
 }
 
 bool Disk::writes_off(const Unreadable& failure, uint64_t tree, const KeyRange& keys) const {

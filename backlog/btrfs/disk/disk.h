@@ -5,8 +5,8 @@
 // from any later superblock, which is how Suspects tells it from a corrupt one.
 #pragma once
 
+#include "btrfs/disk/device_set.h"
 #include "btrfs/disk/losses.h"
-#include "btrfs/disk/members.h"
 #include "btrfs/disk/tree_block.h"
 
 #include <set>
@@ -42,9 +42,9 @@ public:
     };
 
     // Has a superblock, and no chunks until they are loaded or assumed.
-    explicit Disk(Members members);
+    explicit Disk(DeviceSet devices);
 
-    [[nodiscard]] const Members& members() const { return members_; }
+    [[nodiscard]] const DeviceSet& devices() const { return devices_; }
     [[nodiscard]] const Superblock& superblock() const { return superblock_; }
     [[nodiscard]] const ChunkMap& chunks() const { return *chunks_; }
 
@@ -80,7 +80,7 @@ private:
                                         const ReadBuffer& buffer) const;
     [[nodiscard]] std::vector<Batch> plan_batches(std::span<const Subtree> blocks) const;
 
-    Members members_;
+    DeviceSet devices_;
     Superblock superblock_;
     BlockRules rules_;
     std::shared_ptr<const ChunkMap> chunks_ = std::make_shared<ChunkMap>();

@@ -49,7 +49,7 @@ bool is_among(const std::string& device, const std::vector<std::string>& nodes) 
     return wanted != 0 && std::ranges::find(nodes, wanted, number) != nodes.end();
 }
 
-// A seed device is a member of every volume that sprouted from it, but stands for none of them.
+// A seed device belongs to every volume that sprouted from it, but stands for none of them.
 bool is_seed_of(const Mount& mount, const std::string& device) {
     const Descriptor file = Descriptor::try_open(device, O_RDONLY);
     std::array<char, sizeof(RawSuperblock)> bytes{};

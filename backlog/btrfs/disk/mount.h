@@ -17,7 +17,7 @@ public:
 
     // The btrfs that holds `path`, if one does.
     static std::optional<Mount> containing(const std::string& path);
-    // A mount of the btrfs that has the block device `path` as a member, if there is one.
+    // A mount of the btrfs that the block device `path` belongs to, if there is one.
     static std::optional<Mount> of_device(const std::string& path);
 
     // A directory in the mount, and a descriptor of it for ioctls.
@@ -28,7 +28,7 @@ public:
     [[nodiscard]] const Uuid& kernel_uuid() const { return uuid_; }
 
     [[nodiscard]] std::vector<DeviceInfo> devices() const;
-    // The members' nodes in /dev, by the kernel's own names for them.
+    // The devices' nodes in /dev, by the kernel's own names for them.
     [[nodiscard]] std::vector<std::string> device_nodes() const;
 
     // The subvolume that holds the directory.

@@ -22,7 +22,7 @@ size_t count_rebuilds(const Chunk& chunk) {
     return chunk.parity_cells() == 2 ? 1 + chunk.data_cells() : chunk.parity_cells();
 }
 
-bool rebuild(const Members& members, const Chunk& chunk, size_t way, uint64_t logical, char* out,
+bool rebuild(const DeviceSet& devices, const Chunk& chunk, size_t way, uint64_t logical, char* out,
              size_t length) {
     const uint64_t offset = logical - chunk.start;
     const uint64_t row = offset / chunk.row_bytes();
@@ -47,7 +47,7 @@ bool rebuild(const Members& members, const Chunk& chunk, size_t way, uint64_t lo
             continue;
         }
         const Stripe& stripe = chunk.stripes[chunk.stripe_of(cell, row)];
-        const Device* device = members.find(stripe.device);
+        const Device* device = devices.find(stripe.device);
         const uint64_t physical = stripe.offset + row * cell_bytes + offset % cell_bytes;
         if (device == nullptr || device->read(physical, buffer.data(), length) != 0) {
             return false;

@@ -54,12 +54,12 @@ std::string default_index_path(const Uuid& uuid, Feed feed) {
            (feed == Feed::kernel ? ".kernel" : "");
 }
 
-IndexDirectory default_index_directory(const Members& members, Feed feed, bool spare_volume,
+IndexDirectory default_index_directory(const DeviceSet& devices, Feed feed, bool spare_volume,
                                        const Reporter& reporter) {
-    const std::string path = default_index_path(members.superblock().uuid, feed);
+    const std::string path = default_index_path(devices.superblock().uuid, feed);
     const std::optional<Mount> home =
-        members.mount() != nullptr ? Mount::containing(existing_ancestor(path)) : std::nullopt;
-    if (home && home->kernel_uuid() == members.mount()->kernel_uuid()) {
+        devices.mount() != nullptr ? Mount::containing(existing_ancestor(path)) : std::nullopt;
+    if (home && home->kernel_uuid() == devices.mount()->kernel_uuid()) {
         const char* fragility = home->fragility();
         if (fragility != nullptr || spare_volume) {
             reporter.notice(fmt::format(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "btrfs/catalog/state.h"
-#include "btrfs/disk/members.h"
+#include "btrfs/disk/device_set.h"
 #include "btrfs/indexer/directory.h"
 #include "btrfs/support/reporter.h"
 
@@ -13,7 +13,7 @@ namespace backlog::btrfs {
 
 // Opens or creates that directory. If it lies on the volume itself, and the volume is fragile or
 // is to be spared, gives a temporary one in its place.
-[[nodiscard]] IndexDirectory default_index_directory(const Members& members, Feed feed,
+[[nodiscard]] IndexDirectory default_index_directory(const DeviceSet& devices, Feed feed,
                                                      bool spare_volume, const Reporter& reporter);
 
 }  // namespace backlog::btrfs

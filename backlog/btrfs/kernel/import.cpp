@@ -103,7 +103,7 @@ private:
     // Those before a gap may be what fills the cap or the volume, and keeps the kernel from
     // recording.
     void release_useless_runs() const {
-        const Mount* mount = disk_.members().mount();
+        const Mount* mount = disk_.devices().mount();
         if (mount != nullptr && useless_before_ > 1 && !directory_.is_temporary() &&
             needs_release(disk_, {.run = useless_before_})) {
             static_cast<void>(release_runs(*mount, useless_before_));
@@ -208,7 +208,7 @@ RefreshReport import_runs(Disk& disk, const IndexDirectory& directory, const Sta
 
 void release_imported_runs(const Disk& disk, const View& view, const Reporter& reporter) {
     const Position position = view.anchor.log;
-    const Mount* mount = disk.members().mount();
+    const Mount* mount = disk.devices().mount();
     if (mount == nullptr || position == off_chain || !needs_release(disk, position)) {
         return;
     }

@@ -213,14 +213,14 @@ private:
         }
         for (size_t number = 0; number < ranges.size(); ++number) {
             const backlog_btrfs_range& range = ranges[number];
-            const Member* member = view_.chunks->find_member(range.device);
-            if (member == nullptr) {
+            const DeviceItem* device = view_.chunks->find_device(range.device);
+            if (device == nullptr) {
                 continue;
             }
             for (const uint64_t position : superblock_offsets) {
                 const uint64_t low = std::max(range.start, position);
                 const uint64_t high = std::min(end_of(range), position + superblock_bytes);
-                if (low < high && position + superblock_bytes <= member->total_bytes) {
+                if (low < high && position + superblock_bytes <= device->total_bytes) {
                     report_internal(number, "superblock", {}, {range.device, low, high - low});
                 }
             }
@@ -247,10 +247,10 @@ uint32_t find_owners(const View& view, Disk* disk, std::span<const backlog_btrfs
 }
 
 std::string describe_reasons(const View& view, const backlog_btrfs_range& range, uint32_t reasons) {
-    const Member* member = view.chunks->find_member(range.device);
-    if (member != nullptr && range.start >= member->total_bytes) {
-        return fmt::format("it is past the end of device {}, which has {} bytes", member->id,
-                           member->total_bytes);
+    const DeviceItem* device = view.chunks->find_device(range.device);
+    if (device != nullptr && range.start >= device->total_bytes) {
+        return fmt::format("it is past the end of device {}, which has {} bytes", device->id,
+                           device->total_bytes);
     }
     constexpr std::array<std::pair<uint32_t, const char*>, 7> phrases{{
         {BACKLOG_BTRFS_UNOWNED_FREE, "free space"},

@@ -44,8 +44,8 @@ std::vector<DeviceExtent> device_extents(const ChunkMap& chunks) {
 
 [[noreturn]] void fail_no_device(const ChunkMap& chunks, uint64_t device) {
     std::string ids;
-    for (const Member& member : chunks.members()) {
-        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", member.id);
+    for (const DeviceItem& device : chunks.devices()) {
+        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", device.id);
     }
     throw Error(BACKLOG_INVALID,
                 fmt::format("the volume has no device {}; its devids are {}", device, ids));
@@ -64,7 +64,7 @@ std::vector<Piece> cut_into_pieces(const ChunkMap& chunks,
             pieces.push_back({number, range.start, end});
             continue;
         }
-        if (chunks.find_member(range.device) == nullptr) {
+        if (chunks.find_device(range.device) == nullptr) {
             fail_no_device(chunks, range.device);
         }
         if (extents.empty()) {

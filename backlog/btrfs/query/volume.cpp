@@ -46,10 +46,10 @@ Volume::Volume(const std::string& source, VolumeOptions options)
                     source + " is a Backlog database, but not the index of a btrfs volume");
     }
     if (found.mount) {
-        disk_.emplace(Members(std::move(*found.mount)));
+        disk_.emplace(DeviceSet(std::move(*found.mount)));
     } else if (source_ == BACKLOG_BTRFS_SOURCE_UNMOUNTED) {
         options_.devices.insert(options_.devices.begin(), source);
-        disk_.emplace(Members(options_.devices));
+        disk_.emplace(DeviceSet(options_.devices));
     }
     if (disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0) {
         disk_->set_on_loss(OnLoss::go_past);
@@ -72,7 +72,7 @@ IndexDirectory Volume::choose_directory(const std::string& source) const {
     const std::string& named = options_.database;
     if (refreshes()) {
         const bool spare = (options_.flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) != 0;
-        return named.empty() ? default_index_directory(disk_->members(), feed(), spare, reporter())
+        return named.empty() ? default_index_directory(disk_->devices(), feed(), spare, reporter())
                              : IndexDirectory(named, true);
     }
     const std::string path =
@@ -149,7 +149,7 @@ std::unique_ptr<View> Volume::refresh_past_losses() {
         }
         throw DiskError(BACKLOG_DAMAGED,
                         fmt::format("nothing can be found without tree block {}, the top of the "
-                                    "root tree or the chunk tree; name any missing member "
+                                    "root tree or the chunk tree; name any missing device "
                                     "(--device), rescue more of the disk, or see `btrfs rescue`",
                                     failure.block().pointer.address));
     }
@@ -209,7 +209,7 @@ uint32_t Volume::conditions() const {
         // An fsync changes the log without a commit, and so without a refresh.
         all &= ~uint32_t{BACKLOG_BTRFS_CONDITION_LOG_TREE};
         all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_CONDITION_LOG_TREE : 0;
-        all |= disk_->members().shortfalls(*view_->chunks).empty()
+        all |= disk_->devices().shortfalls(*view_->chunks).empty()
                    ? 0
                    : BACKLOG_BTRFS_CONDITION_DEGRADED;
     }
@@ -246,11 +246,11 @@ void Volume::announce_conditions() {
     if (!disk_) {
         return;
     }
-    for (const std::string& shortfall : disk_->members().shortfalls(*view_->chunks)) {
+    for (const std::string& shortfall : disk_->devices().shortfalls(*view_->chunks)) {
         announce(BACKLOG_BTRFS_CONDITION_DEGRADED,
                  shortfall + "; answering from the metadata that is there");
     }
-    for (const Device& device : disk_->members().devices()) {
+    for (const Device& device : disk_->devices().all()) {
         if (device.uses_backup_superblock()) {
             reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup",
                                           device.path()));

@@ -47,7 +47,7 @@ public:
     // Null for an index that answers alone.
     [[nodiscard]] Disk* disk() { return disk_ ? &*disk_ : nullptr; }
     // Null unless the volume is mounted.
-    [[nodiscard]] const Mount* mount() const { return disk_ ? disk_->members().mount() : nullptr; }
+    [[nodiscard]] const Mount* mount() const { return disk_ ? disk_->devices().mount() : nullptr; }
 
     // Whether the index is kept level with the disk, and not just read.
     [[nodiscard]] bool refreshes() const;

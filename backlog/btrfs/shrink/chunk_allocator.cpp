@@ -33,33 +33,34 @@ const Profile& profile_of(uint64_t type) {
 }
 
 ChunkAllocator::ChunkAllocator(const ChunkMap& chunks, std::span<const uint64_t> closed) {
-    for (const Member& member : chunks.members()) {
-        if (std::ranges::count(closed, member.id) != 0) {
+    for (const DeviceItem& item : chunks.devices()) {
+        if (std::ranges::count(closed, item.id) != 0) {
             continue;
         }
-        std::vector<Hole> taken{{member.total_bytes, member.total_bytes}};
+        std::vector<Hole> taken{{item.total_bytes, item.total_bytes}};
         for (const Chunk& chunk : chunks.chunks()) {
             for (const Stripe& stripe : chunk.stripes) {
-                if (stripe.device == member.id) {
+                if (stripe.device == item.id) {
                     taken.push_back({stripe.offset, stripe.offset + chunk.stripe_bytes()});
                 }
             }
         }
         std::ranges::sort(taken, {}, &Hole::start);
-        Drive& drive = drives_.emplace_back(Drive{.id = member.id, .size = member.total_bytes});
+        DeviceSpace& device =
+            devices_.emplace_back(DeviceSpace{.id = item.id, .size = item.total_bytes});
         uint64_t at = boot_area_bytes;
         for (const Hole& stripe : taken) {
             if (stripe.start > at) {
-                drive.holes.push_back({at, stripe.start});
+                device.holes.push_back({at, stripe.start});
             }
             at = std::max(at, stripe.end);
-            drive.allocated += stripe.end - stripe.start;
+            device.allocated += stripe.end - stripe.start;
         }
     }
     metadata_chunk_bytes_ = total_bytes() > 50 * gib ? gib : 256 * mib;
 }
 
-ChunkAllocator::Hole ChunkAllocator::Drive::find(uint64_t wanted) const {
+ChunkAllocator::Hole ChunkAllocator::DeviceSpace::find(uint64_t wanted) const {
     Hole largest;
     for (const Hole& hole : holes) {
         const uint64_t length = std::min(excess(std::min(hole.end, size), hole.start), wanted);
@@ -73,9 +74,9 @@ ChunkAllocator::Hole ChunkAllocator::Drive::find(uint64_t wanted) const {
     return largest;
 }
 
-ChunkAllocator::Drive* ChunkAllocator::find_drive(uint64_t id) {
-    const auto found = std::ranges::find(drives_, id, &Drive::id);
-    return found == drives_.end() ? nullptr : &*found;
+ChunkAllocator::DeviceSpace* ChunkAllocator::find_device(uint64_t id) {
+    const auto found = std::ranges::find(devices_, id, &DeviceSpace::id);
+    return found == devices_.end() ? nullptr : &*found;
 }
 
 uint64_t ChunkAllocator::chunk_bytes_max(uint64_t type) const {
@@ -88,7 +89,7 @@ uint64_t ChunkAllocator::chunk_bytes_max(uint64_t type) const {
 uint64_t ChunkAllocator::stripe_bytes_max(uint64_t type, size_t devices) const {
     const Profile& profile = profile_of(type);
     devices =
-        std::max(devices_used(profile, std::min(devices, drives_.size())), profile.devices_min);
+        std::max(devices_used(profile, std::min(devices, devices_.size())), profile.devices_min);
     const Chunk shape{.type = type,
                       .stripes = std::vector<Stripe>(devices * profile.stripes_per_device)};
     const uint64_t length = std::min(chunk_bytes_max(type), total_bytes() / 10);
@@ -97,23 +98,23 @@ uint64_t ChunkAllocator::stripe_bytes_max(uint64_t type, size_t devices) const {
 
 std::optional<Chunk> ChunkAllocator::allocate(uint64_t type) {
     struct Offer {
-        Drive* drive;
+        DeviceSpace* device;
         uint64_t start;
         uint64_t length;
     };
     const Profile& profile = profile_of(type);
     const uint64_t least = cell_bytes * profile.stripes_per_device;
     std::vector<Offer> offers;
-    for (Drive& drive : drives_) {
+    for (DeviceSpace& device : devices_) {
         const Hole hole =
-            drive.find(std::min(chunk_bytes_max(type), gib) * profile.stripes_per_device);
+            device.find(std::min(chunk_bytes_max(type), gib) * profile.stripes_per_device);
         // Stripes past the end of a shrinking device still count against it.
-        if (hole.end - hole.start >= least && excess(drive.size, drive.allocated) >= least) {
-            offers.push_back({&drive, hole.start, hole.end - hole.start});
+        if (hole.end - hole.start >= least && excess(device.size, device.allocated) >= least) {
+            offers.push_back({&device, hole.start, hole.end - hole.start});
         }
     }
     std::ranges::stable_sort(offers, std::greater(), [](const Offer& offer) {
-        return std::pair(offer.length, offer.drive->size - offer.drive->allocated);
+        return std::pair(offer.length, offer.device->size - offer.device->allocated);
     });
     offers.resize(devices_used(profile, offers.size()));
     if (offers.size() < profile.devices_min) {
@@ -124,14 +125,14 @@ std::optional<Chunk> ChunkAllocator::allocate(uint64_t type) {
     Chunk chunk{.type = type};
     for (const Offer& offer : offers) {
         const auto hole =
-            std::ranges::lower_bound(offer.drive->holes, offer.start, {}, &Hole::start);
+            std::ranges::lower_bound(offer.device->holes, offer.start, {}, &Hole::start);
         for (size_t copy = 0; copy < profile.stripes_per_device; ++copy) {
-            chunk.stripes.push_back({offer.drive->id, hole->start});
+            chunk.stripes.push_back({offer.device->id, hole->start});
             hole->start += stripe_bytes;
-            offer.drive->allocated += stripe_bytes;
+            offer.device->allocated += stripe_bytes;
         }
         if (hole->start == hole->end) {
-            offer.drive->holes.erase(hole);
+            offer.device->holes.erase(hole);
         }
     }
     chunk.length = stripe_bytes * chunk.data_cells();
@@ -140,14 +141,14 @@ std::optional<Chunk> ChunkAllocator::allocate(uint64_t type) {
 
 void ChunkAllocator::release(const Chunk& chunk) {
     for (const Stripe& stripe : chunk.stripes) {
-        Drive* drive = find_drive(stripe.device);
-        if (drive == nullptr) {
+        DeviceSpace* device = find_device(stripe.device);
+        if (device == nullptr) {
             continue;
         }
-        drive->allocated -= chunk.stripe_bytes();
+        device->allocated -= chunk.stripe_bytes();
         const Hole freed{std::max(stripe.offset, boot_area_bytes),
                          std::max(stripe.offset + chunk.stripe_bytes(), boot_area_bytes)};
-        std::vector<Hole>& holes = drive->holes;
+        std::vector<Hole>& holes = device->holes;
         auto at =
             holes.insert(std::ranges::lower_bound(holes, freed.start, {}, &Hole::start), freed);
         if (at + 1 != holes.end() && at[1].start == at->end) {
@@ -161,31 +162,31 @@ void ChunkAllocator::release(const Chunk& chunk) {
     }
 }
 
-uint64_t ChunkAllocator::set_size(uint64_t device, uint64_t size) {
-    Drive* drive = find_drive(device);
-    return drive != nullptr ? std::exchange(drive->size, size) : 0;
+uint64_t ChunkAllocator::set_size(uint64_t devid, uint64_t size) {
+    DeviceSpace* device = find_device(devid);
+    return device != nullptr ? std::exchange(device->size, size) : 0;
 }
 
-void ChunkAllocator::withhold_from_others(uint64_t device, uint64_t bytes) {
-    for (Drive& drive : drives_) {
-        if (drive.id != device) {
-            drive.size = excess(drive.size, bytes / count_others(device));
+void ChunkAllocator::withhold_from_others(uint64_t devid, uint64_t bytes) {
+    for (DeviceSpace& device : devices_) {
+        if (device.id != devid) {
+            device.size = excess(device.size, bytes / count_others(devid));
         }
     }
 }
 
 uint64_t ChunkAllocator::total_bytes() const {
     uint64_t total = 0;
-    for (const Drive& drive : drives_) {
-        total += drive.size;
+    for (const DeviceSpace& device : devices_) {
+        total += device.size;
     }
     return total;
 }
 
 uint64_t ChunkAllocator::unallocated_bytes() const {
     uint64_t total = 0;
-    for (const Drive& drive : drives_) {
-        total += excess(drive.size, drive.allocated);
+    for (const DeviceSpace& device : devices_) {
+        total += excess(device.size, device.allocated);
     }
     return total;
 }

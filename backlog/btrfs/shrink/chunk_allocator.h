@@ -1,6 +1,6 @@
 // Where the kernel would put a new chunk, and how large it would make it.
 //
-// This follows the regular policy of fs/btrfs/volumes.c. A drive's holes ascend and never touch.
+// This follows the regular policy of fs/btrfs/volumes.c. A device's holes ascend and never touch.
 // They may reach past its size, and that part is never handed out.
 #pragma once
 
@@ -43,13 +43,13 @@ public:
     void release(const Chunk& chunk);
 
     // Returns the size that it had.
-    uint64_t set_size(uint64_t device, uint64_t size);
+    uint64_t set_size(uint64_t devid, uint64_t size);
     // Takes `bytes`, in equal shares, off the ends of all devices but one.
-    void withhold_from_others(uint64_t device, uint64_t bytes);
+    void withhold_from_others(uint64_t devid, uint64_t bytes);
 
     // How many devices besides this one can take chunks.
-    [[nodiscard]] size_t count_others(uint64_t device) const {
-        return drives_.size() - std::ranges::count(drives_, device, &Drive::id);
+    [[nodiscard]] size_t count_others(uint64_t devid) const {
+        return devices_.size() - std::ranges::count(devices_, devid, &DeviceSpace::id);
     }
     [[nodiscard]] uint64_t total_bytes() const;
     [[nodiscard]] uint64_t unallocated_bytes() const;
@@ -62,7 +62,7 @@ private:
         uint64_t end = 0;
     };
 
-    struct Drive {
+    struct DeviceSpace {
         uint64_t id = 0;
         uint64_t size = 0;
         uint64_t allocated = 0;
@@ -72,10 +72,10 @@ private:
         [[nodiscard]] Hole find(uint64_t wanted) const;
     };
 
-    [[nodiscard]] Drive* find_drive(uint64_t id);
+    [[nodiscard]] DeviceSpace* find_device(uint64_t id);
     [[nodiscard]] uint64_t chunk_bytes_max(uint64_t type) const;
 
-    std::vector<Drive> drives_;
+    std::vector<DeviceSpace> devices_;
     uint64_t metadata_chunk_bytes_;  // The kernel settles this when it mounts.
 };
 

@@ -3,7 +3,7 @@
 
 namespace backlog::btrfs::shrink {
 
-Estimate::Estimate(const Model& model, const Member& device, std::function<void()> tick)
+Estimate::Estimate(const Model& model, const DeviceItem& device, std::function<void()> tick)
     : model_(model), wasteful_(model), device_(device), tick_(std::move(tick)) {
     wasteful_.forget_size_classes();
     for (const Group& group : model.groups()) {

@@ -11,7 +11,7 @@ namespace backlog::btrfs::shrink {
 class Estimate {
 public:
     // Borrows the model. Calls `tick` before each rehearsal.
-    Estimate(const Model& model, const Member& device, std::function<void()> tick);
+    Estimate(const Model& model, const DeviceItem& device, std::function<void()> tick);
 
     [[nodiscard]] uint64_t smallest() const;
     [[nodiscard]] uint64_t margin(uint64_t size) const;
@@ -27,7 +27,7 @@ private:
 
     const Model& model_;
     Model wasteful_;
-    Member device_;
+    DeviceItem device_;
     std::function<void()> tick_;
     uint64_t last_end_ = 0;  // Down to here, nothing has to move.
 };

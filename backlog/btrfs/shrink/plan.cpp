@@ -176,7 +176,7 @@ private:
 
     backlog_btrfs& volume_;
     Survey survey_;
-    Member device_;
+    DeviceItem device_;
 };
 
 }  // namespace

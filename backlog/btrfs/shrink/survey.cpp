@@ -34,12 +34,12 @@ Survey::Survey(Volume& volume) : volume_(volume) {
         throw Error(BACKLOG_UNSUPPORTED, "planning a shrink needs an index of the volume's trees");
     }
     with_fresh_commit(*disk, [&] { read_block_groups(*disk); });
-    for (const Member& member : chunks_.members()) {
-        const Device* device = disk->members().find(member.id);
+    for (const DeviceItem& item : chunks_.devices()) {
+        const Device* device = disk->devices().find(item.id);
         const bool sprouted = !disk->superblock().is_seed();
         if (device != nullptr ? sprouted && device->superblock().is_seed()
                               : volume.mount() != nullptr) {
-            closed_.push_back(member.id);
+            closed_.push_back(item.id);
         }
     }
     if (volume.mount() != nullptr) {
@@ -141,15 +141,15 @@ Model Survey::model_without(std::span<const uint32_t> holders) const {
     return assemble(measure(holders));
 }
 
-const Member& Survey::device(uint64_t id) const {
-    const std::vector<Member>& members = chunks_.members();
-    if (const Member* found =
-            id == 0 && members.size() == 1 ? members.data() : chunks_.find_member(id)) {
+const DeviceItem& Survey::device(uint64_t id) const {
+    const std::vector<DeviceItem>& devices = chunks_.devices();
+    if (const DeviceItem* found =
+            id == 0 && devices.size() == 1 ? devices.data() : chunks_.find_device(id)) {
         return *found;
     }
     std::string ids;
-    for (const Member& member : members) {
-        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", member.id);
+    for (const DeviceItem& item : devices) {
+        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", item.id);
     }
     if (id == 0) {
         throw Error(BACKLOG_INVALID,

@@ -112,11 +112,11 @@ void lay_out_chunks(const ChunkMap& chunks, size_t cell_count, Layout& layout) {
                                      cells.data(),
                                      cells.size()});
     }
-    for (const Member& member : chunks.members()) {
-        auto& stripes = layout.stripes_by_device[member.id];
+    for (const DeviceItem& device : chunks.devices()) {
+        auto& stripes = layout.stripes_by_device[device.id];
         std::ranges::sort(stripes, {}, [](const auto& stripe) { return stripe.range.start; });
         layout.device_list.push_back(
-            {member.id, member.total_bytes, stripes.data(), stripes.size()});
+            {device.id, device.total_bytes, stripes.data(), stripes.size()});
     }
 }
 

@@ -28,7 +28,7 @@
  *               and kinds that you do not know.
  *
  * Addresses are in bytes. A logical address is what btrfs calls `logical` or `bytenr`; a physical
- * one is an offset into a member device.
+ * one is an offset into a device.
  */
 #ifndef BACKLOG_BTRFS_H
 #define BACKLOG_BTRFS_H
@@ -91,7 +91,7 @@ typedef struct backlog_btrfs_options {
     uint32_t flags;
     /* The index directory. Null means backref-query/<uuid> in the user's cache directory. */
     const char* database;
-    /* Further members of an unmounted volume, seed devices among them. */
+    /* Further devices of an unmounted volume, seed devices among them. */
     const char* const* devices;
     size_t device_count;
     /* Each may be null. They are kept, so `context` must last until the handle closes. */
@@ -142,7 +142,7 @@ enum {
     BACKLOG_BTRFS_CONDITION_RELOCATING = 4, /* A balance or a shrink is under way. */
     BACKLOG_BTRFS_CONDITION_MIXED_COMMITS =
         8, /* Each subvolume is whole, but not all are of one commit. */
-    BACKLOG_BTRFS_CONDITION_DEGRADED = 16,   /* A member device is missing or too short. */
+    BACKLOG_BTRFS_CONDITION_DEGRADED = 16,   /* A device is missing or too short. */
     BACKLOG_BTRFS_CONDITION_TEMPORARY = 32,  /* The index goes when the handle closes. */
     BACKLOG_BTRFS_CONDITION_KERNEL_FED = 64, /* See BACKLOG_BTRFS_OPEN_FEED_KERNEL. */
     BACKLOG_BTRFS_CONDITION_INCOMPLETE =

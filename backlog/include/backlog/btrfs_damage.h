@@ -8,7 +8,7 @@
  * error, and with BACKLOG_BTRFS_OPEN_SPARE_VOLUME, so that no index is written to a failing disk.
  *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
  *              data is read, so a copy that is bad but not listed passes for good.
- *   Members    One that is missing, or has missed commits, holds no good copy, and neither does the
+ *   Devices    One that is missing, or has missed commits, holds no good copy, and neither does the
  *              part that a short one lacks. An index that answers alone takes all for present.
  */
 #ifndef BACKLOG_BTRFS_DAMAGE_H
@@ -20,30 +20,30 @@
 extern "C" {
 #endif
 
-/* ---- Members ------------------------------------------------------------------------------- */
+/* ---- Devices ------------------------------------------------------------------------------- */
 
 enum {
-    BACKLOG_BTRFS_MEMBER_MISSING = 1,
-    BACKLOG_BTRFS_MEMBER_SHORT = 2,    /* It ends before the volume's part of it does. */
-    BACKLOG_BTRFS_MEMBER_OUTDATED = 4, /* It has missed commits. */
-    BACKLOG_BTRFS_MEMBER_SOURCE = 8    /* It is the device or image that was opened. */
+    BACKLOG_BTRFS_DEVICE_MISSING = 1,
+    BACKLOG_BTRFS_DEVICE_SHORT = 2,    /* It ends before the volume's part of it does. */
+    BACKLOG_BTRFS_DEVICE_OUTDATED = 4, /* It has missed commits. */
+    BACKLOG_BTRFS_DEVICE_SOURCE = 8    /* It is the device or image that was opened. */
 };
 
 /* A device of the volume. May grow. */
-typedef struct backlog_btrfs_member {
+typedef struct backlog_btrfs_device {
     uint64_t id;
     uint32_t flags;
     const char* path;     /* Null unless the device is at hand. */
     uint64_t length;      /* What the volume uses of it. */
     uint64_t real_length; /* Of the device or image. 0 unless that is at hand. */
-} backlog_btrfs_member;
+} backlog_btrfs_device;
 
-/* Takes a member, valid during the call, and returns 0 to go on. */
-typedef int (*backlog_btrfs_member_visitor)(void* context, const backlog_btrfs_member* member);
+/* Takes a device, valid during the call, and returns 0 to go on. */
+typedef int (*backlog_btrfs_device_visitor)(void* context, const backlog_btrfs_device* device);
 
 /* Visits the volume's devices, missing ones too, in order of id. */
-BACKLOG_API backlog_status backlog_btrfs_members(backlog_btrfs* volume,
-                                                 backlog_btrfs_member_visitor visitor,
+BACKLOG_API backlog_status backlog_btrfs_devices(backlog_btrfs* volume,
+                                                 backlog_btrfs_device_visitor visitor,
                                                  void* context);
 
 /* ---- Lost tree blocks ---------------------------------------------------------------------- */
@@ -95,7 +95,7 @@ typedef struct backlog_btrfs_hit {
 typedef int (*backlog_btrfs_hit_visitor)(void* context, const backlog_btrfs_hit* hit);
 
 enum {
-    /* Also report what lies on missing members, and past the end of short ones. */
+    /* Also report what lies on missing devices, and past the end of short ones. */
     BACKLOG_BTRFS_DAMAGE_MISSING = 1
 };
 

@@ -69,7 +69,7 @@ def incompat_flags(image):
         return struct.unpack_from("<Q", memory, INCOMPAT_FLAGS_OFFSET)[0]
 
 
-def as_members(images):
+def as_devices(images):
     return [images[0], *(word for image in images[1:] for word in ("--device", image))]
 
 
@@ -115,16 +115,16 @@ def test_profile(profile, rng, tmp_path):
             assert found == [("marked", block * 4 * KIB)] * copies
 
         whole = [f"--physical={devid}:0+1G" for devid in range(1, device_count + 1)]
-        found = query("owners", *as_members(volume.images), *whole, "--db", volume.db)
+        found = query("owners", *as_devices(volume.images), *whole, "--db", volume.db)
         assert sum(row["length"] for row in found if row["path"] == "marked") == copies * MIB
         assert sum(row.get("tree") == "superblock" for row in found) == 2 * device_count
         assert any(row.get("tree") == "parity" for row in found) == (profile in ("raid5", "raid6"))
 
         for trial in range(3 if spare else 0):
             present = rng.sample(volume.images, device_count - spare)
-            members = [*as_members(present), "--db", tmp_path / str(trial)]
-            assert "is missing" in run("backref-query", "index", *members).stderr
-            assert as_references(query("owners", *members, EVERYTHING)) == as_references(rows)
+            arguments = [*as_devices(present), "--db", tmp_path / str(trial)]
+            assert "is missing" in run("backref-query", "index", *arguments).stderr
+            assert as_references(query("owners", *arguments, EVERYTHING)) == as_references(rows)
 
 
 def test_parity_rows_are_where_the_parity_is(rng):
@@ -146,7 +146,7 @@ def test_parity_rows_are_where_the_parity_is(rng):
             assert (found["tree"], found["extent"]) == ("parity", start + offset)
 
 
-def test_a_member_that_is_needed_is_named(rng):
+def test_a_device_that_is_needed_is_named(rng):
     with scratch_volume(256 * MIB, 2, ["-d", "raid0", "-m", "raid0"]) as volume:
         populate(volume, rng)
         volume.unmount()

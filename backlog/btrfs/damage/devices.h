@@ -8,6 +8,6 @@
 namespace backlog::btrfs {
 
 // In order of id. The paths borrow from the volume's disk, until that reloads its superblock.
-[[nodiscard]] std::vector<backlog_btrfs_member> describe_members(Volume& volume);
+[[nodiscard]] std::vector<backlog_btrfs_device> describe_devices(Volume& volume);
 
 }  // namespace backlog::btrfs

@@ -7,23 +7,23 @@
 
 namespace backlog::btrfs {
 
-class Members {
+class DeviceSet {
 public:
-    explicit Members(Mount mount);
-    // The first path decides the volume. The others must be its members or seeds.
-    explicit Members(const std::vector<std::string>& paths);
+    explicit DeviceSet(Mount mount);
+    // The first path decides the volume. The others must be its devices or seeds.
+    explicit DeviceSet(const std::vector<std::string>& paths);
 
     // Reads the superblocks again, and follows a mounted volume's changes of devices.
     void reload();
 
-    // The newest superblock: a commit reaches the devices one by one, and a member may be stale.
+    // The newest superblock: a commit reaches the devices one by one, and a device may be stale.
     [[nodiscard]] const Superblock& superblock() const;
 
-    [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
+    [[nodiscard]] const std::vector<Device>& all() const { return devices_; }
     [[nodiscard]] const Device* find(uint64_t id) const;
     [[nodiscard]] const Mount* mount() const { return mount_ ? &*mount_ : nullptr; }
 
-    // One phrase for each recorded member that is missing or too short.
+    // One phrase for each recorded device that is missing or too short.
     [[nodiscard]] std::vector<std::string> shortfalls(const ChunkMap& chunks) const;
 
 private:

@@ -1,16 +1,16 @@
 // Gathers a volume's devices, and makes sure that each is what it is taken for.
-#include "btrfs/disk/members.h"
+#include "btrfs/disk/device_set.h"
 
 #include <fmt/core.h>
 #include <tuple>
 
 namespace backlog::btrfs {
 
-Members::Members(Mount mount) : mount_(std::move(mount)) {
+DeviceSet::DeviceSet(Mount mount) : mount_(std::move(mount)) {
     open_mounted();
 }
 
-Members::Members(const std::vector<std::string>& paths) {
+DeviceSet::DeviceSet(const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
         Device device(path);
         const Superblock& super = device.superblock();
@@ -20,7 +20,7 @@ Members::Members(const std::vector<std::string>& paths) {
              super.generation > devices_[0].superblock().generation)) {
             throw DiskError(BACKLOG_INVALID,
                             fmt::format("{} belongs to another file system than {}; name only "
-                                        "members of one volume, and a seed device after them",
+                                        "devices of one volume, and a seed device after them",
                                         path, paths[0]));
         }
         if (twin == nullptr) {
@@ -34,7 +34,7 @@ Members::Members(const std::vector<std::string>& paths) {
 }
 
 // The path that the kernel remembers may be gone, or be another disk by now, as in a container.
-void Members::open_mounted() {
+void DeviceSet::open_mounted() {
     std::vector<Device> found;
     std::exception_ptr first_failure;
     const auto adopt = [&](const std::string& path, const Uuid& uuid) {
@@ -73,7 +73,7 @@ void Members::open_mounted() {
     devices_ = std::move(found);
 }
 
-void Members::reload() {
+void DeviceSet::reload() {
     if (mount_) {
         open_mounted();
         return;
@@ -83,35 +83,34 @@ void Members::reload() {
     }
 }
 
-const Superblock& Members::superblock() const {
+const Superblock& DeviceSet::superblock() const {
     const auto rank = [](const Device& device) {
         return std::tuple(!device.superblock().is_seed(), device.superblock().generation);
     };
     return std::ranges::max_element(devices_, {}, rank)->superblock();
 }
 
-const Device* Members::find(uint64_t id) const {
+const Device* DeviceSet::find(uint64_t id) const {
     const auto id_of = [](const Device& device) { return device.superblock().device_id; };
     const auto found = std::ranges::find(devices_, id, id_of);
     return found != devices_.end() ? &*found : nullptr;
 }
 
-std::vector<std::string> Members::shortfalls(const ChunkMap& chunks) const {
-    // A restored metadata dump is as short as it can be, and stands in for all members.
+std::vector<std::string> DeviceSet::shortfalls(const ChunkMap& chunks) const {
+    // A restored metadata dump is as short as it can be, and stands in for all devices.
     constexpr uint64_t dump_flags = BTRFS_SUPER_FLAG_METADUMP | BTRFS_SUPER_FLAG_METADUMP_V2;
     std::vector<std::string> phrases;
     if ((superblock().flags & dump_flags) != 0) {
         return phrases;
     }
-    for (const Member& member : chunks.members()) {
-        const Device* device = find(member.id);
+    for (const DeviceItem& item : chunks.devices()) {
+        const Device* device = find(item.id);
         if (device == nullptr) {
             phrases.push_back(
-                fmt::format("device {} (uuid {}) is missing", member.id, uuid_text(member.uuid)));
-        } else if (device->size_bytes() < member.total_bytes) {
-            phrases.push_back(fmt::format("device {} ({}) has {} of its {} bytes", member.id,
-                                          device->path(), device->size_bytes(),
-                                          member.total_bytes));
+                fmt::format("device {} (uuid {}) is missing", item.id, uuid_text(item.uuid)));
+        } else if (device->size_bytes() < item.total_bytes) {
+            phrases.push_back(fmt::format("device {} ({}) has {} of its {} bytes", item.id,
+                                          device->path(), device->size_bytes(), item.total_bytes));
         }
     }
     return phrases;

@@ -121,7 +121,7 @@ void add_study(CLI::App& command, Invocation& invocation) {
     StudySettings& study = invocation.study;
     SimulationSettings& simulation = study.simulation;
     Options options(command, "Options");
-    options.path("--db", "DIR", simulation.database, "Where to make the index")->required();
+    options.path("--db", "DIR", simulation.database, "The database to make")->required();
     options.flag("--replace", study.replace, "Delete an index that is already there");
     options.number("--seed", simulation.seed, "One seed gives one result");
     options.number("--maintain-every", simulation.maintain_every,
@@ -283,7 +283,7 @@ void add_replay(CLI::App& app, Invocation& invocation) {
                     "  compact                                 # a comment");
     Options options(command, "Options");
     options.path("--events", "FILE", invocation.input, "The log; - for standard input")->required();
-    options.path("--db", "DIR", invocation.replay.database, "The index to create or go on with")
+    options.path("--db", "DIR", invocation.replay.database, "The database to create or go on with")
         ->required();
     options.flag("--trust-removals", invocation.replay.trust_removals,
                  "Go faster, by not checking that removed references were there");

@@ -30,13 +30,13 @@ std::span<const Option> common_options() {
                "table (the default) is for people. The others give plain integers, and one row "
                "for each owner."},
         Option{"--db", "DIR",
-               "Where the index of a btrfs SOURCE lives. The default is backref-query/UUID in "
-               "your cache directory."},
+               "The database: the directory that holds the index of a btrfs SOURCE. The default is "
+               "backref-query/UUID in your cache directory."},
         Option{"--device", "PATH", "A further device of an unmounted volume. May be repeated.",
                true},
         Option{"--feed", "trees|kernel",
                "How the index learns of changes. trees (the default) works on any kernel. kernel "
-               "imports the runs of a patched kernel, into an index of its own."},
+               "imports the runs of a patched kernel, into a database of its own."},
         Option{"--no-refresh", "", "Answer from the index as it stands."},
         Option{"--sync", "", "Commit the mounted volume first, so that the latest writes count."},
     };

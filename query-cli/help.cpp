@@ -115,7 +115,7 @@ support::Manual manual() {
         .common_options = common_options(),
         .closing_sections = {
             {"FILES",
-             "The index of a volume is in backref-query/UUID under $XDG_CACHE_HOME, or else "
+             "The database of a volume is backref-query/UUID under $XDG_CACHE_HOME, or else "
              "~/.cache. It holds file names, so it is private to its owner. It may be deleted "
              "between commands, and is then built again.\n\n"
              "The systemd unit backlog-index@.timer refreshes root's index of a mounted volume "

@@ -109,7 +109,7 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
 backlog_btrfs* Source::volume() const {
     if (!is_btrfs()) {
         refuse(
-            fmt::format("{} is a Backlog database, but not the index of a btrfs volume, which "
+            fmt::format("{} is a Backlog database, but not that of a btrfs volume, which "
                         "this needs; name a mount point, a device or an image",
                         path_));
     }

@@ -137,7 +137,7 @@ void run(const std::vector<std::string>& words) {
         return words.size() == 1 + operands && words[0] == name;
     };
     if (is("blocks", 1) || is("extents", 1)) {
-        const std::unique_ptr<View> view = View::open(IndexDirectory(words[1], false), nullptr);
+        const std::unique_ptr<View> view = View::open(DatabaseDirectory(words[1], false), nullptr);
         if (!view) {
             throw Error(BACKLOG_NOT_FOUND, words[1] + " holds no index");
         }

@@ -173,10 +173,11 @@ backlog::IndexHandle open_existing(const std::string& database) {
     size_t host_state_bytes = 0;
     backlog_host_state(index.get(), &host_state_bytes);
     if (host_state_bytes != 0) {
-        throw Error(BACKLOG_INVALID,
-                    fmt::format("{} is the index of a file system, and events would make it wrong; "
-                                "name another directory with --db",
-                                support::printable(database)));
+        throw Error(
+            BACKLOG_INVALID,
+            fmt::format("{} is the database of a file system, and events would make it wrong; "
+                        "name another directory with --db",
+                        support::printable(database)));
     }
     return index;
 }

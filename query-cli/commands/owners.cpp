@@ -122,12 +122,12 @@ void write_each_holder(RowWriter& rows, const backlog_answer& answer,
 }
 
 // The host chooses the unit of addresses, so even a table shows no sizes here.
-Answered list_on_database(const Source& source, const Arguments& arguments, const Ranges& ranges) {
+Answered list_on_foreign(const Source& source, const Arguments& arguments, const Ranges& ranges) {
     std::vector<backlog_range> logical;
     for (const backlog_btrfs_range& range : ranges) {
         if (is_physical(range)) {
             refuse(
-                fmt::format("{} is a physical range, but {} is not the index of a btrfs volume "
+                fmt::format("{} is a physical range, but {} is not the database of a btrfs volume "
                             "and knows no devices",
                             describe(range), arguments.source));
         }
@@ -190,7 +190,7 @@ Exit run_owners(const Arguments& arguments) {
     const uint32_t partial = arguments.has("--partial") ? BACKLOG_BTRFS_OPEN_PARTIAL : 0;
     const Source source(arguments, {.btrfs_flags = partial, .any_feed = true});
     const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
-                                                : list_on_database(source, arguments, ranges);
+                                                : list_on_foreign(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
 }
 

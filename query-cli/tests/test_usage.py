@@ -35,10 +35,10 @@ def test_raw_sizes_count_copies_and_parity():
     assert row["raw_referenced"] == 3 * MIB + 3 * row["referenced_metadata"]
 
 
-def test_an_index_answers_alone_and_a_plain_database_is_refused(sample_image, database):
+def test_a_database_answers_alone_and_a_foreign_one_is_refused(sample_image, database):
     [made] = query("index", sample_image)
     assert query("usage", made["database"]) == query("usage", sample_image)
-    assert "not the index of a btrfs volume" in refusal(PROGRAM, "usage", database)
+    assert "not that of a btrfs volume" in refusal(PROGRAM, "usage", database)
 
 
 def test_files_rank_all_versions_and_deleted_ones(sample_image):

@@ -16,7 +16,7 @@ VolumeOptions read_options(const backlog_btrfs_options* given) {
     require((~options.flags & (BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL)) != 0,
             "the kernel's runs cannot go past lost tree blocks; leave out --feed kernel");
     require(options.database == nullptr || options.database[0] != '\0',
-            "the name of the index directory is empty");
+            "the name of the database is empty");
     require(options.devices != nullptr || options.device_count == 0, "the device list is null");
     VolumeOptions result{.flags = options.flags,
                          .database = options.database != nullptr ? options.database : "",

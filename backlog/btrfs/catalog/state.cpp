@@ -94,7 +94,7 @@ std::string Anchor::encode() const {
 Anchor Anchor::decode(Bytes bytes, const std::string& directory) {
     if (!bytes.starts_with(anchor_magic)) {
         throw Error(BACKLOG_INVALID,
-                    directory + " is not the index of a btrfs volume; name another directory");
+                    directory + " is not the database of a btrfs volume; name another directory");
     }
     Unpacker unpacker{ByteReader(bytes.substr(anchor_magic.size()))};
     if (const uint64_t version = unpacker.in.varint(); version != format_version) {

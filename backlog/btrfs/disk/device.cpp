@@ -25,7 +25,7 @@ bool may_use_backup(int error, Bytes first) {
     throw DiskError(BACKLOG_INVALID,
                     path +
                         " is not btrfs; name a path in a mounted btrfs, a btrfs device or "
-                        "image (the partition, not the whole disk), or an index directory");
+                        "image (the partition, not the whole disk), or a database");
 }
 
 }  // namespace

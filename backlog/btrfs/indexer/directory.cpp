@@ -1,4 +1,4 @@
-// Creates, checks and locks index directories.
+// Creates, checks and locks databases.
 #include "btrfs/indexer/directory.h"
 
 #include "btrfs/catalog/catalog.h"
@@ -19,8 +19,8 @@ constexpr const char* index_name = "/btrfs.index";
 constexpr const char* catalog_name = "/btrfs.catalog";
 constexpr const char* temporary_prefix = "backref-query.temporary.";
 
-const char* name_of(IndexDirectory::Mark mark) {
-    return mark == IndexDirectory::Mark::condemned ? "/btrfs.rebuild" : "/btrfs.writing";
+const char* name_of(DatabaseDirectory::Mark mark) {
+    return mark == DatabaseDirectory::Mark::condemned ? "/btrfs.rebuild" : "/btrfs.writing";
 }
 
 void make_directories(const std::string& path) {
@@ -75,13 +75,13 @@ Descriptor open_own(const std::string& path, const std::string& shown, struct st
     return directory;
 }
 
-void remove_index(const std::string& path) {
+void remove_database(const std::string& path) {
     const std::string catalog = path + catalog_name;
     static_cast<void>(backlog_destroy((path + index_name).c_str()));
     for (const std::string& name : stray_segments(catalog, {})) {
         ::unlink(fmt::format("{}/{}", catalog, name).c_str());
     }
-    for (const auto mark : {IndexDirectory::Mark::condemned, IndexDirectory::Mark::untidy}) {
+    for (const auto mark : {DatabaseDirectory::Mark::condemned, DatabaseDirectory::Mark::untidy}) {
         ::unlink((path + name_of(mark)).c_str());
     }
     ::rmdir((path + index_name).c_str());
@@ -103,18 +103,18 @@ void remove_abandoned(const std::string& parent) {
         }
         const Descriptor lock = Descriptor::try_open(path + catalog_name, O_RDONLY | O_DIRECTORY);
         if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {
-            remove_index(path);
+            remove_database(path);
         }
     }
 }
 
 }  // namespace
 
-bool IndexDirectory::recognise(const std::string& path) {
+bool DatabaseDirectory::recognise(const std::string& path) {
     return path_exists(path + index_name) || path_exists(path + catalog_name);
 }
 
-IndexDirectory::IndexDirectory(std::string path, bool create) : path_(std::move(path)) {
+DatabaseDirectory::DatabaseDirectory(std::string path, bool create) : path_(std::move(path)) {
     // Either ending would have a link followed.
     while (path_.size() > 1 && (path_.ends_with('/') || path_.ends_with("/."))) {
         path_.pop_back();
@@ -132,7 +132,7 @@ IndexDirectory::IndexDirectory(std::string path, bool create) : path_(std::move(
     }
     // In this order, another process that is creating the parts cannot make them look foreign.
     if (!list_directory(pinned_path_).empty() && !recognise(pinned_path_)) {
-        refuse(BACKLOG_INVALID, path_, "is not the index of a btrfs volume, and is not empty");
+        refuse(BACKLOG_INVALID, path_, "is not the database of a btrfs volume, and is not empty");
     }
     if (create && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0 &&
         ::fchmod(descriptor_.get(), S_IRWXU) != 0) {
@@ -148,7 +148,7 @@ IndexDirectory::IndexDirectory(std::string path, bool create) : path_(std::move(
     }
 }
 
-IndexDirectory IndexDirectory::temporary() {
+DatabaseDirectory DatabaseDirectory::temporary() {
     const char* runtime = ::secure_getenv("XDG_RUNTIME_DIR");
     for (const char* parent : {"/dev/shm", runtime != nullptr ? runtime : "/run", "/run", "/tmp"}) {
         struct statfs system {};
@@ -157,7 +157,7 @@ IndexDirectory IndexDirectory::temporary() {
             ::mkdtemp(path.data()) == nullptr) {
             continue;
         }
-        IndexDirectory directory(path, true);
+        DatabaseDirectory directory(path, true);
         directory.temporary_lock_ =
             Descriptor::open(directory.catalog_path(), O_RDONLY | O_DIRECTORY);
         ::flock(directory.temporary_lock_.get(), LOCK_EX);
@@ -168,22 +168,22 @@ IndexDirectory IndexDirectory::temporary() {
                 "there is no tmpfs for a temporary index; name a directory on another disk (--db)");
 }
 
-IndexDirectory::~IndexDirectory() {
+DatabaseDirectory::~DatabaseDirectory() {
     if (is_temporary()) {
         // If memory runs out, the next temporary index sweeps this one away.
-        static_cast<void>(guard([&] { remove_index(path_); }));
+        static_cast<void>(guard([&] { remove_database(path_); }));
     }
 }
 
-std::string IndexDirectory::index_path() const {
+std::string DatabaseDirectory::index_path() const {
     return pinned_path_ + index_name;
 }
 
-std::string IndexDirectory::catalog_path() const {
+std::string DatabaseDirectory::catalog_path() const {
     return pinned_path_ + catalog_name;
 }
 
-std::string IndexDirectory::readable(std::string message) const {
+std::string DatabaseDirectory::readable(std::string message) const {
     if (pinned_path_.starts_with("/proc/")) {
         for (size_t at = 0; (at = message.find(pinned_path_, at)) != std::string::npos;
              at += path_.size()) {
@@ -193,7 +193,7 @@ std::string IndexDirectory::readable(std::string message) const {
     return message;
 }
 
-Descriptor IndexDirectory::lock(bool wait) const {
+Descriptor DatabaseDirectory::lock(bool wait) const {
     Descriptor held = Descriptor::open(pinned_path_, O_RDONLY | O_DIRECTORY);
     while (::flock(held.get(), LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
         if (errno == EWOULDBLOCK) {
@@ -206,7 +206,7 @@ Descriptor IndexDirectory::lock(bool wait) const {
     return held;
 }
 
-void IndexDirectory::set(Mark mark, bool present) const {
+void DatabaseDirectory::set(Mark mark, bool present) const {
     // A failure only means that damage is found once more, or that strays wait for the next write.
     const std::string path = pinned_path_ + name_of(mark);
     if (present) {
@@ -216,7 +216,7 @@ void IndexDirectory::set(Mark mark, bool present) const {
     }
 }
 
-bool IndexDirectory::has(Mark mark) const {
+bool DatabaseDirectory::has(Mark mark) const {
     return path_exists(pinned_path_ + name_of(mark));
 }
 

@@ -1,4 +1,4 @@
-// The directory that holds one volume's index and catalog.
+// A volume's database: the directory that holds its index and its catalog.
 //
 // It is private to the user, who is often root, and lists file names that others may not see. So a
 // symbolic link, someone else's directory or one with other content is refused, and nothing is ever
@@ -9,18 +9,18 @@
 
 namespace backlog::btrfs {
 
-class IndexDirectory {
+class DatabaseDirectory {
 public:
-    // Whether the directory has the parts of an index, sound or not.
+    // Whether the directory has the parts of a database, sound or not.
     [[nodiscard]] static bool recognise(const std::string& path);
 
-    // Opens an index's directory, or an empty one. With `create`, makes it and its parts if absent.
-    IndexDirectory(std::string path, bool create);
+    // Opens a database, or an empty directory. With `create`, makes it and its parts if absent.
+    DatabaseDirectory(std::string path, bool create);
     // A new one in memory-backed storage, deleted with this object.
-    static IndexDirectory temporary();
+    static DatabaseDirectory temporary();
 
-    IndexDirectory(IndexDirectory&&) noexcept = default;
-    ~IndexDirectory();
+    DatabaseDirectory(DatabaseDirectory&&) noexcept = default;
+    ~DatabaseDirectory();
 
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] bool is_temporary() const { return static_cast<bool>(temporary_lock_); }

@@ -9,7 +9,7 @@
 
 namespace backlog::btrfs {
 
-using Mark = IndexDirectory::Mark;
+using Mark = DatabaseDirectory::Mark;
 
 bool is_index_damage(const Error& error) {
     return error.status() == BACKLOG_DAMAGED && dynamic_cast<const DiskError*>(&error) == nullptr;

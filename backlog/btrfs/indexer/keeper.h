@@ -1,4 +1,4 @@
-// Keeps a view of one index directory, and keeps the index level with its volume. Reading takes no
+// Keeps a view of one database, and keeps the index level with its volume. Reading takes no
 // lock. Writers take turns, and each looks again at what is left to do once its turn has come.
 #pragma once
 
@@ -8,13 +8,12 @@ namespace backlog::btrfs {
 
 class Keeper {
 public:
-    Keeper(IndexDirectory directory, Feed feed, const Reporter& reporter)
+    Keeper(DatabaseDirectory directory, Feed feed, const Reporter& reporter)
         : directory_(std::move(directory)), feed_(feed), reporter_(reporter) {}
 
-    [[nodiscard]] const IndexDirectory& directory() const { return directory_; }
+    [[nodiscard]] const DatabaseDirectory& directory() const { return directory_; }
 
-    // Each gives a view of the result. With `uuid` they refuse the index of another volume, or
-    // feed.
+    // Each gives a view of the result. With `uuid` they refuse another volume's or feed's database.
     [[nodiscard]] std::unique_ptr<View> load(const Uuid* uuid) const;
     [[nodiscard]] std::unique_ptr<View> compact(const Uuid* uuid) const;
     // Rebuilds an index that is damaged, or is not of this copy of the volume.
@@ -30,7 +29,7 @@ private:
     void remove_strays(const View* view) const;
     void tidy(const View* view, bool recover_index) const;
 
-    IndexDirectory directory_;
+    DatabaseDirectory directory_;
     Feed feed_;
     const Reporter& reporter_;
 };

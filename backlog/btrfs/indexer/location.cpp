@@ -49,14 +49,14 @@ std::string cache_directory() {
 
 }  // namespace
 
-std::string default_index_path(const Uuid& uuid, Feed feed) {
+std::string default_database_path(const Uuid& uuid, Feed feed) {
     return cache_directory() + "/backref-query/" + uuid_text(uuid) +
            (feed == Feed::kernel ? ".kernel" : "");
 }
 
-IndexDirectory default_index_directory(const DeviceSet& devices, Feed feed, bool spare_volume,
-                                       const Reporter& reporter) {
-    const std::string path = default_index_path(devices.superblock().uuid, feed);
+DatabaseDirectory default_database(const DeviceSet& devices, Feed feed, bool spare_volume,
+                                   const Reporter& reporter) {
+    const std::string path = default_database_path(devices.superblock().uuid, feed);
     const std::optional<Mount> home =
         devices.mount() != nullptr ? Mount::containing(existing_ancestor(path)) : std::nullopt;
     if (home && home->kernel_uuid() == devices.mount()->kernel_uuid()) {
@@ -66,9 +66,9 @@ IndexDirectory default_index_directory(const DeviceSet& devices, Feed feed, bool
                 "using a temporary index in memory, because {} is on the volume itself, which {}; "
                 "to keep an index, name a directory on another volume (--db)",
                 path, fragility != nullptr ? fragility : "may be failing"));
-            return IndexDirectory::temporary();
+            return DatabaseDirectory::temporary();
         }
-        if (!IndexDirectory::recognise(path)) {
+        if (!DatabaseDirectory::recognise(path)) {
             reporter.notice(fmt::format(
                 "creating the index in {}, on the volume that it describes; --db puts it elsewhere",
                 path));

@@ -1,4 +1,4 @@
-// Where a volume's index lives unless the caller says.
+// Where a volume's database lives unless the caller says.
 #pragma once
 
 #include "btrfs/catalog/state.h"
@@ -9,11 +9,11 @@
 namespace backlog::btrfs {
 
 // backref-query/<uuid>, or <uuid>.kernel, in the user's cache directory.
-[[nodiscard]] std::string default_index_path(const Uuid& uuid, Feed feed);
+[[nodiscard]] std::string default_database_path(const Uuid& uuid, Feed feed);
 
 // Opens or creates that directory. If it lies on the volume itself, and the volume is fragile or
 // is to be spared, gives a temporary one in its place.
-[[nodiscard]] IndexDirectory default_index_directory(const DeviceSet& devices, Feed feed,
-                                                     bool spare_volume, const Reporter& reporter);
+[[nodiscard]] DatabaseDirectory default_database(const DeviceSet& devices, Feed feed,
+                                                 bool spare_volume, const Reporter& reporter);
 
 }  // namespace backlog::btrfs

@@ -117,7 +117,7 @@ bool compact_if_due(backlog_index* index, const Reporter& reporter) {
     }
 }
 
-IndexHandle open_writer(const IndexDirectory& directory, const Start& start) {
+IndexHandle open_writer(const DatabaseDirectory& directory, const Start& start) {
     if (start.view == nullptr) {
         sync_directory(parent_path(directory.index_path()));
     }
@@ -147,7 +147,7 @@ void describe_volume(const Disk& disk, const Roots& roots, Inventory& inventory)
     inventory.default_id = roots.default_id;
 }
 
-std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& directory,
+std::optional<RefreshReport> update_index(Disk& disk, const DatabaseDirectory& directory,
                                           const Start& start, const Reporter& reporter) {
     const View* const view = start.view;
     Inventory inventory = view != nullptr ? view->inventory : Inventory{};
@@ -194,7 +194,7 @@ std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& dire
     return report;
 }
 
-void compact_index(const IndexDirectory& directory, const View& view, const Reporter& reporter) {
+void compact_index(const DatabaseDirectory& directory, const View& view, const Reporter& reporter) {
     const IndexHandle index = open_writer(directory, {&view});
     if (view.anchor.feed == Feed::trees) {
         Draft catalog(directory.catalog_path(), view.anchor.segments);

@@ -26,15 +26,16 @@ struct Start {
 
 // Indexes the disk's commit, or a later one. Gives nothing, and changes nothing, if the volume
 // turns out not to descend from the view.
-[[nodiscard]] std::optional<RefreshReport> update_index(Disk& disk, const IndexDirectory& directory,
+[[nodiscard]] std::optional<RefreshReport> update_index(Disk& disk,
+                                                        const DatabaseDirectory& directory,
                                                         const Start& start,
                                                         const Reporter& reporter);
 
 // Sweeps the catalog, and compacts all of the index.
-void compact_index(const IndexDirectory& directory, const View& view, const Reporter& reporter);
+void compact_index(const DatabaseDirectory& directory, const View& view, const Reporter& reporter);
 
 // The steps of an update that do not depend on its feed. `roots` are of the disk's superblock.
-[[nodiscard]] IndexHandle open_writer(const IndexDirectory& directory, const Start& start);
+[[nodiscard]] IndexHandle open_writer(const DatabaseDirectory& directory, const Start& start);
 [[nodiscard]] Anchor anchor_of(const Disk& disk, const Roots& roots);
 void describe_volume(const Disk& disk, const Roots& roots, Inventory& inventory);
 void name_subvolumes(Catalog& catalog, Inventory& inventory);

@@ -6,7 +6,7 @@
 namespace backlog::btrfs {
 namespace {
 
-void match_holders(View& view, const IndexDirectory& directory) {
+void match_holders(View& view, const DatabaseDirectory& directory) {
     view.by_holder.resize(holders(view.index.get()).size());
     bool matched = view.by_holder.size() == view.inventory.subvolumes.size();
     for (const IndexedSubvolume& subvolume : view.inventory.subvolumes) {
@@ -23,7 +23,7 @@ void match_holders(View& view, const IndexDirectory& directory) {
 
 }  // namespace
 
-std::unique_ptr<View> View::open(const IndexDirectory& directory, const Uuid* uuid) {
+std::unique_ptr<View> View::open(const DatabaseDirectory& directory, const Uuid* uuid) {
     backlog_index* index = nullptr;
     const backlog_status status = backlog_open(directory.index_path().c_str(), nullptr, &index);
     if (status == BACKLOG_NOT_FOUND) {
@@ -40,7 +40,7 @@ std::unique_ptr<View> View::open(const IndexDirectory& directory, const Uuid* uu
     view->anchor = Anchor::decode({state, bytes}, directory.path());
     if (uuid != nullptr && view->anchor.uuid != *uuid) {
         throw Error(BACKLOG_INVALID,
-                    fmt::format("{} is the index of another file system ({}, not {}); name "
+                    fmt::format("{} is the database of another file system ({}, not {}); name "
                                 "another directory (--db)",
                                 directory.path(), uuid_text(view->anchor.uuid), uuid_text(*uuid)));
     }

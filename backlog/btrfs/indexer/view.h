@@ -11,8 +11,8 @@ namespace backlog::btrfs {
 struct View {
     // Null if nothing was ever committed. Unless the caller holds the directory's lock,
     // BACKLOG_DAMAGED may only mean that a writer replaced a file meanwhile. With `uuid`, refuses
-    // the index of another volume.
-    static std::unique_ptr<View> open(const IndexDirectory& directory, const Uuid* uuid);
+    // the database of another volume.
+    static std::unique_ptr<View> open(const DatabaseDirectory& directory, const Uuid* uuid);
 
     IndexHandle index;
     Anchor anchor;

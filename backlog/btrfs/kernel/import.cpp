@@ -29,7 +29,7 @@ bool needs_release(const Disk& disk, const Position& position) {
 
 class Import {
 public:
-    Import(Disk& disk, const IndexDirectory& directory, const Start& start,
+    Import(Disk& disk, const DatabaseDirectory& directory, const Start& start,
            const Reporter& reporter)
         : disk_(disk), directory_(directory), start_(start), reporter_(reporter) {}
 
@@ -189,7 +189,7 @@ private:
     }
 
     Disk& disk_;
-    const IndexDirectory& directory_;
+    const DatabaseDirectory& directory_;
     const Start& start_;
     const Reporter& reporter_;
     IndexHandle index_;
@@ -201,7 +201,7 @@ private:
 
 }  // namespace
 
-RefreshReport import_runs(Disk& disk, const IndexDirectory& directory, const Start& start,
+RefreshReport import_runs(Disk& disk, const DatabaseDirectory& directory, const Start& start,
                           const Reporter& reporter) {
     return Import(disk, directory, start, reporter).run();
 }

@@ -8,7 +8,7 @@
 namespace backlog::btrfs::kernel {
 
 // As update_index(). Runs are never deleted here unless they are of no use to any index.
-[[nodiscard]] RefreshReport import_runs(Disk& disk, const IndexDirectory& directory,
+[[nodiscard]] RefreshReport import_runs(Disk& disk, const DatabaseDirectory& directory,
                                         const Start& start, const Reporter& reporter);
 
 // Has the kernel of a mounted volume delete the runs that `view`, being durable, no longer needs.

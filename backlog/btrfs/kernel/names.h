@@ -27,7 +27,7 @@ private:
 // Looks in the trees that were indexed, and in the latest ones once the volume has reused those.
 class Names {
 public:
-    // `disk` is null for an index that answers alone, which knows no names.
+    // `disk` is null for a database that answers alone, which knows no names.
     Names(const View& view, Disk* disk, const Reporter& reporter);
 
     // As Paths::find().

@@ -10,7 +10,7 @@ namespace backlog::btrfs {
 
 using OwnerVisitor = std::function<void(const backlog_btrfs_owner&)>;
 
-// As backlog_btrfs_owners(). `disk` is null for an index that answers alone. Returns the reasons
+// As backlog_btrfs_owners(). `disk` is null for a database that answers alone. Returns the reasons
 // (BACKLOG_BTRFS_UNOWNED_FREE and so on) why parts of the ranges have no owner.
 uint32_t find_owners(const View& view, Disk* disk, std::span<const backlog_btrfs_range> ranges,
                      bool whole_extent, const OwnerVisitor& visit);

@@ -27,7 +27,7 @@ Source identify(const std::string& path) {
         if (std::optional<Mount> mount = Mount::of_device(path)) {
             return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
         }
-    } else if (S_ISDIR(status.st_mode) && IndexDirectory::recognise(path)) {
+    } else if (S_ISDIR(status.st_mode) && DatabaseDirectory::recognise(path)) {
         return {BACKLOG_BTRFS_SOURCE_DATABASE};
     } else if (S_ISDIR(status.st_mode) && is_database(path)) {
         return {BACKLOG_BTRFS_SOURCE_FOREIGN};

@@ -43,7 +43,7 @@ Volume::Volume(const std::string& source, VolumeOptions options)
     source_ = found.kind;
     if (source_ == BACKLOG_BTRFS_SOURCE_FOREIGN) {
         throw Error(BACKLOG_INVALID,
-                    source + " is a Backlog database, but not the index of a btrfs volume");
+                    source + " is a Backlog database, but not that of a btrfs volume");
     }
     if (found.mount) {
         disk_.emplace(DeviceSet(std::move(*found.mount)));
@@ -65,18 +65,18 @@ bool Volume::refreshes() const {
     return disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_NO_REFRESH) == 0;
 }
 
-IndexDirectory Volume::choose_directory(const std::string& source) const {
+DatabaseDirectory Volume::choose_directory(const std::string& source) const {
     if (!disk_) {
         return {source, false};
     }
     const std::string& named = options_.database;
     if (refreshes()) {
         const bool spare = (options_.flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) != 0;
-        return named.empty() ? default_index_directory(disk_->devices(), feed(), spare, reporter())
-                             : IndexDirectory(named, true);
+        return named.empty() ? default_database(disk_->devices(), feed(), spare, reporter())
+                             : DatabaseDirectory(named, true);
     }
     const std::string path =
-        named.empty() ? default_index_path(disk_->superblock().uuid, feed()) : named;
+        named.empty() ? default_database_path(disk_->superblock().uuid, feed()) : named;
     if (!path_exists(path)) {
         throw Error(BACKLOG_NOT_FOUND,
                     path + " holds no index; leave out --no-refresh, so that one is built");
@@ -137,7 +137,8 @@ std::unique_ptr<View> Volume::refresh_past_losses() {
             return view;
         }
     }
-    auto keeper = std::make_unique<Keeper>(IndexDirectory::temporary(), feed(), options_.reporter);
+    auto keeper =
+        std::make_unique<Keeper>(DatabaseDirectory::temporary(), feed(), options_.reporter);
     try {
         std::unique_ptr<View> view = keeper->refresh(*disk(), report_);
         keeper_ = std::move(keeper);
@@ -259,7 +260,7 @@ void Volume::announce_conditions() {
 }
 
 void Volume::watch(const std::function<void()>& work) const {
-    const IndexDirectory& directory = keeper_->directory();
+    const DatabaseDirectory& directory = keeper_->directory();
     try {
         work();
     } catch (const DiskError&) {
@@ -267,7 +268,7 @@ void Volume::watch(const std::function<void()>& work) const {
     } catch (const Error& error) {
         std::string message = directory.readable(error.what());
         if (is_index_damage(error)) {
-            directory.set(IndexDirectory::Mark::condemned, true);
+            directory.set(DatabaseDirectory::Mark::condemned, true);
             message += refreshes() ? "; run this again, and the index is rebuilt"
                                    : "; a refresh from the volume rebuilds the index";
         }
@@ -294,7 +295,7 @@ backlog_btrfs_verification Volume::verify(const DifferenceVisitor& visit) {
     const backlog_btrfs_verification verification =
         compare_with_trees(*view_, *disk_, refreshes(), reporter(), visit);
     if (verification.differences > 0 && refreshes()) {
-        keeper_->directory().set(IndexDirectory::Mark::condemned, true);
+        keeper_->directory().set(DatabaseDirectory::Mark::condemned, true);
         reporter().notice("the index differs from the volume; the next refresh rebuilds it");
     }
     return verification;

@@ -17,7 +17,7 @@ struct VolumeOptions {
 
 class Volume {
 public:
-    // Finds the devices and the index's directory. Nothing else works before start().
+    // Finds the devices and the database. Nothing else works before start().
     Volume(const std::string& source, VolumeOptions options);
     Volume(const Volume&) = delete;
 
@@ -43,8 +43,8 @@ public:
     [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
     // As Paths::find().
     [[nodiscard]] std::vector<Naming> find_paths(uint64_t inode, SpanView holders, bool all_names);
-    [[nodiscard]] const IndexDirectory& directory() const { return keeper_->directory(); }
-    // Null for an index that answers alone.
+    [[nodiscard]] const DatabaseDirectory& directory() const { return keeper_->directory(); }
+    // Null for a database that answers alone.
     [[nodiscard]] Disk* disk() { return disk_ ? &*disk_ : nullptr; }
     // Null unless the volume is mounted.
     [[nodiscard]] const Mount* mount() const { return disk_ ? disk_->devices().mount() : nullptr; }
@@ -60,7 +60,7 @@ public:
     [[nodiscard]] const backlog_btrfs_subvolume& find_subvolume(const std::string& name) const;
 
 private:
-    [[nodiscard]] IndexDirectory choose_directory(const std::string& source) const;
+    [[nodiscard]] DatabaseDirectory choose_directory(const std::string& source) const;
     [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
     [[nodiscard]] Feed feed() const;
     [[nodiscard]] uint32_t conditions() const;

@@ -1,4 +1,4 @@
-// A note, in the index's directory, that a shrink has begun and not ended.
+// A note, in the database, that a shrink has begun and not ended.
 //
 // A half-done job has used up some of its margin, so a fresh plan might refuse to finish it. The
 // note is only a hint: it is an empty file whose name says it all, and losing it loses no data.

@@ -26,9 +26,10 @@ uint64_t metadata_reserve(uint64_t own_tree_bytes, uint64_t subvolume_tree_bytes
 Survey::Survey(Volume& volume) : volume_(volume) {
     Disk* disk = volume.disk();
     if (disk == nullptr) {
-        throw Error(BACKLOG_INVALID,
-                    "planning a shrink needs the volume, not only its index; name its mount point, "
-                    "a device or an image");
+        throw Error(
+            BACKLOG_INVALID,
+            "planning a shrink needs the volume, not only its database; name its mount point, "
+            "a device or an image");
     }
     if (volume.view().anchor.feed == Feed::kernel) {
         throw Error(BACKLOG_UNSUPPORTED, "planning a shrink needs an index of the volume's trees");

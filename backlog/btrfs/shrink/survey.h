@@ -11,7 +11,7 @@ namespace backlog::btrfs::shrink {
 // Good until the volume is refreshed.
 class Survey {
 public:
-    // Throws if the index answers alone.
+    // Throws if the database answers alone.
     explicit Survey(Volume& volume);
 
     [[nodiscard]] const ChunkMap& chunks() const { return chunks_; }

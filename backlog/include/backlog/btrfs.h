@@ -1,8 +1,8 @@
 /*
  * Backlog for btrfs: who owns an address of a stock btrfs volume, mounted or not.
  *
- * The library reads the volume's committed tree blocks, keeps a Backlog index level with them in a
- * directory of its own, and answers from that index.
+ * The library reads the volume's committed tree blocks, keeps a Backlog index level with them, and
+ * answers from that index.
  *
  * Read this first. It holds for every call that does not say otherwise.
  *
@@ -27,8 +27,12 @@
  *               alone, by pointer, and may gain fields at its end: never pass one in. Ignore flags
  *               and kinds that you do not know.
  *
- * Addresses are in bytes. A logical address is what btrfs calls `logical` or `bytenr`; a physical
- * one is an offset into a device.
+ * Words
+ *
+ *   catalog     Summaries of the indexed tree blocks, which give the names and the next diffs.
+ *   database    The directory that holds the index and the catalog. It can answer alone.
+ *   logical     An address as btrfs counts it, in bytes: its `logical` or `bytenr`.
+ *   physical    An offset into one device, in bytes.
  */
 #ifndef BACKLOG_BTRFS_H
 #define BACKLOG_BTRFS_H
@@ -44,10 +48,10 @@ extern "C" {
 typedef struct backlog_btrfs backlog_btrfs;
 
 typedef enum backlog_btrfs_source {
-    BACKLOG_BTRFS_SOURCE_MOUNTED = 1,   /* A path in a mounted btrfs, or one of its devices. */
-    BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2, /* An unmounted device, or an image. */
-    BACKLOG_BTRFS_SOURCE_DATABASE = 3,  /* The index directory of a volume, which answers alone. */
-    BACKLOG_BTRFS_SOURCE_FOREIGN = 4, /* Any other Backlog database: open it with backlog_open(). */
+    BACKLOG_BTRFS_SOURCE_MOUNTED = 1,     /* A path in a mounted btrfs, or one of its devices. */
+    BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2,   /* An unmounted device, or an image. */
+    BACKLOG_BTRFS_SOURCE_DATABASE = 3,    /* The database of a volume, which answers alone. */
+    BACKLOG_BTRFS_SOURCE_FOREIGN = 4,     /* Any other host's: open it with backlog_open(). */
     BACKLOG_BTRFS_SOURCE_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
 } backlog_btrfs_source;
 
@@ -59,11 +63,11 @@ enum {
     BACKLOG_BTRFS_OPEN_NO_REFRESH = 1,
     /* Have a mounted volume commit before each refresh, so that the latest writes count. */
     BACKLOG_BTRFS_OPEN_SYNC = 2,
-    /* If the default index directory lies on the volume itself, use a temporary one in memory. */
+    /* If the default database lies on the volume itself, use a temporary one in memory. */
     BACKLOG_BTRFS_OPEN_SPARE_VOLUME = 4,
     /*
      * Import a patched kernel's runs, and on a mounted volume have it delete them afterwards. The
-     * index is one of its own, by default in <uuid>.kernel. It has no tree blocks, so it serves
+     * database is one of its own, by default <uuid>.kernel. It has no tree blocks, so it serves
      * only owners of data, paths (read from the volume) and verification.
      */
     BACKLOG_BTRFS_OPEN_FEED_KERNEL = 8,
@@ -89,7 +93,7 @@ typedef int (*backlog_btrfs_progress)(void* context, const char* stage, uint64_t
 typedef struct backlog_btrfs_options {
     uint32_t size;
     uint32_t flags;
-    /* The index directory. Null means backref-query/<uuid> in the user's cache directory. */
+    /* Null means backref-query/<uuid> in the user's cache directory. */
     const char* database;
     /* Further devices of an unmounted volume, seed devices among them. */
     const char* const* devices;
@@ -104,9 +108,9 @@ typedef struct backlog_btrfs_options {
  * Opens `source`, and builds or refreshes its index, waiting for any other handle that is doing so.
  * `options` may be null. The caller owns the handle, which is null after a failure.
  *
- *   BACKLOG_INVALID      The source is not btrfs, or the index is another volume's or feed's.
+ *   BACKLOG_INVALID      The source is not btrfs, or the database is another volume's or feed's.
  *   BACKLOG_NOT_FOUND    The source is absent, or the index is and may not be built.
- *   BACKLOG_PERMISSION   A device may not be read, or the index is a link or may not be written.
+ *   BACKLOG_PERMISSION   A device may not be read, or the database is a link or is not writable.
  *   BACKLOG_BUSY         A mounted volume changes too fast to be read. Try again.
  *   BACKLOG_DAMAGED      A tree block has no good copy: see BACKLOG_BTRFS_OPEN_PARTIAL.
  *   BACKLOG_UNSUPPORTED  A feature of the volume, the index's format, or an option that is set.
@@ -119,8 +123,8 @@ BACKLOG_API backlog_status backlog_btrfs_open(const char* source,
 BACKLOG_API void backlog_btrfs_close(backlog_btrfs* volume);
 
 /*
- * Brings the index level with the volume, reading only what changed, and compacts it when due. An
- * index that answers alone is read again. Fails as opening does, and then keeps the old answers.
+ * Brings the index level with the volume, reading only what changed, and compacts it when due. A
+ * database that answers alone is read again. Fails as opening does, and then keeps the old answers.
  */
 BACKLOG_API backlog_status backlog_btrfs_refresh(backlog_btrfs* volume);
 
@@ -136,17 +140,22 @@ BACKLOG_API backlog_index* backlog_btrfs_index(backlog_btrfs* volume);
 #define BACKLOG_BTRFS_UUID_BYTES 16
 
 enum {
-    BACKLOG_BTRFS_CONDITION_LOG_TREE =
-        1, /* Writes that were fsynced since the commit are left out. */
-    BACKLOG_BTRFS_CONDITION_CLEANING = 2,   /* Deleted subvolumes still hold space. */
-    BACKLOG_BTRFS_CONDITION_RELOCATING = 4, /* A balance or a shrink is under way. */
-    BACKLOG_BTRFS_CONDITION_MIXED_COMMITS =
-        8, /* Each subvolume is whole, but not all are of one commit. */
-    BACKLOG_BTRFS_CONDITION_DEGRADED = 16,   /* A device is missing or too short. */
-    BACKLOG_BTRFS_CONDITION_TEMPORARY = 32,  /* The index goes when the handle closes. */
-    BACKLOG_BTRFS_CONDITION_KERNEL_FED = 64, /* See BACKLOG_BTRFS_OPEN_FEED_KERNEL. */
-    BACKLOG_BTRFS_CONDITION_INCOMPLETE =
-        128 /* Owners may be missing: see BACKLOG_BTRFS_OPEN_PARTIAL. */
+    /* Writes that were fsynced since the commit are left out. */
+    BACKLOG_BTRFS_CONDITION_LOG_TREE = 1,
+    /* Deleted subvolumes still hold space. */
+    BACKLOG_BTRFS_CONDITION_CLEANING = 2,
+    /* A balance or a shrink is under way. */
+    BACKLOG_BTRFS_CONDITION_RELOCATING = 4,
+    /* Each subvolume is whole, but not all are of one commit. */
+    BACKLOG_BTRFS_CONDITION_MIXED_COMMITS = 8,
+    /* A device is missing or too short. */
+    BACKLOG_BTRFS_CONDITION_DEGRADED = 16,
+    /* The database goes when the handle closes. */
+    BACKLOG_BTRFS_CONDITION_TEMPORARY = 32,
+    /* See BACKLOG_BTRFS_OPEN_FEED_KERNEL. */
+    BACKLOG_BTRFS_CONDITION_KERNEL_FED = 64,
+    /* Owners may be missing: see BACKLOG_BTRFS_OPEN_PARTIAL. */
+    BACKLOG_BTRFS_CONDITION_INCOMPLETE = 128
 };
 
 typedef struct backlog_btrfs_summary {
@@ -162,7 +171,7 @@ typedef struct backlog_btrfs_summary {
     uint32_t sector_bytes;
     uint64_t index_bytes;
     uint64_t catalog_bytes;
-    uint64_t tree_blocks; /* Tree blocks that the catalog describes. */
+    uint64_t tree_blocks; /* Those that the catalog describes. */
 
     /* This handle's last refresh. All are 0 if nothing had changed. */
     uint64_t subvolumes_indexed; /* New or changed. */
@@ -284,7 +293,7 @@ typedef int (*backlog_btrfs_owner_visitor)(void* context, const backlog_btrfs_ow
  * BACKLOG_QUERY_WHOLE_EXTENT. Ranges are answered separately, even where they overlap. A physical
  * range is answered in pieces that are contiguous logically, so striping may report a reference
  * more than once, each time with another part. Internal owners other than superblocks and parity
- * are read from the volume, so an index that answers alone leaves them out.
+ * are read from the volume, so a database that answers alone leaves them out.
  *
  * No owner at all is BACKLOG_OK. A devid that the volume lacks is BACKLOG_INVALID. After any
  * failure, the owners so far are right but not complete.
@@ -387,7 +396,7 @@ typedef int (*backlog_btrfs_difference_visitor)(void* context,
 
 typedef struct backlog_btrfs_verification {
     uint32_t size;
-    uint32_t subvolumes;         /* Compared with their trees. 0 if the index answers alone. */
+    uint32_t subvolumes;         /* Compared with their trees. 0 if the database answers alone. */
     uint32_t subvolumes_skipped; /* They changed under the walk. A notice names them. */
     /* Of `subvolumes`, those that changed too, but whose reused blocks the catalog remembers. */
     uint32_t subvolumes_recalled;

@@ -9,7 +9,7 @@
  *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
  *              data is read, so a copy that is bad but not listed passes for good.
  *   Devices    One that is missing, or has missed commits, holds no good copy, and neither does the
- *              part that a short one lacks. An index that answers alone takes all for present.
+ *              part that a short one lacks. A database that answers alone takes all for present.
  */
 #ifndef BACKLOG_BTRFS_DAMAGE_H
 #define BACKLOG_BTRFS_DAMAGE_H

@@ -68,8 +68,8 @@ BACKLOG_API void backlog_btrfs_shrink_plan_free(backlog_btrfs_shrink_plan* plan)
 /*
  * Carries out a plan that fits, on a mounted volume. It refreshes the handle and plans again as it
  * goes, and reports progress to the handle's callback, which can stop it. Fails with
- * BACKLOG_NO_SPACE if the kernel finds no room after all. Until the job is done, the index's
- * directory has a note of it, so that a new plan for the same target needs no second margin.
+ * BACKLOG_NO_SPACE if the kernel finds no room after all. Until the job is done, the database
+ * has a note of it, so that a new plan for the same target needs no second margin.
  */
 BACKLOG_API backlog_status backlog_btrfs_apply_shrink(backlog_btrfs* volume,
                                                       const backlog_btrfs_shrink_plan* plan);

@@ -5,8 +5,8 @@
  *
  * Read this first
  *
- *   Purity    These calls only read. They need no quotas, no mount and no disk: an
- *             index that answers alone will do.
+ *   Purity    These calls only read. They need no quotas, no mount and no disk: a database that
+ *             answers alone will do.
  *   Results   Each owns what it points to, and is freed by its own function, which accepts null.
  *             Its holder ids are good until the volume's handle is refreshed, compacted or closed.
  *   Families  A family is a writable subvolume, its read-only snapshots, and theirs. Snapshots

@@ -66,7 +66,7 @@ TEST_F(Catalogs, ListFilesAndDirectories) {
     }
     forge.commit();
     static_cast<void>(open());
-    const std::unique_ptr<View> view = View::open(IndexDirectory(database, false), nullptr);
+    const std::unique_ptr<View> view = View::open(DatabaseDirectory(database, false), nullptr);
     const Tree tree(*view->catalog, forge.root(256));
     ASSERT_EQ(tree.extents(320).size(), 50);
     EXPECT_EQ(tree.extents(320)[7],

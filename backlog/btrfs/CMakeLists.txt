@@ -10,9 +10,9 @@ add_library(backlog_btrfs STATIC
   disk/checksum.cpp
   disk/chunk_map.cpp
   disk/device.cpp
+  disk/device_set.cpp
   disk/disk.cpp
   disk/extent_tree.cpp
-  disk/device_set.cpp
   disk/mount.cpp
   disk/parity.cpp
   disk/roots.cpp
@@ -20,6 +20,7 @@ add_library(backlog_btrfs STATIC
   disk/tree_block.cpp
   disk/tree_reader.cpp
   catalog/catalog.cpp
+  catalog/disk_catalog.cpp
   catalog/draft.cpp
   catalog/history.cpp
   catalog/segment.cpp
@@ -30,10 +31,8 @@ add_library(backlog_btrfs STATIC
   indexer/capture.cpp
   indexer/diff.cpp
   indexer/directory.cpp
-  indexer/keeper.cpp
   indexer/kinship.cpp
   indexer/lineage.cpp
-  indexer/location.cpp
   indexer/placement.cpp
   indexer/scan.cpp
   indexer/update.cpp
@@ -41,21 +40,24 @@ add_library(backlog_btrfs STATIC
   kernel/import.cpp
   kernel/items.cpp
   kernel/log.cpp
-  kernel/names.cpp
   kernel/replay.cpp
   # The kernel's runs are decoded by the core, which libbacklog does not export.
   ../core/format.c
   ../core/group.c
   ../core/run_reader.c
+  query/disk_paths.cpp
   query/owners.cpp
   query/paths.cpp
   query/pieces.cpp
-  query/source.cpp
   query/verify.cpp
-  query/volume.cpp
+  volume/keeper.cpp
+  volume/location.cpp
+  volume/source.cpp
+  volume/subvolumes.cpp
+  volume/volume.cpp
   damage/damage.cpp
-  damage/lost_keys.cpp
   damage/devices.cpp
+  damage/lost_keys.cpp
   damage/redundancy.cpp
   shrink/apply.cpp
   shrink/chunk_allocator.cpp

@@ -1,7 +1,8 @@
 // The entry points of backlog/btrfs.h. They check arguments, and let no exception out.
 #include "btrfs/api/handle.h"
 #include "btrfs/query/owners.h"
-#include "btrfs/query/source.h"
+#include "btrfs/volume/source.h"
+#include "btrfs/volume/subvolumes.h"
 
 using namespace backlog;
 using namespace backlog::btrfs;
@@ -115,7 +116,7 @@ backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* n
                                             const backlog_btrfs_subvolume** subvolume) {
     return serve_even_partial(volume, [&] {
         require(name != nullptr && subvolume != nullptr, "an argument is null");
-        *subvolume = &volume->find_subvolume(name);
+        *subvolume = &find_subvolume(volume->subvolumes(), volume->mount(), name);
     });
 }
 

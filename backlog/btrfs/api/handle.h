@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/growth.h"
-#include "btrfs/query/volume.h"
+#include "btrfs/volume/volume.h"
 
 #include <backlog/btrfs.h>
 

@@ -2,9 +2,9 @@
 // bytes.
 #pragma once
 
+#include "btrfs/catalog/kernel_position.h"
 #include "btrfs/catalog/segment.h"
 #include "btrfs/disk/roots.h"
-#include "btrfs/kernel/position.h"
 
 namespace backlog::btrfs {
 

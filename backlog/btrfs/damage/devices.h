@@ -1,7 +1,7 @@
 // The volume's devices as the chunk tree lists them, and how far each can be relied on.
 #pragma once
 
-#include "btrfs/query/volume.h"
+#include "btrfs/volume/volume.h"
 
 #include <backlog/btrfs_damage.h>
 

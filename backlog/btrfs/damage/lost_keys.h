@@ -1,7 +1,7 @@
 // Says which keys of which trees went with the tree blocks that have no good copy.
 #pragma once
 
-#include "btrfs/query/volume.h"
+#include "btrfs/volume/volume.h"
 
 #include <backlog/btrfs_damage.h>
 

@@ -83,6 +83,11 @@ std::optional<Mount> Mount::containing(const std::string& path) {
     return Mount(opened, Descriptor::open(opened, O_RDONLY | O_NONBLOCK | O_NOCTTY));
 }
 
+std::optional<Mount> Mount::own_at(const std::string& path) const {
+    std::optional<Mount> there = containing(path);
+    return there && there->uuid_ == uuid_ ? std::move(there) : std::nullopt;
+}
+
 std::optional<Mount> Mount::of_device(const std::string& path) {
     for (const std::string& volume : list_directory(sysfs_volumes)) {
         const std::vector<std::string> nodes = nodes_of_volume(volume);

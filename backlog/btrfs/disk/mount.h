@@ -20,6 +20,9 @@ public:
     // A mount of the btrfs that the block device `path` belongs to, if there is one.
     static std::optional<Mount> of_device(const std::string& path);
 
+    // As containing(), but only if that is a mount of the same volume as this one.
+    [[nodiscard]] std::optional<Mount> own_at(const std::string& path) const;
+
     // A directory in the mount, and a descriptor of it for ioctls.
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] int descriptor() const { return directory_.get(); }

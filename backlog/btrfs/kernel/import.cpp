@@ -2,9 +2,9 @@
 // generation and place in the chain of runs, which the index's own commit then stores.
 #include "btrfs/kernel/import.h"
 
+#include "btrfs/catalog/disk_catalog.h"
 #include "btrfs/indexer/capture.h"
 #include "btrfs/kernel/log.h"
-#include "btrfs/kernel/names.h"
 #include "btrfs/kernel/replay.h"
 
 #include <fmt/core.h>

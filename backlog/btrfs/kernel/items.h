@@ -2,7 +2,7 @@
 // Whatever they hold, parsing ends in a value that has passed every checksum, or in an error.
 #pragma once
 
-#include "btrfs/kernel/position.h"
+#include "btrfs/catalog/kernel_position.h"
 #include "btrfs/support/bytes.h"
 
 #include <vector>

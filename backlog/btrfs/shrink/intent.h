@@ -4,8 +4,8 @@
 // note is only a hint: it is an empty file whose name says it all, and losing it loses no data.
 #pragma once
 
-#include "btrfs/query/volume.h"
 #include "btrfs/shrink/model.h"
+#include "btrfs/volume/volume.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // Makes a model of a volume: data extents from the index, and totals from the block group items.
 #pragma once
 
-#include "btrfs/query/volume.h"
 #include "btrfs/shrink/model.h"
+#include "btrfs/volume/volume.h"
 
 #include <set>
 

@@ -2,7 +2,7 @@
 // whose origin is gone. Within a family, a path or an inode number means one file.
 #pragma once
 
-#include "btrfs/query/volume.h"
+#include "btrfs/volume/volume.h"
 
 #include <backlog/btrfs.hpp>
 

@@ -73,8 +73,8 @@ std::optional<Location> in_mount(Volume& volume, const fs::path& local) {
     std::error_code ignored;
     for (fs::path directory = local;; directory = directory.parent_path()) {
         if (fs::is_directory(directory, ignored)) {
-            const std::optional<Mount> mount = Mount::containing(directory);
-            if (!mount || mount->kernel_uuid() != volume.mount()->kernel_uuid()) {
+            const std::optional<Mount> mount = volume.mount()->own_at(directory);
+            if (!mount) {
                 return std::nullopt;
             }
             if (std::optional<Location> found = of_directory(volume, *mount)) {

@@ -1,7 +1,7 @@
 // Works out which subvolume a user's path lies in, and where. The path need not exist any more.
 #pragma once
 
-#include "btrfs/query/volume.h"
+#include "btrfs/volume/volume.h"
 
 namespace backlog::btrfs {
 

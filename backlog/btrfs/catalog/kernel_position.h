@@ -1,4 +1,4 @@
-// A place in a patched kernel's chain of runs.
+// A place in a patched kernel's chain of runs, as the anchor stores it.
 #pragma once
 
 #include <cstdint>

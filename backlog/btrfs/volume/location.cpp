@@ -1,5 +1,5 @@
 // People run this on volumes that are full or failing, where writing an index could do harm.
-#include "btrfs/indexer/location.h"
+#include "btrfs/volume/location.h"
 
 #include <fmt/core.h>
 #include <pwd.h>
@@ -57,9 +57,10 @@ std::string default_database_path(const Uuid& uuid, Feed feed) {
 DatabaseDirectory default_database(const DeviceSet& devices, Feed feed, bool spare_volume,
                                    const Reporter& reporter) {
     const std::string path = default_database_path(devices.superblock().uuid, feed);
-    const std::optional<Mount> home =
-        devices.mount() != nullptr ? Mount::containing(existing_ancestor(path)) : std::nullopt;
-    if (home && home->kernel_uuid() == devices.mount()->kernel_uuid()) {
+    const std::optional<Mount> home = devices.mount() != nullptr
+                                          ? devices.mount()->own_at(existing_ancestor(path))
+                                          : std::nullopt;
+    if (home) {
         const char* fragility = home->fragility();
         if (fragility != nullptr || spare_volume) {
             reporter.notice(fmt::format(

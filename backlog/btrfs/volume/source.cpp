@@ -1,5 +1,5 @@
 // Identifies a source by looking at it, never by its name.
-#include "btrfs/query/source.h"
+#include "btrfs/volume/source.h"
 
 #include "btrfs/disk/device.h"
 #include "btrfs/indexer/directory.h"

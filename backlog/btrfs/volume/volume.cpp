@@ -1,41 +1,14 @@
-// Opens a source, and describes the volume and its subvolumes to the caller.
-#include "btrfs/query/volume.h"
+// Opens a source, and describes the volume to the caller.
+#include "btrfs/volume/volume.h"
 
-#include "btrfs/indexer/location.h"
 #include "btrfs/kernel/import.h"
-#include "btrfs/query/source.h"
+#include "btrfs/volume/location.h"
+#include "btrfs/volume/source.h"
+#include "btrfs/volume/subvolumes.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <charconv>
 
 namespace backlog::btrfs {
-namespace {
-
-backlog_btrfs_subvolume describe(const IndexedSubvolume& indexed, uint32_t holder,
-                                 uint64_t default_id) {
-    const SubvolumeRoot& root = indexed.root;
-    backlog_btrfs_subvolume subvolume{
-        .id = root.id,
-        .parent_id = root.parent_id,
-        .path = indexed.path.c_str(),
-        .holder = holder,
-        .generation = root.tree.pointer.generation,
-        .created_generation = root.created_generation,
-        .created_time = root.created_time,
-        .changed_time = root.changed_time,
-        .received_time = root.received_time,
-    };
-    subvolume.flags |= root.read_only ? BACKLOG_BTRFS_SUBVOLUME_READ_ONLY : 0;
-    subvolume.flags |= root.id == default_id ? BACKLOG_BTRFS_SUBVOLUME_DEFAULT : 0;
-    subvolume.flags |= indexed.stale ? BACKLOG_BTRFS_SUBVOLUME_STALE : 0;
-    std::ranges::copy(root.uuid, subvolume.uuid);
-    std::ranges::copy(root.origin_uuid, subvolume.origin_uuid);
-    std::ranges::copy(root.received_uuid, subvolume.received_uuid);
-    return subvolume;
-}
-
-}  // namespace
 
 Volume::Volume(const std::string& source, VolumeOptions options)
     : options_(std::move(options)), source_path_(source) {
@@ -190,12 +163,9 @@ void Volume::compact() {
 }
 
 void Volume::adopt(std::unique_ptr<View> view) {
-    std::vector<backlog_btrfs_subvolume> described;
-    for (uint32_t holder = 0; holder < view->by_holder.size(); ++holder) {
-        described.push_back(describe(*view->by_holder[holder], holder, view->inventory.default_id));
-    }
+    std::vector<backlog_btrfs_subvolume> described = describe_subvolumes(*view);
     paths_.reset();
-    names_.reset();
+    disk_paths_.reset();
     view_ = std::move(view);
     subvolumes_ = std::move(described);
     if (disk_ && disk_->chunks().chunks().empty()) {
@@ -278,8 +248,9 @@ void Volume::watch(const std::function<void()>& work) const {
 
 std::vector<Naming> Volume::find_paths(uint64_t inode, SpanView holders, bool all_names) {
     if (view_->anchor.feed == Feed::kernel) {
-        kernel::Names& names = names_ ? *names_ : names_.emplace(*view_, disk(), reporter());
-        return names.find(inode, holders, all_names);
+        DiskPaths& paths =
+            disk_paths_ ? *disk_paths_ : disk_paths_.emplace(*view_, disk(), reporter());
+        return paths.find(inode, holders, all_names);
     }
     return (paths_ ? *paths_ : paths_.emplace(*view_)).find(inode, holders, all_names);
 }
@@ -329,60 +300,6 @@ backlog_btrfs_summary Volume::summary() const {
         summary.tree_blocks += segment.summaries;
     }
     return summary;
-}
-
-// The subvolume whose top directory is at `path`, if that is in a mount of this volume.
-std::optional<uint64_t> Volume::mounted_subvolume_id(const std::string& path) const {
-    struct stat status {};
-    if (mount() == nullptr || ::stat(path.c_str(), &status) != 0 ||
-        status.st_ino != top_directory) {
-        return std::nullopt;
-    }
-    const std::optional<Mount> there = Mount::containing(path);
-    if (!there || there->kernel_uuid() != mount()->kernel_uuid()) {
-        return std::nullopt;
-    }
-    return there->subvolume_id();
-}
-
-const backlog_btrfs_subvolume& Volume::find_subvolume(const std::string& name) const {
-    uint64_t number = 0;
-    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-    const bool numeric = error == std::errc() && end == name.data() + name.size();
-    const std::optional<uint64_t> at_path = mounted_subvolume_id(name);
-    if (numeric && at_path && *at_path != number) {
-        throw Error(BACKLOG_INVALID,
-                    fmt::format("{0} is both an id and the name of subvolume {1} here; write ./{0} "
-                                "for that, or run this from elsewhere",
-                                name, *at_path));
-    }
-    if (mount() != nullptr && name.starts_with('/') && path_exists(name)) {
-        const std::optional<Mount> there = Mount::containing(name);
-        if (!there || there->kernel_uuid() != mount()->kernel_uuid()) {
-            throw Error(BACKLOG_INVALID,
-                        fmt::format("{} is on another file system; for a path from the volume's "
-                                    "top level, leave out the first slash",
-                                    name));
-        }
-    }
-    const std::optional<uint64_t> id = numeric ? number : at_path;
-    Bytes path = name;
-    path.remove_prefix(std::min(path.size(), path.find_first_not_of('/')));
-    path = path.substr(0, path.find_last_not_of('/') + 1);
-    const auto found = std::ranges::find_if(subvolumes_, [&](const backlog_btrfs_subvolume& each) {
-        return id ? each.id == *id : !name.empty() && path == each.path;
-    });
-    if (found != subvolumes_.end()) {
-        return *found;
-    }
-    if (id && !numeric) {
-        throw Error(BACKLOG_NOT_FOUND,
-                    fmt::format("subvolume {} is newer than the index; refresh with --sync", name));
-    }
-    throw Error(BACKLOG_NOT_FOUND,
-                fmt::format("the volume has no subvolume {}; give an id or a path, as `btrfs "
-                            "subvolume list` shows them",
-                            name));
 }
 
 }  // namespace backlog::btrfs

@@ -1,28 +1,11 @@
 // Lends Paths a view whose catalog is the disk.
-#include "btrfs/kernel/names.h"
+#include "btrfs/query/disk_paths.h"
 
-namespace backlog::btrfs::kernel {
-namespace {
+#include "btrfs/catalog/disk_catalog.h"
 
-constexpr size_t read_bytes_max = 32 << 20;
+namespace backlog::btrfs {
 
-}  // namespace
-
-Summary DiskCatalog::summary(const Subtree& block) {
-    auto found = read_.find(block);
-    if (found == read_.end()) {
-        if (read_bytes_ > read_bytes_max) {
-            read_.clear();
-            read_bytes_ = 0;
-        }
-        const ReadBuffer bytes = disk_.read(block);
-        found = read_.emplace(block, summariser_.summarise(TreeBlock(bytes.view()))).first;
-        read_bytes_ += sizeof *found + found->second.size();
-    }
-    return Summary(found->second);
-}
-
-Names::Names(const View& view, Disk* disk, const Reporter& reporter)
+DiskPaths::DiskPaths(const View& view, Disk* disk, const Reporter& reporter)
     : disk_(disk), reporter_(reporter) {
     if (disk == nullptr) {
         reporter.notice(
@@ -38,7 +21,7 @@ Names::Names(const View& view, Disk* disk, const Reporter& reporter)
     paths_.emplace(trees_);
 }
 
-void Names::move_to_latest_commit() {
+void DiskPaths::move_to_latest_commit() {
     const Roots roots = read_roots(*disk_);
     for (IndexedSubvolume& subvolume : trees_.inventory.subvolumes) {
         const SubvolumeRoot* now = roots.find(subvolume.root.id);
@@ -58,7 +41,7 @@ void Names::move_to_latest_commit() {
     }
 }
 
-std::vector<Naming> Names::find(uint64_t inode, SpanView holders, bool all_names) {
+std::vector<Naming> DiskPaths::find(uint64_t inode, SpanView holders, bool all_names) {
     if (disk_ == nullptr) {
         return {{.holders = Spans(holders.begin(), holders.end())}};
     }
@@ -78,4 +61,4 @@ std::vector<Naming> Names::find(uint64_t inode, SpanView holders, bool all_names
     return namings;
 }
 
-}  // namespace backlog::btrfs::kernel
+}  // namespace backlog::btrfs

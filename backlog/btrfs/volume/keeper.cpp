@@ -1,5 +1,5 @@
 // Decides between answering as is, refreshing and rebuilding.
-#include "btrfs/indexer/keeper.h"
+#include "btrfs/volume/keeper.h"
 
 #include "btrfs/indexer/lineage.h"
 #include "btrfs/kernel/import.h"

@@ -1,10 +1,10 @@
 // What a backlog_btrfs handle is: a view of the index, and the disk if that is at hand.
 #pragma once
 
-#include "btrfs/indexer/keeper.h"
-#include "btrfs/kernel/names.h"
+#include "btrfs/query/disk_paths.h"
 #include "btrfs/query/paths.h"
 #include "btrfs/query/verify.h"
+#include "btrfs/volume/keeper.h"
 
 namespace backlog::btrfs {
 
@@ -57,14 +57,12 @@ public:
     [[nodiscard]] std::span<const backlog_btrfs_subvolume> subvolumes() const {
         return subvolumes_;
     }
-    [[nodiscard]] const backlog_btrfs_subvolume& find_subvolume(const std::string& name) const;
 
 private:
     [[nodiscard]] DatabaseDirectory choose_directory(const std::string& source) const;
     [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
     [[nodiscard]] Feed feed() const;
     [[nodiscard]] uint32_t conditions() const;
-    [[nodiscard]] std::optional<uint64_t> mounted_subvolume_id(const std::string& path) const;
     void level_with_disk(bool reload);
     [[nodiscard]] std::unique_ptr<View> refresh_past_losses();
     void adopt(std::unique_ptr<View> view);
@@ -77,7 +75,7 @@ private:
     std::unique_ptr<Keeper> keeper_;
     std::unique_ptr<View> view_;
     std::optional<Paths> paths_;
-    std::optional<kernel::Names> names_;  // In its place, for Feed::kernel.
+    std::optional<DiskPaths> disk_paths_;  // In its place, for Feed::kernel.
     std::vector<backlog_btrfs_subvolume> subvolumes_;
     RefreshReport report_;
     uint32_t announced_ = 0;  // Conditions that the caller has heard of.

@@ -40,15 +40,6 @@ void explain_source(const Arguments& arguments, backlog_btrfs_source kind, Sourc
 
 }  // namespace
 
-std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {
-    std::string text;
-    for (size_t at = 0; at < uuid.size(); ++at) {
-        const bool dash = at == 4 || at == 6 || at == 8 || at == 10;
-        text += fmt::format("{}{:02x}", dash ? "-" : "", uuid[at]);
-    }
-    return text;
-}
-
 Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.source) {
     if (arguments.has("--sync") && arguments.has("--no-refresh")) {
         refuse("--sync has no effect with --no-refresh; leave one of them out");
@@ -90,7 +81,6 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
     }
     const std::optional<std::string> database = arguments.value("--db");
     const backlog_btrfs_options options{
-        .size = sizeof options,
         .flags = flags,
         .database = database ? database->c_str() : nullptr,
         .devices = devices.data(),
@@ -101,9 +91,7 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
         },
         .context = this,
     };
-    backlog_btrfs* volume = nullptr;
-    check(backlog_btrfs_open(path_.c_str(), &options, &volume));
-    volume_.reset(volume);
+    volume_ = open_volume(path_, options);
 }
 
 backlog_btrfs* Source::volume() const {
@@ -114,12 +102,6 @@ backlog_btrfs* Source::volume() const {
                         path_));
     }
     return volume_.get();
-}
-
-backlog_btrfs_summary Source::summary() const {
-    backlog_btrfs_summary result{.size = sizeof result};
-    check(backlog_btrfs_get_summary(volume(), &result));
-    return result;
 }
 
 backlog_index* Source::index() const {

@@ -1,8 +1,7 @@
 // Opens a command's SOURCE: a btrfs volume with its index, or any other Backlog database.
 #pragma once
 
-#include <backlog/btrfs.h>
-#include <backlog/backlog.hpp>
+#include <backlog/btrfs.hpp>
 
 #include <optional>
 #include <string>
@@ -20,8 +19,6 @@ struct SourceNeeds {
     uint32_t open_flags = 0;     // For a database that is not of btrfs.
 };
 
-std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid);
-
 class Source {
 public:
     // Builds or refreshes the index of a btrfs volume, showing progress and notices.
@@ -31,7 +28,7 @@ public:
 
     // Throws, naming the source, unless it is btrfs.
     [[nodiscard]] backlog_btrfs* volume() const;
-    [[nodiscard]] backlog_btrfs_summary summary() const;
+    [[nodiscard]] backlog_btrfs_summary summary() const { return backlog::summary(volume()); }
 
     [[nodiscard]] backlog_index* index() const;
 
@@ -39,17 +36,13 @@ public:
     void report(std::string_view stage, uint64_t done, uint64_t total);
 
 private:
-    struct CloseVolume {
-        void operator()(backlog_btrfs* volume) const { backlog_btrfs_close(volume); }
-    };
-
     void open_btrfs(const Arguments& arguments, uint32_t flags);
 
     DeferredSignals signals_;  // First, so that it outlasts the handles.
     std::string path_;
     std::string stage_;
     std::optional<support::Progress> progress_;
-    std::unique_ptr<backlog_btrfs, CloseVolume> volume_;
+    VolumeHandle volume_;
     IndexHandle foreign_;
 };
 

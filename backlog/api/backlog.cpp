@@ -2,35 +2,25 @@
 #include <sched.h>
 #include <backlog/backlog.hpp>
 
-#include "api/growth.h"
 #include "api/handle.h"
+#include "common/arguments.h"
+#include "common/growth.h"
 #include "store/check.h"
 #include "store/compaction.h"
 
 using backlog::Access;
+using backlog::array;
 using backlog::Checkpoint;
 using backlog::fail;
 using backlog::guard;
 using backlog::LineEdit;
 using backlog::LineId;
+using backlog::required;
 
 namespace {
 
 constexpr uint32_t default_threads_max = 4;
 constexpr uint64_t threads_max = 64;
-
-template <typename Value>
-Value& required(Value* pointer, const char* name) {
-    if (pointer == nullptr) {
-        fail(BACKLOG_INVALID, "the argument `", name, "` is null");
-    }
-    return *pointer;
-}
-
-template <typename Value>
-std::span<const Value> array(const Value* first, size_t count, const char* name) {
-    return {count == 0 ? first : &required(first, name), count};
-}
 
 // Runs work(index), and refuses any call on the handle from inside it.
 template <typename Work>

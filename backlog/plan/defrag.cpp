@@ -1,5 +1,5 @@
 // Decides which proposals become the jobs of a defragmentation plan, and reports on each file.
-#include "plan/arguments.h"
+#include "common/arguments.h"
 #include "plan/free_space.h"
 #include "plan/layout.h"
 
@@ -182,7 +182,7 @@ private:
         }
         int accepted = request_.judge == nullptr ? 1 : 0;
         if (request_.judge != nullptr) {
-            go_on(request_.judge(request_.context, &job, &accepted));
+            obey(request_.judge(request_.context, &job, &accepted));
         }
         if (accepted == 0) {
             return BACKLOG_VERDICT_DECLINED;
@@ -256,16 +256,16 @@ private:
 }  // namespace
 }  // namespace backlog::plan
 
+using namespace backlog;
 using namespace backlog::plan;
 
 backlog_status backlog_plan_defrag(backlog_index* index, const backlog_defrag_request* request,
                                    backlog_defrag_plan** plan) {
-    return backlog::guard([&] {
+    return guard([&] {
         required(plan, "plan");
-        if (sized(request, "the request").list == nullptr || request->policy > BACKLOG_DUPLICATE ||
+        if (sized(request, "request").list == nullptr || request->policy > BACKLOG_DUPLICATE ||
             (request->flags & ~uint32_t{BACKLOG_DEFRAG_MOVES_EXTENTS}) != 0) {
-            throw backlog::Error(BACKLOG_INVALID,
-                                 "the request has no `list`, or an unknown policy or flag");
+            throw Error(BACKLOG_INVALID, "the request has no `list`, or an unknown policy or flag");
         }
         auto result = std::make_unique<Plan>(index, *request);
         Planner(*request, *result).run();

@@ -1,5 +1,5 @@
 // Plans the emptying of an address range: where each extent goes, and which references follow it.
-#include "plan/arguments.h"
+#include "common/arguments.h"
 #include "plan/free_space.h"
 #include "plan/survey.h"
 
@@ -112,12 +112,13 @@ void list_moves(std::span<const backlog_move> extents, Evacuation& plan) {
 }  // namespace
 }  // namespace backlog::plan
 
+using namespace backlog;
 using namespace backlog::plan;
 
 backlog_status backlog_plan_evacuation(backlog_index* index, backlog_range range,
                                        const backlog_range* free_space, size_t free_count,
                                        backlog_evacuation** plan) {
-    return backlog::guard([&] {
+    return guard([&] {
         required(plan, "plan");
         const FreeSpace free(
             outside(array(free_space, free_count, "free_space"), range.start, end_of(range)));

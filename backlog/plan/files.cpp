@@ -1,6 +1,6 @@
 // Space by inode across all holders, and the parts of it that are pinned but unreadable.
-#include "plan/arguments.h"
-#include "plan/ranges.h"
+#include "common/arguments.h"
+#include "common/ranges.h"
 #include "plan/survey.h"
 
 #include <map>

@@ -7,26 +7,6 @@
 #include <string_view>
 
 namespace backlog::plan {
-namespace {
-
-std::string_view bytes_of(std::span<const backlog_holder_span> spans) {
-    return {reinterpret_cast<const char*>(spans.data()), spans.size_bytes()};
-}
-
-}  // namespace
-
-void normalise(Spans& spans) {
-    std::ranges::sort(spans, {}, &backlog_holder_span::first);
-    size_t kept = 0;
-    for (const backlog_holder_span span : spans) {
-        if (kept > 0 && span.first <= spans[kept - 1].end) {
-            spans[kept - 1].end = std::max(spans[kept - 1].end, span.end);
-        } else {
-            spans[kept++] = span;
-        }
-    }
-    spans.resize(kept);
-}
 
 void require_holder(uint32_t id, size_t holder_count) {
     if (id >= holder_count) {
@@ -45,7 +25,7 @@ Spans spans_of(std::span<const uint32_t> ids, size_t holder_count) {
     return spans;
 }
 
-SetId HolderSets::intern(std::span<const backlog_holder_span> wanted) {
+SetId HolderSets::intern(SpanView wanted) {
     if (wanted.empty()) {
         return empty_set;
     }
@@ -59,12 +39,8 @@ SetId HolderSets::intern(std::span<const backlog_holder_span> wanted) {
     auto* kept = static_cast<backlog_holder_span*>(
         storage_.allocate(wanted.size_bytes(), alignof(backlog_holder_span)));
     std::ranges::copy(wanted, kept);
-    uint32_t size = 0;
-    for (const backlog_holder_span span : wanted) {
-        size += span.end - span.first;
-    }
     const auto id = static_cast<SetId>(sets_.size());
-    sets_.push_back({kept, static_cast<uint32_t>(wanted.size()), size});
+    sets_.push_back({kept, static_cast<uint32_t>(wanted.size()), count_holders(wanted)});
     slots_[slot] = {hash, id};
     if (2 * sets_.size() > slots_.size()) {
         grow();
@@ -114,19 +90,7 @@ SetId HolderSets::subtract(SetId left, SetId right) {
         return left;
     }
     scratch_.clear();
-    const auto cuts = spans(right);
-    for (backlog_holder_span span : spans(left)) {
-        auto cut = std::ranges::upper_bound(cuts, span.first, {}, &backlog_holder_span::end);
-        for (; cut != cuts.end() && cut->first < span.end; ++cut) {
-            if (span.first < cut->first) {
-                scratch_.push_back({span.first, cut->first});
-            }
-            span.first = cut->end;
-        }
-        if (span.first < span.end) {
-            scratch_.push_back(span);
-        }
-    }
+    append_difference(spans(left), spans(right), scratch_);
     return intern(scratch_);
 }
 

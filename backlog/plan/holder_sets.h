@@ -8,15 +8,13 @@
 #include <span>
 #include <vector>
 
+#include "common/spans.h"
+
 namespace backlog::plan {
 
-using Spans = std::vector<backlog_holder_span>;
 using SetId = uint32_t;
 
 inline constexpr SetId empty_set = 0;
-
-// Sorts spans, and merges those that touch.
-void normalise(Spans& spans);
 
 // Fails unless `id` is one of `holder_count` holders.
 void require_holder(uint32_t id, size_t holder_count);
@@ -27,7 +25,7 @@ Spans spans_of(std::span<const uint32_t> ids, size_t holder_count);
 class HolderSets {
 public:
     // `spans` must be normalised.
-    SetId intern(std::span<const backlog_holder_span> spans);
+    SetId intern(SpanView spans);
 
     SetId unite(SetId left, SetId right);
     SetId unite(std::span<const SetId> sets);
@@ -35,7 +33,7 @@ public:
 
     // The spans stay where they are for as long as this object lives.
     [[nodiscard]] backlog_holders view(SetId set) const { return sets_[set]; }
-    [[nodiscard]] std::span<const backlog_holder_span> spans(SetId set) const {
+    [[nodiscard]] SpanView spans(SetId set) const {
         return {sets_[set].spans, sets_[set].span_count};
     }
     [[nodiscard]] uint32_t size(SetId set) const { return sets_[set].count; }

@@ -2,8 +2,8 @@
 // lies, so carrying out a plan never brings more into the next one's reach.
 #include "plan/owners.h"
 
-#include "plan/arguments.h"
-#include "plan/ranges.h"
+#include "common/arguments.h"
+#include "common/ranges.h"
 #include "plan/survey.h"
 
 #include <set>
@@ -15,7 +15,7 @@ namespace {
 // A live file is laid out with the named ones if it shares at least this fraction of its data.
 constexpr uint64_t relative_fraction = 4;
 
-std::string_view bytes_of(std::span<const backlog_mapping> mappings) {
+std::string_view key_bytes(std::span<const backlog_mapping> mappings) {
     return {reinterpret_cast<const char*>(mappings.data()), mappings.size_bytes()};
 }
 
@@ -98,8 +98,8 @@ size_t Owners::meet(backlog_file file, bool is_named) {
     if (is_new) {
         const backlog_mapping* first = nullptr;
         size_t count = 0;
-        go_on(request_.list(request_.context, file, &first, &count));
-        const auto mappings = array(first, count, "an extent list");
+        obey(request_.list(request_.context, file, &first, &count));
+        const auto mappings = array(first, count, "mappings");
         require_sound(file, mappings);
         const bool alone = is_named && request_.policy == BACKLOG_DUPLICATE &&
                            (request_.flags & BACKLOG_DEFRAG_MOVES_EXTENTS) != 0;
@@ -112,9 +112,9 @@ size_t Owners::meet(backlog_file file, bool is_named) {
 
 size_t Owners::find_shape(std::span<const backlog_mapping> mappings, bool alone) {
     if (!alone) {
-        const size_t hash = std::hash<std::string_view>{}(bytes_of(mappings));
+        const size_t hash = std::hash<std::string_view>{}(key_bytes(mappings));
         for (auto [entry, end] = shape_by_hash_.equal_range(hash); entry != end; ++entry) {
-            if (bytes_of(shapes_[entry->second].mappings) == bytes_of(mappings)) {
+            if (key_bytes(shapes_[entry->second].mappings) == key_bytes(mappings)) {
                 return entry->second;
             }
         }

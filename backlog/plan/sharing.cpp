@@ -1,7 +1,7 @@
 // What a group of files takes on disk, how much of it is theirs alone, and who holds the rest.
-#include "plan/arguments.h"
+#include "common/arguments.h"
+#include "common/ranges.h"
 #include "plan/histogram.h"
-#include "plan/ranges.h"
 
 #include <map>
 #include <unordered_map>
@@ -123,12 +123,13 @@ private:
 }  // namespace
 }  // namespace backlog::plan
 
+using namespace backlog;
 using namespace backlog::plan;
 
 backlog_status backlog_measure_sharing(backlog_index* index, const backlog_scope* scope,
                                        const backlog_file* files, size_t count,
                                        backlog_sharing** sharing) {
-    return backlog::guard([&] {
+    return guard([&] {
         required(sharing, "sharing");
         auto result = std::make_unique<Sharing>();
         SharingTally(index, scope, array(files, count, "files"), *result).run();

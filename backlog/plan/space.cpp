@@ -1,6 +1,6 @@
 // Space by holder: measures the histogram, and tells from it what dropping holders frees. A bin is
 // freed by the last of its holders to go.
-#include "plan/arguments.h"
+#include "common/arguments.h"
 #include "plan/histogram.h"
 
 #include <algorithm>
@@ -24,7 +24,7 @@ std::unique_ptr<Space> measure(backlog_index* index, const backlog_scope* scope,
     std::vector<backlog_binned_extent> batch;
     const auto flush = [&] {
         if (!batch.empty()) {
-            go_on(visitor(context, batch.data(), batch.size()));
+            obey(visitor(context, batch.data(), batch.size()));
             batch.clear();
         }
     };
@@ -94,12 +94,13 @@ std::vector<backlog_amount> freed_by_prefixes(const backlog_space& space,
 }  // namespace
 }  // namespace backlog::plan
 
+using namespace backlog;
 using namespace backlog::plan;
 
 backlog_status backlog_measure_space(backlog_index* index, const backlog_scope* scope,
                                      backlog_extent_visitor visitor, void* context,
                                      backlog_space** space) {
-    return backlog::guard([&] {
+    return guard([&] {
         backlog_space*& result = required(space, "space");
         result = measure(index, scope, visitor, context).release();
     });
@@ -111,7 +112,7 @@ void backlog_space_free(backlog_space* space) {
 
 backlog_status backlog_reclaim(const backlog_space* space, const uint32_t* holders, size_t count,
                                backlog_amount* freed) {
-    return backlog::guard([&] {
+    return guard([&] {
         required(freed, "freed") =
             freed_by_prefixes(required(space, "space"), array(holders, count, "holders")).back();
     });
@@ -120,7 +121,7 @@ backlog_status backlog_reclaim(const backlog_space* space, const uint32_t* holde
 backlog_status backlog_reclaim_in_order(const backlog_space* space, const uint32_t* candidates,
                                         size_t count, uint64_t need, backlog_amount* freed,
                                         size_t* enough) {
-    return backlog::guard([&] {
+    return guard([&] {
         const auto prefixes =
             freed_by_prefixes(required(space, "space"), array(candidates, count, "candidates"));
         if (freed != nullptr) {

@@ -1,8 +1,8 @@
 // Gathers a query's answers into extents.
 #include "plan/survey.h"
 
-#include "plan/arguments.h"
-#include "plan/ranges.h"
+#include "common/arguments.h"
+#include "common/ranges.h"
 
 namespace backlog::plan {
 namespace {
@@ -35,7 +35,7 @@ Survey::Survey(backlog_index* index, const backlog_scope* scope, HolderSets& set
     if (scope == nullptr) {
         return;
     }
-    sized(scope, "the scope");
+    sized(scope, "scope");
     if (scope->ranges != nullptr) {
         ranges_.assign(scope->ranges, scope->ranges + scope->range_count);
         coalesce(ranges_);

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <string>
 
+#include "common/spans.h"
+
 namespace {
 
 constexpr size_t scanned_spans_max = 4;
 constexpr size_t frozen_alignment = 32;
-
-std::string_view bytes_of(std::span<const backlog_holder_span> spans) {
-    return {reinterpret_cast<const char*>(spans.data()), spans.size_bytes()};
-}
 
 // The spans as run containers, in Roaring's frozen form: the runs, then each container's key, count
 // of runs and type, then a cookie with the count of containers. A view of that takes one checked
@@ -53,12 +51,9 @@ void backlog_holder_set::FreeBitmap::operator()(const roaring_bitmap_s* bitmap) 
 }
 
 backlog_holder_set::backlog_holder_set(std::span<const backlog_holder_span> spans, uint32_t number)
-    : one_span_(spans.front()), number_(number) {
+    : one_span_(spans.front()), number_(number), size_(backlog::count_holders(spans)) {
     if (spans.size() > 1) {
         many_spans_.assign(spans.begin(), spans.end());
-    }
-    for (const backlog_holder_span span : spans) {
-        size_ += span.end - span.first;
     }
     if (spans.size() > scanned_spans_max) {
         const std::string bytes = as_frozen_bitmap(spans);

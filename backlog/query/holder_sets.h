@@ -38,7 +38,7 @@ private:
     std::vector<char> frozen_;
     std::unique_ptr<const roaring_bitmap_s, FreeBitmap> bitmap_;
     uint32_t number_;
-    uint32_t size_ = 0;
+    uint32_t size_;
 };
 
 namespace backlog {

@@ -1,8 +1,8 @@
 #include "store/files.h"
 
 #include <cerrno>
-#include <system_error>
 
+#include "common/system.h"
 #include "store/core.h"
 #include "store/fail.h"
 
@@ -34,19 +34,14 @@ uint64_t pages_touched(uint64_t offset, size_t bytes) {
 }  // namespace
 
 void fail_system(int error, const char* action, const std::string& path) {
-    backlog_status status = BACKLOG_IO;
+    const backlog_status status = status_of_errno(error);
     const char* remedy = "";
-    if (error == EACCES || error == EPERM || error == EROFS) {
-        status = BACKLOG_PERMISSION;
+    if (status == BACKLOG_PERMISSION) {
         remedy = "; run as its owner, or keep the index somewhere else";
-    } else if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
-        status = BACKLOG_NO_SPACE;
+    } else if (status == BACKLOG_NO_SPACE) {
         remedy = "; free some space, or keep the index somewhere else";
-    } else if (error == ENOMEM) {
-        status = BACKLOG_NO_MEMORY;
     }
-    fail(status, "cannot ", action, " ", path, ": ", std::generic_category().message(error),
-         remedy);
+    fail(status, describe_failure(action, path, error), remedy);
 }
 
 bool File::read(uint64_t offset, std::span<uint8_t> bytes) {

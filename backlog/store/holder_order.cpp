@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/spans.h"
+
 namespace backlog {
 
 // Ancestry can be thousands of lines deep, so there is no recursion: a child's number is higher
@@ -76,13 +78,8 @@ std::span<const backlog_holder_span> HolderSweep::holders(const HolderOrder& ord
                                                           ReferenceRecords records) {
     spans_.clear();
     sweep(order, records, [&](uint32_t first, uint32_t end, int64_t sum) {
-        if (sum <= 0) {
-            return;
-        }
-        if (!spans_.empty() && spans_.back().end == first) {
-            spans_.back().end = end;
-        } else {
-            spans_.push_back({first, end});
+        if (sum > 0) {
+            append_span(spans_, {first, end});
         }
     });
     return spans_;

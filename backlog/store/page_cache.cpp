@@ -1,39 +1,13 @@
 #include "store/page_cache.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <new>
 
 namespace backlog {
 namespace {
 
 constexpr uint64_t capacity_pages_min = 4;
 
-// `alignment` is 1, or a multiple of the system's page, as `bytes` then is.
-uint8_t* map_aligned(size_t bytes, size_t alignment) {
-    const size_t spare = alignment > 1 ? alignment : 0;
-    void* mapped =
-        ::mmap(nullptr, bytes + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) {
-        throw std::bad_alloc();
-    }
-    const size_t before = -reinterpret_cast<uintptr_t>(mapped) % alignment;
-    uint8_t* aligned = static_cast<uint8_t*>(mapped) + before;
-    if (before > 0) {
-        ::munmap(mapped, before);
-    }
-    if (spare > before) {
-        ::munmap(aligned + bytes, spare - before);
-    }
-    return aligned;
-}
-
 }  // namespace
-
-void PageCache::Unmap::operator()(uint8_t* chunk) const {
-    ::munmap(chunk, bytes);
-}
 
 PageCache::PageCache(uint64_t budget_bytes)
     : capacity_(static_cast<uint32_t>(
@@ -45,10 +19,7 @@ void PageCache::add_chunk() {
     // Huge pages spare random lookups their TLB misses, but a handle that reads little should not
     // pay to have one zeroed.
     const bool huge = frames == chunk_frames && !chunks_.empty();
-    Chunk chunk(map_aligned(bytes, huge ? bytes : 1), {bytes});
-    if (huge) {
-        ::madvise(chunk.get(), bytes, MADV_HUGEPAGE);
-    }
+    Mapping chunk = huge ? map_huge_pages(bytes) : map_pages(bytes);
     used_lately_.resize(owners_.size() + frames);
     chunks_.push_back(std::move(chunk));
 }

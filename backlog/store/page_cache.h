@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "common/mapping.h"
 #include "store/core.h"
 
 namespace backlog {
@@ -41,14 +42,7 @@ public:
 
 private:
     // Memory comes as it is needed, in pieces the size of a huge page.
-    static constexpr uint32_t chunk_frames = 512;
-
-    // Mapped, so that a cache's end returns its memory. The heap would keep each compaction's.
-    struct Unmap {
-        size_t bytes;
-        void operator()(uint8_t* chunk) const;
-    };
-    using Chunk = std::unique_ptr<uint8_t, Unmap>;
+    static constexpr uint32_t chunk_frames = huge_page_bytes / BL_PAGE_BYTES;
 
     uint8_t* memory(uint32_t frame) {
         return chunks_[frame / chunk_frames].get() + size_t{frame % chunk_frames} * BL_PAGE_BYTES;
@@ -58,7 +52,7 @@ private:
 
     uint32_t capacity_;
     uint32_t hand_ = 0;
-    std::vector<Chunk> chunks_;
+    std::vector<Mapping> chunks_;
     std::vector<Slot*> owners_;
     std::vector<uint8_t> used_lately_;
     std::vector<uint8_t> read_buffer_;

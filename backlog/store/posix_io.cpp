@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "common/system.h"
 #include "store/fail.h"
 #include "store/files.h"
 #include "store/io.h"
@@ -21,25 +22,8 @@ Result or_errno(Result result) {
     return result < 0 ? -errno : result;
 }
 
-class Descriptor {
-public:
-    explicit Descriptor(int number) : number_(number) {}
-    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-    ~Descriptor() {
-        if (number_ >= 0) {
-            ::close(number_);
-        }
-    }
-
-    // A negative errno if the open failed.
-    [[nodiscard]] int get() const { return number_; }
-
-private:
-    int number_;
-};
-
 Descriptor open_at(int directory, const char* name, int flags) {
-    return Descriptor(or_errno(::openat(directory, name, flags | O_CLOEXEC, 0600)));
+    return Descriptor(::openat(directory, name, flags | O_CLOEXEC, 0600));
 }
 
 class PosixFile final : public RawFile {
@@ -75,8 +59,8 @@ public:
         const int flags = O_NOFOLLOW | O_NONBLOCK | (access == Access::read ? O_RDONLY : O_RDWR) |
                           (access == Access::create ? O_CREAT | O_EXCL : 0);
         Descriptor opened = open_at(directory_.get(), name.c_str(), flags);
-        if (opened.get() < 0) {
-            return opened.get();
+        if (!opened) {
+            return -errno;
         }
         file = std::make_unique<PosixFile>(std::move(opened));
         return 0;
@@ -93,9 +77,8 @@ public:
         const std::unique_ptr<DIR, int (*)(DIR*)> stream(again < 0 ? nullptr : ::fdopendir(again),
                                                          ::closedir);
         if (!stream) {
-            const int error = errno;
             const Descriptor unused(again);
-            return -error;
+            return -errno;
         }
         names.clear();
         for (errno = 0; const dirent* entry = ::readdir(stream.get()); errno = 0) {
@@ -127,7 +110,7 @@ private:
 // The directory's own name must be durable before a commit inside it can be.
 void sync_parent(int directory, const std::string& path) {
     const Descriptor parent = open_at(directory, "..", O_RDONLY | O_DIRECTORY);
-    if (parent.get() >= 0 && ::fsync(parent.get()) < 0) {
+    if (parent && ::fsync(parent.get()) < 0) {
         fail_system(errno, "sync the parent of", path);
     }
 }
@@ -159,8 +142,8 @@ std::unique_ptr<RawDirectory> open_posix_directory(const std::string& given_path
     }
     const int flags = O_RDONLY | O_DIRECTORY | (access == Access::read ? 0 : O_NOFOLLOW);
     Descriptor directory = open_at(AT_FDCWD, path.c_str(), flags);
-    if (directory.get() < 0) {
-        fail_open(-directory.get(), path, access);
+    if (!directory) {
+        fail_open(errno, path, access);
     }
     struct stat status {};
     if (::fstat(directory.get(), &status) < 0) {

@@ -67,13 +67,13 @@ void print_blocks(const View& view) {
 }
 
 void read_blocks(const std::string& image, const std::vector<uint64_t>& runs) {
-    const Descriptor file = Descriptor::open(image, O_RDONLY);
+    const Descriptor file = open_path(image, O_RDONLY);
     const ReadBuffer buffer(read_bytes_max);
     time_work([&] {
         uint64_t bytes = 0;
         for (size_t at = 0; at + 1 < runs.size(); at += 2) {
             const uint64_t length = std::min(runs[at + 1], buffer.size());
-            if (const int error = file.read_at(runs[at], buffer.data(), length)) {
+            if (const int error = read_at(file, runs[at], buffer.data(), length)) {
                 fail_system("read", image, error);
             }
             bytes += length;
@@ -83,7 +83,7 @@ void read_blocks(const std::string& image, const std::vector<uint64_t>& runs) {
 }
 
 void ask_kernel(const std::string& mount, const std::vector<uint64_t>& addresses) {
-    const Descriptor top = Descriptor::open(mount, O_RDONLY);
+    const Descriptor top = open_path(mount, O_RDONLY);
     // The kernel clears as much as it is offered, so it gets more only when it runs short.
     std::vector<uint64_t> buffer(8192);
     time_work([&] {
@@ -112,9 +112,7 @@ void ask_kernel(const std::string& mount, const std::vector<uint64_t>& addresses
 // The handle is open already, as the kernel's volume is mounted, but has answered nothing yet.
 void ask_library(const std::string& mount, const std::vector<uint64_t>& addresses,
                  const std::string& index) {
-    const backlog_btrfs_options options{.size = sizeof options, .database = index.c_str()};
-    backlog_btrfs* volume = nullptr;
-    check(backlog_btrfs_open(mount.c_str(), &options, &volume));
+    const VolumeHandle volume = open_volume(mount, {.database = index.c_str()});
     time_work([&] {
         std::vector<backlog_btrfs_range> ranges;
         ranges.reserve(addresses.size());
@@ -126,10 +124,9 @@ void ask_library(const std::string& mount, const std::vector<uint64_t>& addresse
             *static_cast<uint64_t*>(total) += backlog_holder_set_size(owner->holders);
             return 0;
         };
-        check(backlog_btrfs_owners(volume, ranges.data(), ranges.size(), 0, count, &owners));
+        check(backlog_btrfs_owners(volume.get(), ranges.data(), ranges.size(), 0, count, &owners));
         return owners;
     });
-    backlog_btrfs_close(volume);
 }
 
 void run(const std::vector<std::string>& words) {

@@ -9,12 +9,6 @@
 namespace backlog::cli {
 namespace {
 
-backlog_btrfs_summary summary_of(backlog_btrfs* volume) {
-    backlog_btrfs_summary summary{.size = sizeof summary};
-    check(backlog_btrfs_get_summary(volume, &summary));
-    return summary;
-}
-
 OwnerStyle with_loss_columns(OwnerStyle style, const backlog_btrfs_summary& summary) {
     style.names_lost = (summary.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0;
     style.further_columns.insert(style.further_columns.end(),
@@ -62,7 +56,7 @@ std::string content_text(const backlog_btrfs_loss& loss) {
 
 LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style)
     : volume_(volume),
-      summary_(summary_of(volume)),
+      summary_(summary(volume)),
       style_(with_loss_columns(style, summary_)),
       skipped_(style.further_columns.empty() ? 1 : 0),
       owners_(volume, style_),

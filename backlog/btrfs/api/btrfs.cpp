@@ -18,11 +18,11 @@ VolumeOptions read_options(const backlog_btrfs_options* given) {
             "the kernel's runs cannot go past lost tree blocks; leave out --feed kernel");
     require(options.database == nullptr || options.database[0] != '\0',
             "the name of the database is empty");
-    require(options.devices != nullptr || options.device_count == 0, "the device list is null");
+
     VolumeOptions result{.flags = options.flags,
                          .database = options.database != nullptr ? options.database : "",
                          .reporter = {options.notice, options.progress, options.context}};
-    for (const char* device : std::span(options.devices, options.device_count)) {
+    for (const char* device : array(options.devices, options.device_count, "devices")) {
         require(device != nullptr, "a device's path is null");
         result.devices.emplace_back(device);
     }
@@ -34,42 +34,29 @@ void require_outermost(const backlog_btrfs& volume) {
     require(volume.calls == 1, "a callback may not refresh or compact its volume");
 }
 
-bool are_holders(SpanView spans, size_t holder_count) {
-    uint32_t next = 0;
-    return std::ranges::all_of(spans, [&](const backlog_holder_span& span) {
-        return span.first >= std::exchange(next, span.end) && span.first < span.end &&
-               span.end <= holder_count;
-    });
-}
-
 // Joins spans that touch, which a caller's own may do.
-Spans normalise(SpanView spans) {
-    Spans joined;
+Spans checked_holders(SpanView spans, size_t holder_count) {
+    Spans set;
     for (const backlog_holder_span& span : spans) {
-        if (!joined.empty() && joined.back().end == span.first) {
-            joined.back().end = span.end;
-        } else {
-            joined.push_back(span);
-        }
+        require((set.empty() || span.first >= set.back().end) && span.first < span.end &&
+                    span.end <= holder_count,
+                "the spans must ascend, and hold only ids of holders");
+        append_span(set, span);
     }
-    return joined;
+    return set;
 }
 
 }  // namespace
 
 backlog_status backlog_btrfs_probe(const char* path, backlog_btrfs_source* source) {
-    return guard([&] {
-        require(path != nullptr && source != nullptr, "an argument is null");
-        *source = identify(path).kind;
-    });
+    return guard([&] { required(source, "source") = identify(&required(path, "path")).kind; });
 }
 
 backlog_status backlog_btrfs_open(const char* source, const backlog_btrfs_options* options,
                                   backlog_btrfs** volume) {
     return guard([&] {
-        require(volume != nullptr, "an argument is null");
-        *volume = nullptr;
-        require(source != nullptr, "an argument is null");
+        required(volume, "volume") = nullptr;
+        required(source, "source");
         auto opened = std::make_unique<backlog_btrfs>(source, read_options(options));
         opened->watch([&] { opened->start(); });
         *volume = opened.release();
@@ -115,8 +102,9 @@ const backlog_btrfs_subvolume* backlog_btrfs_subvolume_of(const backlog_btrfs* v
 backlog_status backlog_btrfs_find_subvolume(backlog_btrfs* volume, const char* name,
                                             const backlog_btrfs_subvolume** subvolume) {
     return serve_even_partial(volume, [&] {
-        require(name != nullptr && subvolume != nullptr, "an argument is null");
-        *subvolume = &find_subvolume(volume->subvolumes(), volume->mount(), name);
+        required(name, "name");
+        required(subvolume, "subvolume") =
+            &find_subvolume(volume->subvolumes(), volume->mount(), name);
     });
 }
 
@@ -124,9 +112,9 @@ backlog_status backlog_btrfs_owners(backlog_btrfs* volume, const backlog_btrfs_r
                                     size_t count, uint32_t flags,
                                     backlog_btrfs_owner_visitor visitor, void* context) {
     return serve_even_partial(volume, [&] {
-        require((ranges != nullptr || count == 0) && visitor != nullptr, "an argument is null");
+        required(visitor, "visitor");
         require((flags & ~uint32_t{BACKLOG_QUERY_WHOLE_EXTENT}) == 0, "a query flag is unknown");
-        find_owners(volume->view(), volume->disk(), {ranges, count}, flags != 0,
+        find_owners(volume->view(), volume->disk(), array(ranges, count, "ranges"), flags != 0,
                     [&](const backlog_btrfs_owner& owner) { obey(visitor(context, &owner)); });
     });
 }
@@ -152,13 +140,12 @@ backlog_status backlog_btrfs_paths(backlog_btrfs* volume, uint64_t inode,
                                    uint32_t flags, backlog_btrfs_naming_visitor visitor,
                                    void* context) {
     return serve_even_partial(volume, [&] {
-        require((spans != nullptr || span_count == 0) && visitor != nullptr, "an argument is null");
+        required(visitor, "visitor");
         require((flags & ~uint32_t{BACKLOG_BTRFS_PATHS_ALL_NAMES}) == 0, "a path flag is unknown");
-        require(are_holders({spans, span_count}, volume->subvolumes().size()),
-                "the spans must ascend, and hold only ids of holders");
+        const Spans holders =
+            checked_holders(array(spans, span_count, "spans"), volume->subvolumes().size());
         std::vector<const char*> paths;
-        for (const Naming& naming :
-             volume->find_paths(inode, normalise({spans, span_count}), flags != 0)) {
+        for (const Naming& naming : volume->find_paths(inode, holders, flags != 0)) {
             paths.clear();
             for (const std::string& path : naming.paths) {
                 paths.push_back(path.c_str());

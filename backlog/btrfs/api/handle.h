@@ -1,8 +1,9 @@
 // What the entry points of the C API share.
 #pragma once
 
-#include "api/growth.h"
 #include "btrfs/volume/volume.h"
+#include "common/arguments.h"
+#include "common/growth.h"
 
 #include <backlog/btrfs.h>
 
@@ -14,12 +15,6 @@ struct backlog_btrfs : backlog::btrfs::Volume {
 };
 
 namespace backlog::btrfs {
-
-inline void require(bool holds, const char* demand) {
-    if (!holds) {
-        throw Error(BACKLOG_INVALID, demand);
-    }
-}
 
 // Runs `work` at the C boundary, on a handle whose index may be incomplete.
 template <typename Work>
@@ -42,11 +37,20 @@ backlog_status serve(backlog_btrfs* volume, Work&& work) noexcept {
     });
 }
 
-// Takes a callback's result.
-inline void obey(int stop) {
-    if (stop != 0) {
-        throw Error(BACKLOG_STOPPED, "a callback asked to stop");
-    }
+inline void require_tree_feed(const Volume& volume) {
+    require(volume.view().anchor.feed == Feed::trees,
+            "an index of the kernel's runs knows only data, and this needs the trees too; use "
+            "--feed trees");
+}
+
+// Runs make() at the C boundary, and gives the caller what its unique_ptr owns.
+template <typename Result, typename Make>
+backlog_status serve_result(backlog_btrfs* volume, Result** result, Make&& make) noexcept {
+    return serve(volume, [&] {
+        Result*& place = required(result, "result");
+        require_tree_feed(*volume);
+        place = make().release();
+    });
 }
 
 }  // namespace backlog::btrfs

@@ -2,6 +2,7 @@
 #include "btrfs/catalog/draft.h"
 
 #include "btrfs/support/arena.h"
+#include "btrfs/support/huge_allocator.h"
 #include "btrfs/support/system.h"
 
 #include <tsl/robin_map.h>

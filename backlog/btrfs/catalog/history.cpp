@@ -11,11 +11,7 @@ NameHistory::NameHistory(Catalog& catalog, std::span<const uint32_t> step_parent
         firsts[step] = step_parents[step] == no_step ? step : firsts[step_parents[step]];
     }
     for (uint32_t holder = 0; holder < holder_steps.size(); ++holder) {
-        Spans& own = descendants_[holder_steps[holder]];
-        if (own.empty() || own.back().end != holder) {
-            own.push_back({holder, holder});
-        }
-        ++own.back().end;
+        append_span(descendants_[holder_steps[holder]], {holder, holder + 1});
         first_step_.push_back(firsts[holder_steps[holder]]);
     }
     for (size_t step = step_parents.size(); step-- > 0;) {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "btrfs/catalog/draft.h"
-#include "btrfs/support/spans.h"
+#include "common/spans.h"
 
 namespace backlog::btrfs {
 

@@ -53,7 +53,7 @@ void check_write(const rocksdb::Status& status, const std::string& path) {
 }
 
 TableSeal measure(const std::string& path) {
-    const Descriptor file = Descriptor::try_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    const Descriptor file = try_open_path(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     struct stat status {};
     if (!file && errno == ENOENT) {
         throw Error(BACKLOG_DAMAGED, path + " is missing");
@@ -63,7 +63,7 @@ TableSeal measure(const std::string& path) {
     }
     const auto bytes = static_cast<uint64_t>(status.st_size);
     std::string tail(std::min<uint64_t>(bytes, tail_bytes), '\0');
-    if (file.read_at(bytes - tail.size(), tail.data(), tail.size()) != 0) {
+    if (read_at(file, bytes - tail.size(), tail.data(), tail.size()) != 0) {
         fail_damaged(path, "its end cannot be read");
     }
     return {bytes, XXH3_64bits(tail.data(), tail.size())};
@@ -135,7 +135,7 @@ struct TableWriter::State {
 
 TableWriter::TableWriter(const std::string& path) {
     // RocksDB would create the file readable by all.
-    static_cast<void>(Descriptor::open(path, O_WRONLY | O_CREAT | O_EXCL));
+    static_cast<void>(open_path(path, O_WRONLY | O_CREAT | O_EXCL));
     rocksdb::EnvOptions file;
     file.use_mmap_writes = false;
     file.allow_fallocate = false;

@@ -75,12 +75,13 @@ private:
 }  // namespace
 }  // namespace backlog::btrfs
 
+using namespace backlog;
 using namespace backlog::btrfs;
 
 backlog_status backlog_btrfs_devices(backlog_btrfs* volume, backlog_btrfs_device_visitor visitor,
                                      void* context) {
     return serve_even_partial(volume, [&] {
-        require(visitor != nullptr, "the visitor is null");
+        required(visitor, "visitor");
         for (const backlog_btrfs_device& device : describe_devices(*volume)) {
             obey(visitor(context, &device));
         }
@@ -90,7 +91,7 @@ backlog_status backlog_btrfs_devices(backlog_btrfs* volume, backlog_btrfs_device
 backlog_status backlog_btrfs_losses(backlog_btrfs* volume, backlog_btrfs_loss_visitor visitor,
                                     void* context) {
     return serve_even_partial(volume, [&] {
-        require(visitor != nullptr, "the visitor is null");
+        required(visitor, "visitor");
         find_lost_keys(*volume, {},
                        [&](const backlog_btrfs_loss& loss) { obey(visitor(context, &loss)); });
     });
@@ -100,11 +101,11 @@ backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_r
                                     size_t count, uint32_t flags, backlog_btrfs_hit_visitor on_hit,
                                     backlog_btrfs_loss_visitor on_loss, void* context) {
     return serve_even_partial(volume, [&] {
-        require((bad != nullptr || count == 0) && on_hit != nullptr, "an argument is null");
+        required(on_hit, "on_hit");
         require((flags & ~uint32_t{BACKLOG_BTRFS_DAMAGE_MISSING}) == 0, "a damage flag is unknown");
-        require(volume->view().anchor.feed == Feed::trees,
-                "an index of the kernel's runs knows no tree blocks, and so cannot assess damage");
-        Ranges asked(bad, bad + count);
+        require_tree_feed(*volume);
+        const auto given = array(bad, count, "bad");
+        Ranges asked(given.begin(), given.end());
         require(std::ranges::count(asked, BACKLOG_BTRFS_LOGICAL, &backlog_btrfs_range::device) == 0,
                 "bad ranges must be physical");
 

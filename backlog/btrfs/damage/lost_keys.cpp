@@ -4,7 +4,7 @@
 
 #include "btrfs/disk/extent_tree.h"
 #include "btrfs/disk/roots.h"
-#include "btrfs/support/spans.h"
+#include "common/spans.h"
 
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
@@ -29,11 +29,7 @@ public:
     // Holders must come in ascending order. Returns whether a lost block is at or below `block`.
     bool descend(uint32_t holder, const Subtree& block, const KeyRange& keys) {
         if (unread_.contains(block.pointer) || doomed_.contains(block.pointer.address)) {
-            Spans& holders = found_[{keys, block}];
-            if (holders.empty() || holders.back().end != holder) {
-                holders.push_back({holder, holder});
-            }
-            ++holders.back().end;
+            append_span(found_[{keys, block}], {holder, holder + 1});
             return true;
         }
         if (block.level == 0) {

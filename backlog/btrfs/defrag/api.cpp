@@ -57,12 +57,13 @@ bool resume(Volume& volume, const std::string& path) {
 }  // namespace
 }  // namespace backlog::btrfs::defrag
 
+using namespace backlog;
 using namespace backlog::btrfs;
 using namespace backlog::btrfs::defrag;
 
 backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked) {
     return serve(volume, [&] {
-        require(blocked != nullptr, "`blocked` is null");
+        required(blocked, "blocked");
         require_changeable(*volume);
         *blocked = 0;
         for (const std::string& path : journal_paths(*volume)) {
@@ -78,9 +79,9 @@ backlog_status backlog_btrfs_plan_defrag(backlog_btrfs* volume,
                                          const backlog_btrfs_defrag_request* request,
                                          backlog_btrfs_defrag** plan) {
     return serve(volume, [&] {
-        require(request != nullptr && request->size == sizeof *request && plan != nullptr &&
-                    (request->paths != nullptr || request->path_count == 0),
-                "an argument is null, or the request's `size` is not its sizeof");
+        required(plan, "plan");
+        sized(request, "request");
+        array(request->paths, request->path_count, "paths");
         auto made = std::make_unique<Defragmentation>(volume->view(), mount_of(*volume),
                                                       volume->reporter(), *request);
         made->interrupted = std::ranges::any_of(journal_paths(*volume), path_exists) ? 1 : 0;

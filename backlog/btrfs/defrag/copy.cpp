@@ -45,7 +45,7 @@ uint64_t bytes_from(const Descriptor& file, uint64_t offset) {
 // Returns what there is, which is less at the end of the file.
 std::string read_part(const Descriptor& file, uint64_t offset, uint64_t length) {
     std::string bytes(std::min(length, bytes_from(file, offset)), '\0');
-    const int number = file.read_at(offset, bytes.data(), bytes.size());
+    const int number = read_at(file, offset, bytes.data(), bytes.size());
     if (number != 0 && number != ENODATA) {
         fail_volume("read the data", number);
     }
@@ -263,7 +263,7 @@ void Copy::lengthen_tail() {
 }
 
 void Copy::write(uint64_t at, const std::string& bytes) {
-    if (const int number = file_.write_at(base + at, bytes); number != 0) {
+    if (const int number = write_at(file_, base + at, bytes); number != 0) {
         fail_volume("write a copy", number);
     }
 }

@@ -34,7 +34,7 @@ ByteWriter start(Record kind) {
 Journal::Journal(std::string path) : path_(std::move(path)) {
     // The process that held the lock may have removed the file before it let go.
     for (struct stat status{}; status.st_nlink == 0;) {
-        file_ = Descriptor::open(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
+        file_ = open_path(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
         if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
             if (errno != EWOULDBLOCK) {
                 fail_system("lock", path_);
@@ -58,7 +58,7 @@ Journal::~Journal() {
 
 void Journal::replay() {
     std::string bytes(end_, '\0');
-    if (const int number = file_.read_at(0, bytes.data(), bytes.size()); number != 0) {
+    if (const int number = read_at(file_, 0, bytes.data(), bytes.size()); number != 0) {
         fail_system("read", path_, number);
     }
     end_ = 0;
@@ -114,7 +114,7 @@ void Journal::take(Bytes body) {
 }
 
 void Journal::write(Bytes bytes) {
-    if (const int number = file_.write_at(end_, bytes); number != 0) {
+    if (const int number = write_at(file_, end_, bytes); number != 0) {
         fail_system("write", path_, number);
     }
     end_ += bytes.size();

@@ -21,7 +21,7 @@ mode_t type_of(const Descriptor& file, const std::string& path) {
 
 // Opens the directory of the last name in `path`, and leaves that name in `name`.
 Descriptor open_parent(const std::string& path, std::string& name) {
-    Descriptor directory = Descriptor::open(path.starts_with('/') ? "/" : ".", O_PATH);
+    Descriptor directory = open_path(path.starts_with('/') ? "/" : ".", O_PATH);
     for (size_t first = 0;;) {
         const size_t slash = path.find('/', first);
         name = path.substr(first, slash - first);

@@ -47,19 +47,19 @@ Device::Device(std::string path) : path_(std::move(path)) {
     if (!direct_ && !S_ISREG(status.st_mode)) {
         fail_not_btrfs(path_);
     }
-    descriptor_ = Descriptor::open(path_, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
+    descriptor_ = open_path(path_, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
     reload_superblock();
 }
 
 bool Device::looks_like_image(const std::string& path) {
-    const Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+    const Descriptor file = open_path(path, O_RDONLY | O_NONBLOCK);
     const ReadBuffer buffer(superblock_bytes);
-    const int error = file.read_at(superblock_offsets[0], buffer.data(), buffer.size());
+    const int error = read_at(file, superblock_offsets[0], buffer.data(), buffer.size());
     if (error == 0 && has_superblock_magic(buffer.view())) {
         return true;
     }
     return may_use_backup(error, buffer.view()) &&
-           file.read_at(superblock_offsets[1], buffer.data(), buffer.size()) == 0 &&
+           read_at(file, superblock_offsets[1], buffer.data(), buffer.size()) == 0 &&
            has_superblock_magic(buffer.view());
 }
 

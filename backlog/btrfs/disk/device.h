@@ -22,7 +22,11 @@ public:
     [[nodiscard]] Bytes view() const { return {data(), bytes_}; }
 
 private:
-    std::unique_ptr<char, FreeMemory> memory_;
+    struct Free {
+        void operator()(char* memory) const { std::free(memory); }
+    };
+
+    std::unique_ptr<char, Free> memory_;
     size_t bytes_;
 };
 
@@ -43,9 +47,9 @@ public:
     [[nodiscard]] bool uses_backup_superblock() const { return backup_; }
     void reload_superblock();
 
-    // As Descriptor::read_at(). Safe in several threads.
+    // As read_at(). Safe in several threads.
     [[nodiscard]] int read(uint64_t offset, char* buffer, size_t length) const {
-        return descriptor_.read_at(offset, buffer, length);
+        return read_at(descriptor_, offset, buffer, length);
     }
     // Starts reading part of an image into the page cache, and does not wait for it.
     void read_ahead(uint64_t offset, size_t length) const;

@@ -5,13 +5,10 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <mntent.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
-#include <climits>
-#include <memory>
 
 namespace backlog::btrfs {
 namespace {
@@ -51,9 +48,9 @@ bool is_among(const std::string& device, const std::vector<std::string>& nodes) 
 
 // A seed device belongs to every volume that sprouted from it, but stands for none of them.
 bool is_seed_of(const Mount& mount, const std::string& device) {
-    const Descriptor file = Descriptor::try_open(device, O_RDONLY);
+    const Descriptor file = try_open_path(device, O_RDONLY);
     std::array<char, sizeof(RawSuperblock)> bytes{};
-    if (!file || file.read_at(superblock_offsets[0], bytes.data(), bytes.size()) != 0) {
+    if (!file || read_at(file, superblock_offsets[0], bytes.data(), bytes.size()) != 0) {
         return false;
     }
     const auto raw = load<RawSuperblock>({bytes.data(), bytes.size()});
@@ -80,7 +77,7 @@ std::optional<Mount> Mount::containing(const std::string& path) {
     // Opening a pipe or a device node has effects, and it would not take btrfs's ioctls.
     const bool plain = S_ISDIR(status.st_mode) || S_ISREG(status.st_mode);
     const std::string opened = plain ? path : parent_path(real_path(path));
-    return Mount(opened, Descriptor::open(opened, O_RDONLY | O_NONBLOCK | O_NOCTTY));
+    return Mount(opened, open_path(opened, O_RDONLY | O_NONBLOCK | O_NOCTTY));
 }
 
 std::optional<Mount> Mount::own_at(const std::string& path) const {
@@ -94,17 +91,13 @@ std::optional<Mount> Mount::of_device(const std::string& path) {
         if (!is_among(path, nodes)) {
             continue;
         }
-        const auto close = [](FILE* open) { ::endmntent(open); };
-        const std::unique_ptr<FILE, decltype(close)> table(::setmntent("/proc/self/mounts", "re"));
-        std::vector<char> line(4 * PATH_MAX);
-        mntent entry{};
-        while (table && ::getmntent_r(table.get(), &entry, line.data(), 4 * PATH_MAX) != nullptr) {
-            if (Bytes(entry.mnt_type) != "btrfs" || !is_among(entry.mnt_fsname, nodes) ||
-                !path_exists(entry.mnt_dir)) {
+        for (const MountEntry& entry : read_mount_entries("/proc/self/mounts")) {
+            if (entry.type != "btrfs" || !is_among(entry.source, nodes) ||
+                !path_exists(entry.target)) {
                 continue;
             }
             // Another mount may cover this one.
-            std::optional<Mount> mount = containing(entry.mnt_dir);
+            std::optional<Mount> mount = containing(entry.target);
             if (mount && uuid_text(mount->kernel_uuid()) == volume && !is_seed_of(*mount, path)) {
                 return mount;
             }

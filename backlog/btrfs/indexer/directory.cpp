@@ -55,7 +55,7 @@ bool is_exposed(std::string path) {
 
 // Opens a directory that must be the user's own, and not a link.
 Descriptor open_own(const std::string& path, const std::string& shown, struct stat& status) {
-    Descriptor directory = Descriptor::try_open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    Descriptor directory = try_open_path(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     const int error = errno;
     if ((directory ? ::fstat(directory.get(), &status) : ::lstat(path.c_str(), &status)) != 0) {
         fail_system("open", shown);
@@ -101,7 +101,7 @@ void remove_abandoned(const std::string& parent) {
             status.st_mtime > ::time(nullptr) - grace_seconds) {
             continue;
         }
-        const Descriptor lock = Descriptor::try_open(path + catalog_name, O_RDONLY | O_DIRECTORY);
+        const Descriptor lock = try_open_path(path + catalog_name, O_RDONLY | O_DIRECTORY);
         if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {
             remove_database(path);
         }
@@ -158,8 +158,7 @@ DatabaseDirectory DatabaseDirectory::temporary() {
             continue;
         }
         DatabaseDirectory directory(path, true);
-        directory.temporary_lock_ =
-            Descriptor::open(directory.catalog_path(), O_RDONLY | O_DIRECTORY);
+        directory.temporary_lock_ = open_path(directory.catalog_path(), O_RDONLY | O_DIRECTORY);
         ::flock(directory.temporary_lock_.get(), LOCK_EX);
         remove_abandoned(parent);
         return directory;
@@ -194,7 +193,7 @@ std::string DatabaseDirectory::readable(std::string message) const {
 }
 
 Descriptor DatabaseDirectory::lock(bool wait) const {
-    Descriptor held = Descriptor::open(pinned_path_, O_RDONLY | O_DIRECTORY);
+    Descriptor held = open_path(pinned_path_, O_RDONLY | O_DIRECTORY);
     while (::flock(held.get(), LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
         if (errno == EWOULDBLOCK) {
             return {};
@@ -210,7 +209,7 @@ void DatabaseDirectory::set(Mark mark, bool present) const {
     // A failure only means that damage is found once more, or that strays wait for the next write.
     const std::string path = pinned_path_ + name_of(mark);
     if (present) {
-        static_cast<void>(Descriptor::try_open(path, O_WRONLY | O_CREAT | O_EXCL));
+        static_cast<void>(try_open_path(path, O_WRONLY | O_CREAT | O_EXCL));
     } else {
         ::unlink(path.c_str());
     }

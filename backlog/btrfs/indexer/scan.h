@@ -6,7 +6,7 @@
 
 #include "btrfs/catalog/draft.h"
 #include "btrfs/disk/disk.h"
-#include "btrfs/support/huge_pages.h"
+#include "btrfs/support/huge_allocator.h"
 #include "btrfs/support/reporter.h"
 
 #include <tsl/robin_set.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "btrfs/disk/chunk_map.h"
+#include "common/ranges.h"
 
 #include <backlog/btrfs.h>
 
@@ -44,9 +45,8 @@ struct Piece {
     }
 };
 
-// A range that runs past the last address ends there.
 inline uint64_t end_of(const backlog_btrfs_range& range) {
-    return range.start + std::min(range.length, UINT64_MAX - range.start);
+    return backlog::end_of({range.start, range.length});
 }
 
 // In order of `first`. Throws if a range names a device that the volume does not have.

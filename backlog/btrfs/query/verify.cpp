@@ -4,7 +4,7 @@
 #include "btrfs/query/verify.h"
 
 #include "btrfs/indexer/capture.h"
-#include "btrfs/support/spans.h"
+#include "common/spans.h"
 
 #include <fmt/core.h>
 #include <tsl/robin_map.h>

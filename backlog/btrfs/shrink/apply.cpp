@@ -130,6 +130,7 @@ private:
 
 void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
     require(plan.fits != 0, "the plan does not fit");
+    require_tree_feed(volume);
     require(volume.mount() != nullptr,
             "only a mounted volume can be shrunk; mount it, and name the mount point");
     const Goal goal{plan.device, plan.target};
@@ -160,9 +161,7 @@ void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
 
 backlog_status backlog_btrfs_apply_shrink(backlog_btrfs* volume,
                                           const backlog_btrfs_shrink_plan* plan) {
+    using namespace backlog;
     using namespace backlog::btrfs;
-    return serve(volume, [&] {
-        require(plan != nullptr, "`plan` is null");
-        shrink::apply(*volume, *plan);
-    });
+    return serve(volume, [&] { shrink::apply(*volume, required(plan, "plan")); });
 }

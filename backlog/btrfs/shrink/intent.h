@@ -21,7 +21,7 @@ public:
 
     [[nodiscard]] bool is_noted() const { return path_exists(path_); }
 
-    void note() const { Descriptor::try_open(path_, O_WRONLY | O_CREAT | O_EXCL); }
+    void note() const { try_open_path(path_, O_WRONLY | O_CREAT | O_EXCL); }
 
     // Also forgets jobs that were given up.
     void forget_all() const {

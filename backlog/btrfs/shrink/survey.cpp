@@ -31,9 +31,6 @@ Survey::Survey(Volume& volume) : volume_(volume) {
             "planning a shrink needs the volume, not only its database; name its mount point, "
             "a device or an image");
     }
-    if (volume.view().anchor.feed == Feed::kernel) {
-        throw Error(BACKLOG_UNSUPPORTED, "planning a shrink needs an index of the volume's trees");
-    }
     with_fresh_commit(*disk, [&] { read_block_groups(*disk); });
     for (const DeviceItem& item : chunks_.devices()) {
         const Device* device = disk->devices().find(item.id);

@@ -11,7 +11,7 @@ namespace backlog::btrfs::shrink {
 // Good until the volume is refreshed.
 class Survey {
 public:
-    // Throws if the database answers alone.
+    // Throws if the database answers alone. Its feed must be the trees.
     explicit Survey(Volume& volume);
 
     [[nodiscard]] const ChunkMap& chunks() const { return chunks_; }

@@ -44,8 +44,8 @@ Planned<backlog_space> measure_space(const Volume& volume, backlog_extent_visito
 
 }  // namespace backlog::btrfs
 
+using namespace backlog;
 using namespace backlog::btrfs;
-using backlog::planned;
 
 backlog_status backlog_btrfs_measure_space(backlog_btrfs* volume, backlog_space** space) {
     return serve_result(volume, space, [&] { return measure_space(*volume); });
@@ -56,12 +56,12 @@ backlog_status backlog_btrfs_reclaim(backlog_btrfs* volume, const uint32_t* hold
     return serve(volume, [&] {
         require_tree_feed(*volume);
         backlog_amount amount{};
-        backlog::check(backlog_reclaim(measure_space(*volume).get(), holders, count, &amount));
-        backlog::fill_growable(freed, "backlog_btrfs_freed",
-                               {.data = amount.data,
-                                .metadata = amount.metadata,
-                                .raw_data = amount.raw_data,
-                                .raw_metadata = amount.raw_metadata});
+        check(backlog_reclaim(measure_space(*volume).get(), holders, count, &amount));
+        fill_growable(freed, "backlog_btrfs_freed",
+                      {.data = amount.data,
+                       .metadata = amount.metadata,
+                       .raw_data = amount.raw_data,
+                       .raw_metadata = amount.raw_metadata});
     });
 }
 
@@ -69,10 +69,10 @@ backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
                                              const backlog_btrfs_selection* selection,
                                              backlog_sharing** sharing) {
     return serve_result(volume, sharing, [&] {
-        require(selection != nullptr, "`selection` is null");
+        required(selection, "selection");
         VolumeScope scope(*volume);
         // To a scope, null ranges mean all addresses.
-        scope.ranges = selection->range_count > 0 ? selection->ranges : &backlog::every_address;
+        scope.ranges = selection->range_count > 0 ? selection->ranges : &every_address;
         scope.range_count = selection->range_count;
         return planned<backlog_sharing>(backlog_measure_sharing, volume->view().index.get(), &scope,
                                         selection->files, selection->count);

@@ -200,15 +200,14 @@ std::unique_ptr<Selection> select_files(Volume& volume, std::span<const char* co
 }  // namespace
 }  // namespace backlog::btrfs
 
+using namespace backlog;
 using namespace backlog::btrfs;
 
 backlog_status backlog_btrfs_select_files(backlog_btrfs* volume, const char* const* paths,
                                           size_t count, uint32_t flags,
                                           backlog_btrfs_selection** selection) {
-    return serve_result(volume, selection, [&] {
-        require(paths != nullptr || count == 0, "`paths` is null");
-        return select_files(*volume, {paths, count}, flags);
-    });
+    return serve_result(volume, selection,
+                        [&] { return select_files(*volume, array(paths, count, "paths"), flags); });
 }
 
 void backlog_btrfs_selection_free(backlog_btrfs_selection* selection) {

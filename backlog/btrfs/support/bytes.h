@@ -2,12 +2,13 @@
 // called fixed, which are 8 bytes, little-endian. Reading past the end is an error, never a crash.
 #pragma once
 
+#include "core/bits.h"
+
 #include <backlog/backlog.hpp>
 
 #include <endian.h>
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -17,12 +18,6 @@ namespace backlog::btrfs {
 using Bytes = std::string_view;
 using Uuid = std::array<uint8_t, 16>;
 
-struct FreeMemory {
-    void operator()(char* memory) const { std::free(memory); }
-};
-
-inline constexpr size_t varint_bytes_max = 10;
-
 // Small differences of either sign become small numbers.
 inline uint64_t zigzag(uint64_t difference) {
     return (difference << 1) ^ (0 - (difference >> 63));
@@ -31,20 +26,15 @@ inline uint64_t unzigzag(uint64_t code) {
     return (code >> 1) ^ (0 - (code & 1));
 }
 
-// Unchecked, for hot loops: the caller provides varint_bytes_max bytes. Returns the new end.
+// Unchecked, for hot loops: the caller provides BL_VARINT_BYTES_MAX bytes. Returns the new end.
 inline char* put_varint(char* out, uint64_t value) {
-    while (value >= 0x80) {
-        *out++ = static_cast<char>(value | 0x80);
-        value >>= 7;
-    }
-    *out++ = static_cast<char>(value);
-    return out;
+    return reinterpret_cast<char*>(bl_store_varint(reinterpret_cast<uint8_t*>(out), value));
 }
 
 class ByteWriter {
 public:
     void varint(uint64_t value) {
-        std::array<char, varint_bytes_max> buffer{};
+        std::array<char, BL_VARINT_BYTES_MAX> buffer{};
         bytes_.append(buffer.data(), put_varint(buffer.data(), value));
     }
     void fixed(uint64_t value) {
@@ -80,19 +70,17 @@ public:
         return static_cast<uint8_t>(*at_++);
     }
     [[gnu::always_inline]] uint64_t varint() {
-        uint64_t value = byte();
-        if (value < 0x80) [[likely]] {
-            return value;
+        if (!done() && static_cast<uint8_t>(*at_) < 0x80) [[likely]] {
+            return static_cast<uint8_t>(*at_++);
         }
-        value &= 0x7f;
-        for (unsigned shift = 7; shift < 64; shift += 7) {
-            const uint8_t next = byte();
-            value |= uint64_t{next & 0x7fU} << shift;
-            if (next < 0x80) {
-                return value;
-            }
+        uint64_t value = 0;
+        const uint8_t* after = bl_load_varint(reinterpret_cast<const uint8_t*>(at_),
+                                              reinterpret_cast<const uint8_t*>(end_), &value);
+        if (after == nullptr) [[unlikely]] {
+            malformed();
         }
-        malformed();
+        at_ = reinterpret_cast<const char*>(after);
+        return value;
     }
     // The number of things that follow, each of at least one byte.
     size_t count() {

@@ -1,73 +1,45 @@
-// File descriptors, and failed system calls as errors.
+// Each remedy is for a user of backref-query, who has named a volume and perhaps a database.
 #include "btrfs/support/system.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <mntent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <climits>
 #include <memory>
-#include <system_error>
 
 namespace backlog::btrfs {
 
-backlog_status status_of_errno(int number) {
-    switch (number) {
-    case ENOENT:
-    case ENOTDIR:
-        return BACKLOG_NOT_FOUND;
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return BACKLOG_PERMISSION;
-    case ENOSPC:
-    case EDQUOT:
-        return BACKLOG_NO_SPACE;
-    case ENOMEM:
-        return BACKLOG_NO_MEMORY;
-    default:
-        return BACKLOG_IO;
-    }
-}
-
 void fail_system(const char* action, const std::string& path, int number) {
+    backlog_status status = status_of_errno(number);
     const char* remedy = "";
     if (number == EACCES || number == EPERM) {
         remedy = "; run as root, or as a user who has access to it";
     } else if (number == ENOENT || number == ENOTDIR) {
+        status = BACKLOG_NOT_FOUND;
         remedy = "; check the path";
     } else if (number == ENOSPC || number == EDQUOT || number == EROFS) {
         remedy = "; keep the index on a writable file system with free space (--db)";
     }
-    throw Error(status_of_errno(number),
-                fmt::format("cannot {} {}: {}{}", action, path,
-                            std::generic_category().message(number), remedy));
+    throw Error(status, describe_failure(action, path, number) + remedy);
 }
 
-Descriptor::~Descriptor() {
-    if (number_ >= 0) {
-        const int saved = errno;
-        ::close(number_);
-        errno = saved;
-    }
-}
-
-Descriptor Descriptor::try_open(const std::string& path, int flags) {
+Descriptor try_open_path(const std::string& path, int flags) {
     return Descriptor(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR));
 }
 
-Descriptor Descriptor::open(const std::string& path, int flags) {
-    Descriptor descriptor = try_open(path, flags);
+Descriptor open_path(const std::string& path, int flags) {
+    Descriptor descriptor = try_open_path(path, flags);
     if (!descriptor) {
         fail_system("open", path);
     }
     return descriptor;
 }
 
-int Descriptor::read_at(uint64_t offset, char* buffer, size_t length) const {
+int read_at(const Descriptor& file, uint64_t offset, char* buffer, size_t length) {
     while (length > 0) {
-        const ssize_t got = ::pread(number_, buffer, length, static_cast<off_t>(offset));
+        const ssize_t got = ::pread(file.get(), buffer, length, static_cast<off_t>(offset));
         if (got == 0) {
             return ENODATA;
         }
@@ -82,10 +54,10 @@ int Descriptor::read_at(uint64_t offset, char* buffer, size_t length) const {
     return 0;
 }
 
-int Descriptor::write_at(uint64_t offset, Bytes bytes) const {
+int write_at(const Descriptor& file, uint64_t offset, Bytes bytes) {
     while (!bytes.empty()) {
         const ssize_t put =
-            ::pwrite(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+            ::pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (put >= 0) {
             bytes.remove_prefix(put);
             offset += put;
@@ -115,7 +87,7 @@ std::vector<std::string> list_directory(const std::string& path) {
 }
 
 void sync_directory(const std::string& path) {
-    if (::fsync(Descriptor::open(path, O_RDONLY | O_DIRECTORY).get()) != 0) {
+    if (::fsync(open_path(path, O_RDONLY | O_DIRECTORY).get()) != 0) {
         fail_system("sync", path);
     }
 }
@@ -130,12 +102,17 @@ std::string parent_path(const std::string& path) {
     return slash == std::string::npos ? "." : path.substr(0, slash == 0 ? 1 : slash);
 }
 
-std::string uuid_text(const Uuid& uuid) {
-    std::string text;
-    for (size_t i = 0; i < uuid.size(); ++i) {
-        text += fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", uuid[i]);
+std::vector<MountEntry> read_mount_entries(const char* path) {
+    const auto close = [](FILE* open) { ::endmntent(open); };
+    const std::unique_ptr<FILE, decltype(close)> table(::setmntent(path, "re"));
+    constexpr int line_bytes = 4 * PATH_MAX;
+    std::vector<char> line(line_bytes);
+    std::vector<MountEntry> entries;
+    mntent entry{};
+    while (table && ::getmntent_r(table.get(), &entry, line.data(), line_bytes) != nullptr) {
+        entries.push_back({entry.mnt_fsname, entry.mnt_dir, entry.mnt_type});
     }
-    return text;
+    return entries;
 }
 
 }  // namespace backlog::btrfs

@@ -8,6 +8,35 @@
 
 namespace backlog {
 
+struct CloseVolume {
+    void operator()(backlog_btrfs* volume) const { backlog_btrfs_close(volume); }
+};
+using VolumeHandle = std::unique_ptr<backlog_btrfs, CloseVolume>;
+
+inline VolumeHandle open_volume(const std::string& source, backlog_btrfs_options options = {}) {
+    options.size = sizeof options;
+    backlog_btrfs* volume = nullptr;
+    check(backlog_btrfs_open(source.c_str(), &options, &volume));
+    return VolumeHandle(volume);
+}
+
+inline backlog_btrfs_summary summary(backlog_btrfs* volume) {
+    backlog_btrfs_summary result{.size = sizeof result};
+    check(backlog_btrfs_get_summary(volume, &result));
+    return result;
+}
+
+// As btrfs prints one.
+inline std::string uuid_text(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {
+    constexpr const char* digits = "0123456789abcdef";
+    std::string text;
+    for (size_t at = 0; at < uuid.size(); ++at) {
+        text += at == 4 || at == 6 || at == 8 || at == 10 ? "-" : "";
+        text += {digits[uuid[at] >> 4], digits[uuid[at] & 15]};
+    }
+    return text;
+}
+
 // By holder id.
 inline std::vector<const backlog_btrfs_subvolume*> subvolumes(const backlog_btrfs* volume) {
     std::vector<const backlog_btrfs_subvolume*> all(backlog_btrfs_subvolume_count(volume));

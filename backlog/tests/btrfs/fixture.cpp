@@ -98,12 +98,6 @@ Listing listing(backlog_btrfs* volume) {
     return lines;
 }
 
-backlog_btrfs_summary summary(backlog_btrfs* volume) {
-    backlog_btrfs_summary result{.size = sizeof result};
-    check(backlog_btrfs_get_summary(volume, &result));
-    return result;
-}
-
 uint64_t count_differences(backlog_btrfs* volume) {
     backlog_btrfs_verification verification{.size = sizeof verification};
     check(backlog_btrfs_verify(volume, nullptr, nullptr, &verification));
@@ -132,7 +126,6 @@ ForgedVolume::~ForgedVolume() {
 
 VolumeHandle ForgedVolume::open(uint32_t flags, const std::string& source) {
     const backlog_btrfs_options options{
-        .size = sizeof options,
         .flags = flags,
         .database = database.c_str(),
         .notice =
@@ -146,10 +139,8 @@ VolumeHandle ForgedVolume::open(uint32_t flags, const std::string& source) {
             },
         .context = this,
     };
-    backlog_btrfs* volume = nullptr;
     notices.clear();
-    check(backlog_btrfs_open((source.empty() ? forge.path : source).c_str(), &options, &volume));
-    return VolumeHandle(volume);
+    return open_volume(source.empty() ? forge.path : source, options);
 }
 
 Error ForgedVolume::refusal() {

@@ -11,17 +11,11 @@
 
 namespace backlog::btrfs::testing {
 
-struct CloseVolume {
-    void operator()(backlog_btrfs* volume) const { backlog_btrfs_close(volume); }
-};
-using VolumeHandle = std::unique_ptr<backlog_btrfs, CloseVolume>;
-
 // One line of text for each data reference of each subvolume, with all its paths.
 using Listing = std::multiset<std::string>;
 
 [[nodiscard]] Listing expected_listing(const Forge& forge);
 [[nodiscard]] Listing listing(backlog_btrfs* volume);
-[[nodiscard]] backlog_btrfs_summary summary(backlog_btrfs* volume);
 [[nodiscard]] uint64_t count_differences(backlog_btrfs* volume);
 
 // The number in an environment variable, or else `usual`.

@@ -105,7 +105,7 @@ void ForgedSubvolume::put_extent(uint64_t inode, uint64_t offset, uint64_t start
 }
 
 Forge::Forge(std::string image) : path(std::move(image)) {
-    static_cast<void>(Descriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC));
+    static_cast<void>(open_path(path, O_WRONLY | O_CREAT | O_TRUNC));
     create(BTRFS_FS_TREE_OBJECTID);
 }
 
@@ -120,7 +120,7 @@ ForgedSubvolume& Forge::create(uint64_t id, uint64_t origin, bool read_only) {
 }
 
 void Forge::write(uint64_t address, Bytes bytes) const {
-    const Descriptor file = Descriptor::open(path, O_WRONLY);
+    const Descriptor file = open_path(path, O_WRONLY);
     if (::pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(address)) < 0) {
         fail_system("write", path);
     }
@@ -241,7 +241,7 @@ void Forge::commit() {
 
 void Forge::tamper(uint64_t address, const std::function<void(std::string&)>& edit) const {
     std::string block(node_bytes, '\0');
-    if (Descriptor::open(path, O_RDONLY).read_at(address, block.data(), block.size()) != 0) {
+    if (read_at(open_path(path, O_RDONLY), address, block.data(), block.size()) != 0) {
         fail_system("read", path);
     }
     edit(block);

@@ -39,7 +39,7 @@ void fuzz::run(std::string_view input) {
         ~Scratch() { ::unlink(path.c_str()); }
     } scratch;
     const int error =
-        Descriptor::open(scratch.path, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, file.take());
+        write_at(open_path(scratch.path, O_WRONLY | O_CREAT | O_TRUNC), 0, file.take());
     assert(error == 0);
 
     const defrag::Journal journal(scratch.path);

@@ -66,13 +66,9 @@ void fuzz::run(std::string_view input) {
     write_edited(specimen, input, image);
     std::filesystem::remove_all(database);
 
-    const backlog_btrfs_options options{.size = sizeof options, .database = database.c_str()};
-    backlog_btrfs* opened = nullptr;
-    check(backlog_btrfs_open(image.c_str(), &options, &opened));
-    const std::unique_ptr<backlog_btrfs, void (*)(backlog_btrfs*)> volume(opened,
-                                                                          backlog_btrfs_close);
+    const VolumeHandle volume = open_volume(image, {.database = database.c_str()});
     backlog_btrfs_verification verification{.size = sizeof verification};
-    check(backlog_btrfs_verify(opened, nullptr, nullptr, &verification));
+    check(backlog_btrfs_verify(volume.get(), nullptr, nullptr, &verification));
     assert(verification.differences == 0);
-    ask_everything(opened);
+    ask_everything(volume.get());
 }

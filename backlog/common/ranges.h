@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace backlog::plan {
+namespace backlog {
 
 // A range that runs past the last address ends there.
 inline uint64_t end_of(backlog_range range) {
@@ -35,4 +35,4 @@ inline uint64_t coalesce(std::vector<backlog_range>& ranges) {
     return total;
 }
 
-}  // namespace backlog::plan
+}  // namespace backlog

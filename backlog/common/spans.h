@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <span>
+#include <string_view>
 #include <vector>
 
-namespace backlog::btrfs {
+namespace backlog {
 
 using Spans = std::vector<backlog_holder_span>;
 using SpanView = std::span<const backlog_holder_span>;
@@ -23,6 +24,34 @@ inline uint32_t count_holders(SpanView set) {
         count += span.end - span.first;
     }
     return count;
+}
+
+// Equal sets have equal bytes, so these serve as a key.
+inline std::string_view bytes_of(SpanView set) {
+    return {reinterpret_cast<const char*>(set.data()), set.size_bytes()};
+}
+
+// `span` lies past all of the set.
+inline void append_span(Spans& set, backlog_holder_span span) {
+    if (!set.empty() && set.back().end == span.first) {
+        set.back().end = span.end;
+    } else {
+        set.push_back(span);
+    }
+}
+
+// Makes a set of any non-empty spans: sorts them, and merges those that touch.
+inline void normalise(Spans& spans) {
+    std::ranges::sort(spans, {}, &backlog_holder_span::first);
+    size_t kept = 0;
+    for (const backlog_holder_span span : spans) {
+        if (kept > 0 && span.first <= spans[kept - 1].end) {
+            spans[kept - 1].end = std::max(spans[kept - 1].end, span.end);
+        } else {
+            spans[kept++] = span;
+        }
+    }
+    spans.resize(kept);
 }
 
 // The ids for which keep(in `left`, in `right`) holds. keep(false, false) must not.
@@ -59,8 +88,26 @@ inline Spans unite(SpanView left, SpanView right) {
 inline Spans intersect(SpanView left, SpanView right) {
     return combine(left, right, [](bool l, bool r) { return l && r; });
 }
-inline Spans subtract(SpanView left, SpanView right) {
-    return combine(left, right, [](bool l, bool r) { return l && !r; });
+// Searches `right` for each span of `left`, so that a large `right` costs little.
+inline void append_difference(SpanView left, SpanView right, Spans& out) {
+    for (backlog_holder_span span : left) {
+        auto cut = std::ranges::upper_bound(right, span.first, {}, &backlog_holder_span::end);
+        for (; cut != right.end() && cut->first < span.end; ++cut) {
+            if (span.first < cut->first) {
+                out.push_back({span.first, cut->first});
+            }
+            span.first = cut->end;
+        }
+        if (span.first < span.end) {
+            out.push_back(span);
+        }
+    }
 }
 
-}  // namespace backlog::btrfs
+inline Spans subtract(SpanView left, SpanView right) {
+    Spans difference;
+    append_difference(left, right, difference);
+    return difference;
+}
+
+}  // namespace backlog

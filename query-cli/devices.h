@@ -4,6 +4,7 @@
 #include <backlog/btrfs_damage.h>
 #include <backlog/backlog.hpp>
 
+#include <fmt/core.h>
 #include <deque>
 #include <string>
 #include <vector>
@@ -25,5 +26,15 @@ struct DeviceList {
     std::deque<std::string> paths;
     std::vector<backlog_btrfs_device> all;
 };
+
+// "1 (/dev/sda), 2", where the second is not at hand.
+inline std::string list_devices(std::span<const backlog_btrfs_device> devices) {
+    std::string text;
+    for (const backlog_btrfs_device& device : devices) {
+        text += fmt::format("{}{}", text.empty() ? "" : ", ", device.id);
+        text += device.path != nullptr ? fmt::format(" ({})", device.path) : "";
+    }
+    return text;
+}
 
 }  // namespace backlog::cli

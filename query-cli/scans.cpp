@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "query-cli/devices.h"
 #include "query-cli/output/streams.h"
 #include "support/numbers.h"
 
@@ -39,15 +40,6 @@ std::optional<uint64_t> value_for(const Arguments& arguments, std::string_view o
     Arguments one;
     one.options[std::string(option)] = {values[number]};
     return one.number(option);
-}
-
-std::string list_devices(Devices devices) {
-    std::string text;
-    for (const backlog_btrfs_device& device : devices) {
-        text += fmt::format("{}{}", text.empty() ? "" : ", ", device.id);
-        text += device.path != nullptr ? fmt::format(" ({})", device.path) : "";
-    }
-    return text;
 }
 
 const backlog_btrfs_device& device_for(const Scan& scan, Devices devices, bool only_scan) {

@@ -23,7 +23,7 @@ struct FreeShrink {
 };
 
 struct Target {
-    uint64_t device = BACKLOG_BTRFS_ONLY_DEVICE;
+    uint64_t device = 0;  // If it is left out.
     uint64_t size = 0;
 };
 
@@ -57,7 +57,7 @@ Target parse_target(std::string_view text) {
     if (target.size == BACKLOG_BTRFS_REMOVE && text != "0") {
         refuse(fmt::format("{} is no size for a device; to remove one, write DEVID:0", quoted));
     }
-    if (target.size == BACKLOG_BTRFS_REMOVE && target.device == BACKLOG_BTRFS_ONLY_DEVICE) {
+    if (target.size == BACKLOG_BTRFS_REMOVE && target.device == 0) {
         refuse("a size of 0 removes a device; say which, as DEVID:0");
     }
     return target;
@@ -173,8 +173,7 @@ std::string device_name(const backlog_btrfs_device& device) {
 
 // The user cuts the partition next, so there must be no doubt which one that is.
 uint64_t choose_device(const DeviceList& devices, Target target, bool apply) {
-    const bool given = target.device != BACKLOG_BTRFS_ONLY_DEVICE;
-    std::string names;
+    const bool given = target.device != 0;
     for (const backlog_btrfs_device& device : devices.all) {
         if ((device.flags & BACKLOG_BTRFS_DEVICE_SOURCE) != 0 && (apply || !given)) {
             if (given && target.device != device.id) {
@@ -183,12 +182,12 @@ uint64_t choose_device(const DeviceList& devices, Target target, bool apply) {
             }
             return device.id;
         }
-        names += (names.empty() ? "" : ", ") + device_name(device);
     }
     if (!given && devices.all.size() > 1) {
-        refuse(fmt::format("the volume has {}; say which, as DEVID:SIZE", names));
+        refuse(fmt::format("the volume has devices {}; say which, as DEVID:SIZE",
+                           list_devices(devices.all)));
     }
-    return target.device;
+    return given ? target.device : devices.all.front().id;
 }
 
 Exit run_shrink(const Arguments& arguments) {

@@ -52,7 +52,7 @@ def refuse(volume: Volume, *arguments: object) -> str:
         ("1:", "''"),
         ("x:1G", "'x:1G' does not begin with a device id"),
         ("0:1G", "device id"),
-        ("7:300M", "no device 7; it has 1"),
+        ("7:300M", "no device 7; its devids are 1"),
         ("-100M", "change of size"),
         ("1:+1G", "change of size"),
         ("0", "DEVID:0"),
@@ -138,7 +138,7 @@ def test_an_extent_that_no_new_block_group_holds_is_an_obstacle(volume: Volume) 
 def test_a_device_is_removed_only_if_the_rest_can_take_it() -> None:
     with scratch_volume(600 * MIB, 3, ["-d", "raid1", "-m", "raid1"]) as volume:
         files = allocate(volume, "files", 160)
-        assert f"device 3 ({volume.devices[2]}); say which" in refuse(volume, "400M")
+        assert f", 3 ({volume.devices[2]}); say which" in refuse(volume, "400M")
         second = ("shrink", volume.devices[1], "--db", volume.db)
         assert query(*second, "590M", ok=(0, 1))[0]["devid"] == 2
         assert "not device 1" in refusal("backref-query", *second, "1:590M", "--apply")

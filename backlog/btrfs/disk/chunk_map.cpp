@@ -151,6 +151,18 @@ const DeviceItem* ChunkMap::find_device(uint64_t id) const {
     return found != devices_.end() ? &*found : nullptr;
 }
 
+const DeviceItem& ChunkMap::device(uint64_t id) const {
+    if (const DeviceItem* found = find_device(id)) {
+        return *found;
+    }
+    std::string ids;
+    for (const DeviceItem& other : devices_) {
+        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", other.id);
+    }
+    throw Error(BACKLOG_INVALID,
+                fmt::format("the volume has no device {}; its devids are {}", id, ids));
+}
+
 std::string ChunkMap::encode() const {
     ByteWriter out;
     out.varint(devices_.size());

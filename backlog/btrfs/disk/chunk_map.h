@@ -85,6 +85,8 @@ public:
     [[nodiscard]] const std::vector<DeviceItem>& devices() const { return devices_; }
     [[nodiscard]] const Chunk* find(uint64_t logical) const;
     [[nodiscard]] const DeviceItem* find_device(uint64_t id) const;
+    // For an id that a user gave: throws, listing the others, if there is no such device.
+    [[nodiscard]] const DeviceItem& device(uint64_t id) const;
     [[nodiscard]] std::span<const Chunk> overlapping(uint64_t first, uint64_t end) const;
 
     [[nodiscard]] std::string encode() const;

@@ -1,8 +1,6 @@
 // Maps physical addresses back to logical ones.
 #include "btrfs/query/pieces.h"
 
-#include <fmt/core.h>
-
 namespace backlog::btrfs {
 namespace {
 
@@ -42,15 +40,6 @@ std::vector<DeviceExtent> device_extents(const ChunkMap& chunks) {
     return extents;
 }
 
-[[noreturn]] void fail_no_device(const ChunkMap& chunks, uint64_t device) {
-    std::string ids;
-    for (const DeviceItem& device : chunks.devices()) {
-        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", device.id);
-    }
-    throw Error(BACKLOG_INVALID,
-                fmt::format("the volume has no device {}; its devids are {}", device, ids));
-}
-
 }  // namespace
 
 std::vector<Piece> cut_into_pieces(const ChunkMap& chunks,
@@ -64,9 +53,7 @@ std::vector<Piece> cut_into_pieces(const ChunkMap& chunks,
             pieces.push_back({number, range.start, end});
             continue;
         }
-        if (chunks.find_device(range.device) == nullptr) {
-            fail_no_device(chunks, range.device);
-        }
+        static_cast<void>(chunks.device(range.device));
         if (extents.empty()) {
             extents = device_extents(chunks);
         }

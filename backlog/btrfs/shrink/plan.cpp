@@ -21,7 +21,7 @@ struct Plan : backlog_btrfs_shrink_plan {
 class Planner {
 public:
     Planner(backlog_btrfs& volume, uint64_t device)
-        : volume_(volume), survey_(volume), device_(survey_.device(device)) {}
+        : volume_(volume), survey_(volume), device_(survey_.chunks().device(device)) {}
 
     std::unique_ptr<Plan> plan(uint64_t target) {
         check_target(target);

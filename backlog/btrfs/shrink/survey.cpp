@@ -5,7 +5,6 @@
 #include "btrfs/disk/roots.h"
 #include "btrfs/disk/tree_reader.h"
 
-#include <fmt/core.h>
 #include <backlog/plan.hpp>
 
 namespace backlog::btrfs::shrink {
@@ -137,23 +136,6 @@ Model Survey::assemble(std::vector<Held> held) const {
 
 Model Survey::model_without(std::span<const uint32_t> holders) const {
     return assemble(measure(holders));
-}
-
-const DeviceItem& Survey::device(uint64_t id) const {
-    const std::vector<DeviceItem>& devices = chunks_.devices();
-    if (const DeviceItem* found =
-            id == 0 && devices.size() == 1 ? devices.data() : chunks_.find_device(id)) {
-        return *found;
-    }
-    std::string ids;
-    for (const DeviceItem& item : devices) {
-        ids += fmt::format("{}{}", ids.empty() ? "" : ", ", item.id);
-    }
-    if (id == 0) {
-        throw Error(BACKLOG_INVALID,
-                    fmt::format("the volume has devices {}; say which, as DEVID:SIZE", ids));
-    }
-    throw Error(BACKLOG_NOT_FOUND, fmt::format("the volume has no device {}; it has {}", id, ids));
 }
 
 }  // namespace backlog::btrfs::shrink

@@ -20,9 +20,7 @@ public:
     // The volume as it would be once these holders were deleted.
     [[nodiscard]] Model model_without(std::span<const uint32_t> holders) const;
 
-    // Throws, listing the devices, unless `id` names one, or is 0 and there is only one.
-    [[nodiscard]] const DeviceItem& device(uint64_t id) const;
-    // Whether it is a seed, or missing from a mounted volume.
+    // Whether the device is a seed, or missing from a mounted volume.
     [[nodiscard]] bool is_closed(uint64_t device) const {
         return std::ranges::count(closed_, device) != 0;
     }

@@ -22,8 +22,6 @@
 extern "C" {
 #endif
 
-/* In place of a devid: the volume's only device. */
-#define BACKLOG_BTRFS_ONLY_DEVICE 0
 /* In place of a size: take the device out of the volume, or make it as small as fits. */
 #define BACKLOG_BTRFS_REMOVE 0
 #define BACKLOG_BTRFS_SMALLEST UINT64_MAX
@@ -57,7 +55,10 @@ typedef struct backlog_btrfs_shrink_plan {
     size_t deletion_count;
 } backlog_btrfs_shrink_plan;
 
-/* `target` is rounded down to whole sectors. Fails if it is more than the device has now. */
+/*
+ * `device` is a devid: backlog_btrfs_devices() lists them. `target` is rounded down to whole
+ * sectors. Fails if it is more than the device has now.
+ */
 BACKLOG_API backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, uint64_t device,
                                                      uint64_t target,
                                                      backlog_btrfs_shrink_plan** plan);

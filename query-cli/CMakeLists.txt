@@ -7,6 +7,7 @@ add_executable(backref-query
   bad_list.cpp
   command.cpp
   command_line.cpp
+  deletions.cpp
   help.cpp
   main.cpp
   map/page.cpp

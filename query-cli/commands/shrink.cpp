@@ -8,6 +8,8 @@
 
 #include "query-cli/deletions.h"
 #include "query-cli/devices.h"
+#include "query-cli/output/folding.h"
+#include "query-cli/output/streams.h"
 #include "query-cli/source.h"
 #include "support/numbers.h"
 #include "support/text.h"
@@ -97,10 +99,10 @@ void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) 
 // The largest shares of what moves, each with all the subvolumes that hold it.
 void print_owners(const Plan& plan, const backlog_btrfs* volume) {
     constexpr size_t rows_max = 10;
-    std::vector<backlog_bin> bins(plan.owners->bins, plan.owners->bins + plan.owners->bin_count);
-    if (bins.empty()) {
+    if (plan.owners->bin_count == 0) {
         return;
     }
+    std::vector<backlog_bin> bins(plan.owners->bins, plan.owners->bins + plan.owners->bin_count);
     std::ranges::stable_sort(bins, std::greater(),
                              [](const backlog_bin& bin) { return total_of(bin.amount); });
     const SubvolumeFolder folder(volume);

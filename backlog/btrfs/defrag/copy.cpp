@@ -117,6 +117,22 @@ std::vector<Transfer> parts_of(const LiveFile& file, std::span<const Transfer> t
     return parts;
 }
 
+// Each owner of the batch's last sector, with its offset in that owner.
+std::vector<std::pair<FileId, uint64_t>> last_sectors(const Batch& batch, uint32_t sector_bytes) {
+    std::vector<std::pair<FileId, uint64_t>> found;
+    for (const Twins& group : batch.twins) {
+        for (const Transfer& transfer : group.transfers) {
+            if (transfer.at + transfer.length != batch.length) {
+                continue;
+            }
+            for (const Owner& owner : group.owners) {
+                found.emplace_back(owner.file, transfer.offset + transfer.length - sector_bytes);
+            }
+        }
+    }
+    return found;
+}
+
 }  // namespace
 
 Copy::Copy(LiveFiles& files, const Batch& batch, uint32_t sector_bytes,
@@ -241,23 +257,18 @@ void Copy::fill() {
 void Copy::lengthen_tail() {
     const uint64_t at = batch_.length - sector_bytes_;
     std::string tail = read_part(file_, base + at, sector_bytes_);
-    for (const Twins& group : batch_.twins) {
-        for (const Transfer& transfer : group.transfers) {
-            for (const Owner& owner : transfer.at + transfer.length == batch_.length
-                                          ? std::span(group.owners)
-                                          : std::span<const Owner>()) {
-                const uint64_t offset = transfer.offset + transfer.length - sector_bytes_;
-                if (tail.size() == sector_bytes_ ||
-                    files_.describe(owner.file, false).size <= offset + tail.size()) {
-                    continue;
-                }
-                const Descriptor file = files_.open(owner.file);
-                const std::string theirs = file ? read_part(file, offset, sector_bytes_) : "";
-                if (!tail.empty() && theirs.starts_with(tail)) {
-                    tail = theirs;
-                    write(at, tail);
-                }
-            }
+    for (const auto& [owner, offset] : last_sectors(batch_, sector_bytes_)) {
+        if (tail.empty() || tail.size() == sector_bytes_) {
+            return;
+        }
+        if (files_.describe(owner, false).size <= offset + tail.size()) {
+            continue;
+        }
+        const Descriptor file = files_.open(owner);
+        const std::string theirs = file ? read_part(file, offset, sector_bytes_) : "";
+        if (theirs.starts_with(tail)) {
+            tail = theirs;
+            write(at, tail);
         }
     }
 }

@@ -48,10 +48,7 @@ Planned<backlog_defrag_plan> PlannerHost::plan(std::span<const backlog_file> nam
             writable.push_back(holder);
         }
     }
-    auto run = [&](const std::function<void()>& work) { work(); };
-    Callback callback(run);
-    using Context = std::pair<PlannerHost*, decltype(callback)*>;
-    Context context(this, &callback);
+    Callback callback(*this);
     const backlog_defrag_request request{
         .size = sizeof request,
         .policy = request_.policy,
@@ -64,22 +61,9 @@ Planned<backlog_defrag_plan> PlannerHost::plan(std::span<const backlog_file> nam
         .segment_length_max = batch_bytes_max,
         .compressed_length_max = compressed_bytes_max,
         .block_length = view_.inventory.sector_bytes,
-        .list =
-            [](void* both, backlog_file file, const backlog_mapping** mappings, size_t* count) {
-                PlannerHost* host = static_cast<Context*>(both)->first;
-                return decltype(callback)::call(static_cast<Context*>(both)->second, [&] {
-                    host->list(file);
-                    *mappings = host->listed_.data();
-                    *count = host->listed_.size();
-                });
-            },
-        .judge =
-            [](void* both, const backlog_job* job, int* accepted) {
-                PlannerHost* host = static_cast<Context*>(both)->first;
-                return decltype(callback)::call(static_cast<Context*>(both)->second,
-                                                [&] { *accepted = host->judge(*job) ? 1 : 0; });
-            },
-        .context = &context,
+        .list = decltype(callback)::call,
+        .judge = decltype(callback)::call,
+        .context = &callback,
     };
     backlog_defrag_plan* plan = nullptr;
     callback.finish(backlog_plan_defrag(view_.index.get(), &request, &plan));
@@ -87,6 +71,12 @@ Planned<backlog_defrag_plan> PlannerHost::plan(std::span<const backlog_file> nam
         metadata_bytes += overhead_nodes * view_.inventory.node_bytes;
     }
     return Planned<backlog_defrag_plan>(plan);
+}
+
+void PlannerHost::operator()(backlog_file file, const backlog_mapping** mappings, size_t* count) {
+    list(file);
+    *mappings = listed_.data();
+    *count = listed_.size();
 }
 
 void PlannerHost::list(backlog_file file) {

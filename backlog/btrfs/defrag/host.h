@@ -21,6 +21,10 @@ public:
     // Why the kernel would not let some of this file's extents be left, or null.
     [[nodiscard]] const char* obstacle(const LiveFile& file) const;
 
+    // The planner's two callbacks.
+    void operator()(backlog_file file, const backlog_mapping** mappings, size_t* count);
+    void operator()(const backlog_job* job, int* accepted) { *accepted = judge(*job) ? 1 : 0; }
+
     std::vector<Job> jobs;
     uint64_t metadata_bytes = 0;
     uint64_t resent_bytes = 0;

@@ -74,13 +74,4 @@ void Progress::update(uint64_t done, uint64_t total) {
     draw(line.data(), std::min({line.size(), room, line_columns_max}));
 }
 
-int Progress::report(void* context, uint64_t done, uint64_t total) noexcept {
-    try {
-        static_cast<Progress*>(context)->update(done, total);
-        return 0;
-    } catch (const std::exception&) {
-        return 1;
-    }
-}
-
 }  // namespace backlog::support

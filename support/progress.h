@@ -26,9 +26,6 @@ public:
     // Cheap enough to call for each batch of work. A `total` of 0 means that it is not known.
     void update(uint64_t done, uint64_t total);
 
-    // A backlog_progress callback, whose context is a Progress.
-    static int report(void* context, uint64_t done, uint64_t total) noexcept;
-
 private:
     using Clock = std::chrono::steady_clock;
 

@@ -1,8 +1,7 @@
 // Defragments files of the main line, and takes all that shares their blocks along.
-#include <backlog/backlog.hpp>
+#include <backlog/plan.hpp>
 
 #include <algorithm>
-#include <memory>
 #include <set>
 
 #include "fsim/jobs/jobs.h"
@@ -12,8 +11,6 @@ namespace {
 
 // An aged volume has few long holes, and a seek every 4 MiB costs little.
 constexpr uint64_t segment_blocks_max = 1024;
-
-using DefragmentPlan = std::unique_ptr<backlog_defrag_plan, void (*)(backlog_defrag_plan*)>;
 
 std::vector<backlog_mapping> mappings_of(const Tree& tree, uint64_t inode) {
     std::vector<backlog_mapping> mappings;
@@ -71,8 +68,9 @@ struct Lister {
     }
 };
 
-DefragmentPlan make_plan(FileSystem& file_system, Mover& mover, const std::set<uint32_t>& inodes,
-                         const DefragmentSettings& settings) {
+backlog::Planned<backlog_defrag_plan> make_plan(FileSystem& file_system, Mover& mover,
+                                                const std::set<uint32_t>& inodes,
+                                                const DefragmentSettings& settings) {
     const auto head = std::ranges::find(mover.holders(), Holder::head_of(main_line));
     std::vector<backlog_file> files;
     files.reserve(inodes.size());
@@ -93,10 +91,11 @@ DefragmentPlan make_plan(FileSystem& file_system, Mover& mover, const std::set<u
         .segment_length_max = segment_blocks_max,
         .list = Lister::list,
         .context = &lister};
-    backlog_defrag_plan* plan = nullptr;
-    mover.with_index(
-        [&](backlog_index* index) { backlog::check(backlog_plan_defrag(index, &request, &plan)); });
-    return {plan, backlog_defrag_plan_free};
+    backlog::Planned<backlog_defrag_plan> plan;
+    mover.with_index([&](backlog_index* index) {
+        plan = backlog::planned<backlog_defrag_plan>(backlog_plan_defrag, index, &request);
+    });
+    return plan;
 }
 
 void move_extents(Mover& mover, const std::vector<backlog_move>& moves) {
@@ -136,7 +135,8 @@ DefragmentResult defragment(FileSystem& file_system, Recorder& recorder,
     DefragmentResult result{.files = inodes.size(),
                             .fragments_before = count_fragments(head, inodes)};
     Mover mover(file_system, recorder, result.cost);
-    const DefragmentPlan plan = make_plan(file_system, mover, inodes, settings);
+    const backlog::Planned<backlog_defrag_plan> plan =
+        make_plan(file_system, mover, inodes, settings);
 
     std::vector<backlog_move> moves;
     std::vector<const backlog_segment*> copies;

@@ -1,16 +1,13 @@
 // Empties the end of the volume.
-#include <backlog/backlog.hpp>
+#include <backlog/plan.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 
 #include "fsim/jobs/jobs.h"
 
 namespace fsim {
 namespace {
-
-using EvacuationPlan = std::unique_ptr<backlog_evacuation, void (*)(backlog_evacuation*)>;
 
 // The run of `holes` that holds `blocks` in the shortest stretch of the volume, or all of them.
 std::span<const backlog_range> closest_holes(std::span<const backlog_range> holes,
@@ -34,7 +31,7 @@ std::span<const backlog_range> closest_holes(std::span<const backlog_range> hole
 
 // The index confirms that each target is free, so targets that lie together cost fewer of its
 // pages. The planner is offered few holes first, and more only if the extents do not fit them.
-EvacuationPlan make_plan(Mover& mover, backlog_range end) {
+backlog::Planned<backlog_evacuation> make_plan(Mover& mover, backlog_range end) {
     std::vector<backlog_range> holes = mover.free_space();
     std::erase_if(holes, [&](backlog_range hole) { return hole.start >= end.start; });
     if (!holes.empty()) {
@@ -42,11 +39,11 @@ EvacuationPlan make_plan(Mover& mover, backlog_range end) {
     }
     for (uint64_t blocks = end.length;; blocks *= 2) {
         const std::span<const backlog_range> offer = closest_holes(holes, blocks);
-        backlog_evacuation* made = nullptr;
+        backlog::Planned<backlog_evacuation> plan;
         mover.with_index([&](backlog_index* index) {
-            backlog::check(backlog_plan_evacuation(index, end, offer.data(), offer.size(), &made));
+            plan = backlog::planned<backlog_evacuation>(backlog_plan_evacuation, index, end,
+                                                        offer.data(), offer.size());
         });
-        EvacuationPlan plan(made, backlog_evacuation_free);
         if (plan->unplaced == 0 || offer.size() == holes.size()) {
             return plan;
         }
@@ -64,7 +61,7 @@ EvacuateResult evacuate(FileSystem& file_system, Recorder& recorder, double shar
     const backlog_range end{space.size() - length, length};
     if (length > 0) {
         Mover mover(file_system, recorder, result.cost);
-        const EvacuationPlan plan = make_plan(mover, end);
+        const backlog::Planned<backlog_evacuation> plan = make_plan(mover, end);
         result.blocks_without_room = plan->unplaced;
         if (plan->unplaced == 0) {
             for (const auto& reference : std::span(plan->references, plan->reference_count)) {

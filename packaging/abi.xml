@@ -1,45 +1,44 @@
 <abi-corpus version='2.1'>
   <elf-variable-symbols>
-    <elf-symbol name='constant_BACKLOG_BTRFS_ALL_NAMES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_CLEANING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_KERNEL_FED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_LOG_TREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_DEFAULT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_DEGRADED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_FEED_KERNEL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_FOREIGN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_FREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_INCOMPLETE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_INDEX' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_INTERNAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_KERNEL_FED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_SHORT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_SOURCE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KIND_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KIND_INTERNAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KIND_METADATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_KIND_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_KIND_UNKNOWN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_LOGICAL' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_LOG_TREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_SHORT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_METADATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MIXED_COMMITS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_MOUNTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_NOT_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_NO_CHUNK' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_NO_REFRESH' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_RELOCATING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_TEMPORARY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_TOO_NEW' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_UNKNOWN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='constant_BACKLOG_BTRFS_UNUSED_PART' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_UNMOUNTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_FREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NO_CHUNK' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_TOO_NEW' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_UNUSED_PART' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UUID_BYTES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BUSY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_COMPACT_ALL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -71,12 +70,12 @@
     <elf-symbol name='type_of_backlog_btrfs_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_damage' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_devices' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_explain' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_find_subvolume' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_get_summary' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_index' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_losses' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_btrfs_members' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_owners' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_paths' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -93,6 +92,7 @@
     <elf-symbol name='type_of_backlog_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_commit' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_compaction_due' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_create_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_destroy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_drop_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -101,38 +101,37 @@
     <elf-symbol name='type_of_backlog_error_set' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_find_holder' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_get_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_holder_set_contains' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_holder_set_number' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_holder_set_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_holder_set_spans' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_host_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_last_checkpoint' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_list_holders' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_maintenance_due' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_move_extents' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_query' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_reload' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_remove' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_set_contains' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_set_number' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_set_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='type_of_backlog_set_spans' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_snapshot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-variable-symbols>
   <abi-instr address-size='64' path='probe.c' language='LANG_C11'>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <enum-decl name='backlog_btrfs_kind' id='7801b82e'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='BACKLOG_BTRFS_DATA' value='1'/>
-      <enumerator name='BACKLOG_BTRFS_METADATA' value='2'/>
-      <enumerator name='BACKLOG_BTRFS_INTERNAL' value='3'/>
-      <enumerator name='BACKLOG_BTRFS_UNKNOWN' value='4'/>
+      <enumerator name='BACKLOG_BTRFS_KIND_DATA' value='1'/>
+      <enumerator name='BACKLOG_BTRFS_KIND_METADATA' value='2'/>
+      <enumerator name='BACKLOG_BTRFS_KIND_INTERNAL' value='3'/>
+      <enumerator name='BACKLOG_BTRFS_KIND_UNKNOWN' value='4'/>
       <enumerator name='BACKLOG_BTRFS_KIND_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='backlog_btrfs_source' id='bc663319'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='BACKLOG_BTRFS_MOUNTED' value='1'/>
-      <enumerator name='BACKLOG_BTRFS_DEVICE' value='2'/>
-      <enumerator name='BACKLOG_BTRFS_INDEX' value='3'/>
-      <enumerator name='BACKLOG_BTRFS_FOREIGN' value='4'/>
+      <enumerator name='BACKLOG_BTRFS_SOURCE_MOUNTED' value='1'/>
+      <enumerator name='BACKLOG_BTRFS_SOURCE_UNMOUNTED' value='2'/>
+      <enumerator name='BACKLOG_BTRFS_SOURCE_DATABASE' value='3'/>
+      <enumerator name='BACKLOG_BTRFS_SOURCE_FOREIGN' value='4'/>
       <enumerator name='BACKLOG_BTRFS_SOURCE_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='backlog_status' id='a0887a06'>
@@ -152,165 +151,161 @@
       <enumerator name='BACKLOG_INTERNAL' value='12'/>
       <enumerator name='BACKLOG_STATUS_ROOM' value='2147483647'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_ALL_NAMES' id='6cdc0960'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_CLEANING' id='20a31871'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_ALL_NAMES' value='1'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_CLEANING' value='2'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_AWAITING_CLEANUP' id='22548b29'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_DEGRADED' id='041cdb68'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_AWAITING_CLEANUP' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_DEGRADED' value='16'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_CLEANING' id='b0217d83'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_INCOMPLETE' id='313cdeb2'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_CLEANING' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_INCOMPLETE' value='128'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_KERNEL_FED' id='6e6e3147'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_KERNEL_FED' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_LOG_TREE' id='c144259d'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_LOG_TREE' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' id='dbe37758'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_RELOCATING' id='8db47d32'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_RELOCATING' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_TEMPORARY' id='f5ea7621'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_TEMPORARY' value='32'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_DAMAGE_MISSING' id='1dbc2992'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_DAMAGE_MISSING' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_DATA' id='e8d6ab9c'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE_MISSING' id='a1ad67b1'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_DATA' value='1'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE_MISSING' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_DEFAULT' id='6c32d349'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE_OUTDATED' id='ef3c8787'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_DEFAULT' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE_OUTDATED' value='4'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_DEGRADED' id='5b049a8a'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE_SHORT' id='481a7b03'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_DEGRADED' value='16'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE_SHORT' value='2'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE' id='7a7504be'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE_SOURCE' id='eeca4546'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DEVICE_SOURCE' value='8'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_FEED_KERNEL' id='7bacd3f0'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_DATA' id='5865d623'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_FEED_KERNEL' value='8'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KIND_DATA' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_FOREIGN' id='228dc3bc'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_INTERNAL' id='f6cf842a'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_FOREIGN' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KIND_INTERNAL' value='3'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_FREE' id='f9134d0a'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_METADATA' id='bd1881e6'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_FREE' value='1'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_INCOMPLETE' id='221e66f8'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_INCOMPLETE' value='128'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_INDEX' id='c17f3990'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_INDEX' value='3'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_INTERNAL' id='05471c3d'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_INTERNAL' value='3'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_KERNEL_FED' id='fc87290d'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_KERNEL_FED' value='64'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KIND_METADATA' value='2'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_ROOM' id='d6fc22dc'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_KIND_ROOM' value='2147483647'/>
     </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_KIND_UNKNOWN' id='a81746fb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_KIND_UNKNOWN' value='4'/>
+    </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_LOGICAL' id='3197c397'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='value_of_BACKLOG_BTRFS_LOGICAL' value='-1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_LOG_TREE' id='0b4a2db7'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_FEED_KERNEL' id='1a2c6473'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_LOG_TREE' value='1'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_FEED_KERNEL' value='8'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_MISSING' id='87a83e89'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_NO_REFRESH' id='0aed5c9e'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_MISSING' value='1'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_NO_REFRESH' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_OUTDATED' id='8ac562ff'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_PARTIAL' id='4c3aebae'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_OUTDATED' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_PARTIAL' value='16'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_SHORT' id='cef372fb'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' id='2e07fef3'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_SHORT' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' value='4'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MEMBER_SOURCE' id='ab93e61e'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_SYNC' id='013883ee'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MEMBER_SOURCE' value='8'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_SYNC' value='2'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_METADATA' id='7d463aa1'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_PATHS_ALL_NAMES' id='67649583'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_METADATA' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_PATHS_ALL_NAMES' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MIXED_COMMITS' id='94e67d7e'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_DATABASE' id='0e6eb2f7'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MIXED_COMMITS' value='8'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_DATABASE' value='3'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_MOUNTED' id='71f54908'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_FOREIGN' id='40a648ea'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_MOUNTED' value='1'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_FOREIGN' value='4'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_NEEDS_VOLUME' id='d5540acc'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_MOUNTED' id='fd19dbba'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_NEEDS_VOLUME' value='32'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_NOT_DATA' id='5ad678ee'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_NOT_DATA' value='64'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_NO_CHUNK' id='42629709'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_NO_CHUNK' value='2'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_NO_REFRESH' id='8a3aa1cf'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_NO_REFRESH' value='1'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_PARTIAL' id='2cd37425'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_PARTIAL' value='16'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_READ_ONLY' id='6db62787'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_READ_ONLY' value='1'/>
-    </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_RELOCATING' id='52dbfed8'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_RELOCATING' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_MOUNTED' value='1'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_ROOM' id='b678c3c9'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_ROOM' value='2147483647'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_SPARE_VOLUME' id='e85f505a'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_UNMOUNTED' id='36b5a3ef'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_SPARE_VOLUME' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SOURCE_UNMOUNTED' value='2'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_STALE' id='84342461'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' id='cbb6252e'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_STALE' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' value='2'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_SYNC' id='df9004b7'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' id='fc5fa828'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_SYNC' value='2'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_TEMPORARY' id='f7ce2ee3'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_SUBVOLUME_STALE' id='37dbb3ce'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_TEMPORARY' value='32'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_SUBVOLUME_STALE' value='4'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_TOO_NEW' id='346b15fb'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_FREE' id='ef846b23'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_TOO_NEW' value='16'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_FREE' value='1'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_UNKNOWN' id='fc1360f6'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' id='53967711'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_UNKNOWN' value='4'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' value='32'/>
     </enum-decl>
-    <enum-decl name='enum_of_BACKLOG_BTRFS_UNUSED_PART' id='306bd06e'>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_NOT_DATA' id='c205f22f'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='value_of_BACKLOG_BTRFS_UNUSED_PART' value='8'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_NOT_DATA' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_NO_CHUNK' id='a871a16c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_NO_CHUNK' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_TOO_NEW' id='578c298c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_TOO_NEW' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_UNUSED_PART' id='a1c35921'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_UNUSED_PART' value='8'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_UUID_BYTES' id='777d36eb'>
       <underlying-type type-id='9cac1fee'/>
@@ -457,6 +452,23 @@
         <var-decl name='range' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='backlog_btrfs_device' size-in-bits='320' is-struct='yes' visibility='default' id='f44ae5e7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='path' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='real_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='backlog_btrfs_difference' size-in-bits='512' is-struct='yes' visibility='default' id='665aef2e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='subvolume' type-id='9c313c2d' visibility='default'/>
@@ -549,23 +561,6 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='tree' type-id='80f4b756' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='backlog_btrfs_member' size-in-bits='320' is-struct='yes' visibility='default' id='9414b187'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='id' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='path' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='real_length' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_naming' size-in-bits='320' is-struct='yes' visibility='default' id='c8785325'>
@@ -736,7 +731,7 @@
         <var-decl name='catalog_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='catalog_blocks' type-id='9c313c2d' visibility='default'/>
+        <var-decl name='tree_blocks' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
         <var-decl name='subvolumes_indexed' type-id='9c313c2d' visibility='default'/>
@@ -769,7 +764,7 @@
         <var-decl name='runs_imported' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='backlog_btrfs_verdict' size-in-bits='320' is-struct='yes' visibility='default' id='4c0a7d32'>
+    <class-decl name='backlog_btrfs_verification' size-in-bits='320' is-struct='yes' visibility='default' id='a0681042'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -922,7 +917,7 @@
         <var-decl name='deletion_ranges' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
-        <var-decl name='file_bytes' type-id='9c313c2d' visibility='default'/>
+        <var-decl name='index_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='896'>
         <var-decl name='records_flushed' type-id='9c313c2d' visibility='default'/>
@@ -950,7 +945,10 @@
     <typedef-decl name='__uint64_t' type-id='f0981eec' id='8910171f'/>
     <typedef-decl name='__uint8_t' type-id='002ac4a6' id='c51d6389'/>
     <typedef-decl name='backlog_answer' type-id='47fba587' id='cd407122'/>
+    <typedef-decl name='backlog_answer_visitor' type-id='1e3a2d68' id='24fd9a37'/>
     <typedef-decl name='backlog_btrfs' type-id='a7d9a36c' id='020e9d2f'/>
+    <typedef-decl name='backlog_btrfs_device' type-id='f44ae5e7' id='bd23de1a'/>
+    <typedef-decl name='backlog_btrfs_device_visitor' type-id='a6bf84ee' id='821a440f'/>
     <typedef-decl name='backlog_btrfs_difference' type-id='665aef2e' id='6ed74c83'/>
     <typedef-decl name='backlog_btrfs_difference_visitor' type-id='877ef961' id='b839fc6e'/>
     <typedef-decl name='backlog_btrfs_freed' type-id='78342969' id='6104f92e'/>
@@ -960,20 +958,18 @@
     <typedef-decl name='backlog_btrfs_kind' type-id='7801b82e' id='59ef4152'/>
     <typedef-decl name='backlog_btrfs_loss' type-id='685a7a7e' id='274a105f'/>
     <typedef-decl name='backlog_btrfs_loss_visitor' type-id='fe6e9be9' id='964adc7a'/>
-    <typedef-decl name='backlog_btrfs_member' type-id='9414b187' id='f87debe2'/>
-    <typedef-decl name='backlog_btrfs_member_visitor' type-id='54aaaa26' id='91e0ccf7'/>
     <typedef-decl name='backlog_btrfs_naming' type-id='c8785325' id='4a2587b4'/>
     <typedef-decl name='backlog_btrfs_naming_visitor' type-id='1af817c4' id='2bed055d'/>
     <typedef-decl name='backlog_btrfs_notice' type-id='8102f025' id='e1b127ec'/>
     <typedef-decl name='backlog_btrfs_options' type-id='eae27591' id='8867532e'/>
     <typedef-decl name='backlog_btrfs_owner' type-id='4f9d78a0' id='7eef4c37'/>
+    <typedef-decl name='backlog_btrfs_owner_visitor' type-id='f05f46b7' id='aceb4dd2'/>
     <typedef-decl name='backlog_btrfs_progress' type-id='341dd1c4' id='fe836933'/>
     <typedef-decl name='backlog_btrfs_range' type-id='b9a31096' id='893bf065'/>
     <typedef-decl name='backlog_btrfs_source' type-id='bc663319' id='5a11d1f5'/>
     <typedef-decl name='backlog_btrfs_subvolume' type-id='be8410f3' id='639e21b4'/>
     <typedef-decl name='backlog_btrfs_summary' type-id='6d1ea127' id='f32440c8'/>
-    <typedef-decl name='backlog_btrfs_verdict' type-id='4c0a7d32' id='fc3eb999'/>
-    <typedef-decl name='backlog_btrfs_visitor' type-id='f05f46b7' id='1cef63aa'/>
+    <typedef-decl name='backlog_btrfs_verification' type-id='a0681042' id='8e2ebf8b'/>
     <typedef-decl name='backlog_compaction' type-id='8f92235e' id='c350bee5'/>
     <typedef-decl name='backlog_holder' type-id='010cca57' id='2cc1e116'/>
     <typedef-decl name='backlog_holder_set' type-id='92d65518' id='9ccd9099'/>
@@ -988,7 +984,6 @@
     <typedef-decl name='backlog_stats' type-id='0bde4554' id='9e643b2b'/>
     <typedef-decl name='backlog_status' type-id='a0887a06' id='b7d882aa'/>
     <typedef-decl name='backlog_version' type-id='800bb9cf' id='c865e4b4'/>
-    <typedef-decl name='backlog_visitor' type-id='1e3a2d68' id='feb6b3c2'/>
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
     <typedef-decl name='size_t' type-id='f0981eec' id='b59d7dce'/>
     <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
@@ -1007,7 +1002,7 @@
     <pointer-type-def type-id='6104f92e' size-in-bits='64' id='3d224611'/>
     <pointer-type-def type-id='5a11d1f5' size-in-bits='64' id='e44ae812'/>
     <pointer-type-def type-id='f32440c8' size-in-bits='64' id='b7f33fbf'/>
-    <pointer-type-def type-id='fc3eb999' size-in-bits='64' id='31f88330'/>
+    <pointer-type-def type-id='8e2ebf8b' size-in-bits='64' id='ad73f510'/>
     <pointer-type-def type-id='1ae57504' size-in-bits='64' id='e5e251e3'/>
     <pointer-type-def type-id='b51192e3' size-in-bits='64' id='b3a8cf6f'/>
     <pointer-type-def type-id='e5e251e3' size-in-bits='64' id='ac46bf6b'/>
@@ -1017,14 +1012,14 @@
     <pointer-type-def type-id='ad6425f2' size-in-bits='64' id='cca79308'/>
     <qualified-type-def type-id='020e9d2f' const='yes' id='d2ee8fdf'/>
     <pointer-type-def type-id='d2ee8fdf' size-in-bits='64' id='028c9eaf'/>
+    <qualified-type-def type-id='bd23de1a' const='yes' id='38380aea'/>
+    <pointer-type-def type-id='38380aea' size-in-bits='64' id='4038ec40'/>
     <qualified-type-def type-id='6ed74c83' const='yes' id='2b9ea953'/>
     <pointer-type-def type-id='2b9ea953' size-in-bits='64' id='23c4c97b'/>
     <qualified-type-def type-id='6f93e465' const='yes' id='191f88d5'/>
     <pointer-type-def type-id='191f88d5' size-in-bits='64' id='8ba4a96d'/>
     <qualified-type-def type-id='274a105f' const='yes' id='476dc34f'/>
     <pointer-type-def type-id='476dc34f' size-in-bits='64' id='d6ca97ff'/>
-    <qualified-type-def type-id='f87debe2' const='yes' id='97577672'/>
-    <pointer-type-def type-id='97577672' size-in-bits='64' id='96af4c88'/>
     <qualified-type-def type-id='4a2587b4' const='yes' id='7b01d424'/>
     <pointer-type-def type-id='7b01d424' size-in-bits='64' id='b1e0d20a'/>
     <qualified-type-def type-id='8867532e' const='yes' id='9dc50f1e'/>
@@ -1066,10 +1061,10 @@
     <pointer-type-def type-id='d1ac106d' size-in-bits='64' id='69a1b419'/>
     <pointer-type-def type-id='9e0a91d8' size-in-bits='64' id='ab1d601a'/>
     <pointer-type-def type-id='4efba58e' size-in-bits='64' id='1e3a2d68'/>
+    <pointer-type-def type-id='05b88424' size-in-bits='64' id='a6bf84ee'/>
     <pointer-type-def type-id='4c7e4bed' size-in-bits='64' id='877ef961'/>
     <pointer-type-def type-id='5c1766ad' size-in-bits='64' id='a14fa219'/>
     <pointer-type-def type-id='57bc955d' size-in-bits='64' id='fe6e9be9'/>
-    <pointer-type-def type-id='60cd721c' size-in-bits='64' id='54aaaa26'/>
     <pointer-type-def type-id='5b3d084a' size-in-bits='64' id='1af817c4'/>
     <pointer-type-def type-id='d843b523' size-in-bits='64' id='f05f46b7'/>
     <pointer-type-def type-id='1ce71f32' size-in-bits='64' id='341dd1c4'/>
@@ -1081,9 +1076,9 @@
     <pointer-type-def type-id='26a72ca0' size-in-bits='64' id='a164663a'/>
     <pointer-type-def type-id='db298a98' size-in-bits='64' id='395657b2'/>
     <pointer-type-def type-id='2df0c2a9' size-in-bits='64' id='7a2a631d'/>
-    <pointer-type-def type-id='19746ab1' size-in-bits='64' id='2198f1dd'/>
+    <pointer-type-def type-id='ab40cd51' size-in-bits='64' id='349e4375'/>
+    <pointer-type-def type-id='5968f7e9' size-in-bits='64' id='6c57a2ed'/>
     <pointer-type-def type-id='1494f6da' size-in-bits='64' id='25b39df4'/>
-    <pointer-type-def type-id='c1c80e79' size-in-bits='64' id='17fbd03d'/>
     <pointer-type-def type-id='12fda402' size-in-bits='64' id='e03dd2c4'/>
     <pointer-type-def type-id='6ea1f73b' size-in-bits='64' id='fd857dbf'/>
     <pointer-type-def type-id='e24c0a1b' size-in-bits='64' id='a66647f7'/>
@@ -1123,12 +1118,12 @@
     <var-decl name='type_of_backlog_btrfs_close' type-id='9410f27b' mangled-name='type_of_backlog_btrfs_close' visibility='default' elf-symbol-id='type_of_backlog_btrfs_close'/>
     <var-decl name='type_of_backlog_btrfs_compact' type-id='ba345752' mangled-name='type_of_backlog_btrfs_compact' visibility='default' elf-symbol-id='type_of_backlog_btrfs_compact'/>
     <var-decl name='type_of_backlog_btrfs_damage' type-id='10249dc8' mangled-name='type_of_backlog_btrfs_damage' visibility='default' elf-symbol-id='type_of_backlog_btrfs_damage'/>
+    <var-decl name='type_of_backlog_btrfs_devices' type-id='349e4375' mangled-name='type_of_backlog_btrfs_devices' visibility='default' elf-symbol-id='type_of_backlog_btrfs_devices'/>
     <var-decl name='type_of_backlog_btrfs_explain' type-id='e03dd2c4' mangled-name='type_of_backlog_btrfs_explain' visibility='default' elf-symbol-id='type_of_backlog_btrfs_explain'/>
     <var-decl name='type_of_backlog_btrfs_find_subvolume' type-id='395657b2' mangled-name='type_of_backlog_btrfs_find_subvolume' visibility='default' elf-symbol-id='type_of_backlog_btrfs_find_subvolume'/>
     <var-decl name='type_of_backlog_btrfs_get_summary' type-id='1829d84c' mangled-name='type_of_backlog_btrfs_get_summary' visibility='default' elf-symbol-id='type_of_backlog_btrfs_get_summary'/>
     <var-decl name='type_of_backlog_btrfs_index' type-id='b3a8cf6f' mangled-name='type_of_backlog_btrfs_index' visibility='default' elf-symbol-id='type_of_backlog_btrfs_index'/>
     <var-decl name='type_of_backlog_btrfs_losses' type-id='25b39df4' mangled-name='type_of_backlog_btrfs_losses' visibility='default' elf-symbol-id='type_of_backlog_btrfs_losses'/>
-    <var-decl name='type_of_backlog_btrfs_members' type-id='17fbd03d' mangled-name='type_of_backlog_btrfs_members' visibility='default' elf-symbol-id='type_of_backlog_btrfs_members'/>
     <var-decl name='type_of_backlog_btrfs_open' type-id='b01f2bba' mangled-name='type_of_backlog_btrfs_open' visibility='default' elf-symbol-id='type_of_backlog_btrfs_open'/>
     <var-decl name='type_of_backlog_btrfs_owners' type-id='a164663a' mangled-name='type_of_backlog_btrfs_owners' visibility='default' elf-symbol-id='type_of_backlog_btrfs_owners'/>
     <var-decl name='type_of_backlog_btrfs_paths' type-id='fd857dbf' mangled-name='type_of_backlog_btrfs_paths' visibility='default' elf-symbol-id='type_of_backlog_btrfs_paths'/>
@@ -1137,7 +1132,7 @@
     <var-decl name='type_of_backlog_btrfs_refresh' type-id='ba345752' mangled-name='type_of_backlog_btrfs_refresh' visibility='default' elf-symbol-id='type_of_backlog_btrfs_refresh'/>
     <var-decl name='type_of_backlog_btrfs_subvolume_count' type-id='0b8ce056' mangled-name='type_of_backlog_btrfs_subvolume_count' visibility='default' elf-symbol-id='type_of_backlog_btrfs_subvolume_count'/>
     <var-decl name='type_of_backlog_btrfs_subvolume_of' type-id='b4174cbd' mangled-name='type_of_backlog_btrfs_subvolume_of' visibility='default' elf-symbol-id='type_of_backlog_btrfs_subvolume_of'/>
-    <var-decl name='type_of_backlog_btrfs_verify' type-id='2198f1dd' mangled-name='type_of_backlog_btrfs_verify' visibility='default' elf-symbol-id='type_of_backlog_btrfs_verify'/>
+    <var-decl name='type_of_backlog_btrfs_verify' type-id='6c57a2ed' mangled-name='type_of_backlog_btrfs_verify' visibility='default' elf-symbol-id='type_of_backlog_btrfs_verify'/>
     <var-decl name='type_of_backlog_check' type-id='7384c4db' mangled-name='type_of_backlog_check' visibility='default' elf-symbol-id='type_of_backlog_check'/>
     <var-decl name='type_of_backlog_checkpoint' type-id='09bb7f75' mangled-name='type_of_backlog_checkpoint' visibility='default' elf-symbol-id='type_of_backlog_checkpoint'/>
     <var-decl name='type_of_backlog_clear' type-id='a66647f7' mangled-name='type_of_backlog_clear' visibility='default' elf-symbol-id='type_of_backlog_clear'/>
@@ -1145,6 +1140,7 @@
     <var-decl name='type_of_backlog_close' type-id='d267d132' mangled-name='type_of_backlog_close' visibility='default' elf-symbol-id='type_of_backlog_close'/>
     <var-decl name='type_of_backlog_commit' type-id='972935e9' mangled-name='type_of_backlog_commit' visibility='default' elf-symbol-id='type_of_backlog_commit'/>
     <var-decl name='type_of_backlog_compact' type-id='07c205d5' mangled-name='type_of_backlog_compact' visibility='default' elf-symbol-id='type_of_backlog_compact'/>
+    <var-decl name='type_of_backlog_compaction_due' type-id='ab1d601a' mangled-name='type_of_backlog_compaction_due' visibility='default' elf-symbol-id='type_of_backlog_compaction_due'/>
     <var-decl name='type_of_backlog_create_line' type-id='7ca8151d' mangled-name='type_of_backlog_create_line' visibility='default' elf-symbol-id='type_of_backlog_create_line'/>
     <var-decl name='type_of_backlog_destroy' type-id='a0efcbb0' mangled-name='type_of_backlog_destroy' visibility='default' elf-symbol-id='type_of_backlog_destroy'/>
     <var-decl name='type_of_backlog_drop_line' type-id='7ca8151d' mangled-name='type_of_backlog_drop_line' visibility='default' elf-symbol-id='type_of_backlog_drop_line'/>
@@ -1153,61 +1149,59 @@
     <var-decl name='type_of_backlog_error_set' type-id='76218daf' mangled-name='type_of_backlog_error_set' visibility='default' elf-symbol-id='type_of_backlog_error_set'/>
     <var-decl name='type_of_backlog_find_holder' type-id='6c32c9c5' mangled-name='type_of_backlog_find_holder' visibility='default' elf-symbol-id='type_of_backlog_find_holder'/>
     <var-decl name='type_of_backlog_get_stats' type-id='9ef889d5' mangled-name='type_of_backlog_get_stats' visibility='default' elf-symbol-id='type_of_backlog_get_stats'/>
+    <var-decl name='type_of_backlog_holder_set_contains' type-id='69a1b419' mangled-name='type_of_backlog_holder_set_contains' visibility='default' elf-symbol-id='type_of_backlog_holder_set_contains'/>
+    <var-decl name='type_of_backlog_holder_set_number' type-id='27a5abc8' mangled-name='type_of_backlog_holder_set_number' visibility='default' elf-symbol-id='type_of_backlog_holder_set_number'/>
+    <var-decl name='type_of_backlog_holder_set_size' type-id='27a5abc8' mangled-name='type_of_backlog_holder_set_size' visibility='default' elf-symbol-id='type_of_backlog_holder_set_size'/>
+    <var-decl name='type_of_backlog_holder_set_spans' type-id='6ff6baea' mangled-name='type_of_backlog_holder_set_spans' visibility='default' elf-symbol-id='type_of_backlog_holder_set_spans'/>
     <var-decl name='type_of_backlog_host_state' type-id='1a83e39b' mangled-name='type_of_backlog_host_state' visibility='default' elf-symbol-id='type_of_backlog_host_state'/>
     <var-decl name='type_of_backlog_last_checkpoint' type-id='f18a12a7' mangled-name='type_of_backlog_last_checkpoint' visibility='default' elf-symbol-id='type_of_backlog_last_checkpoint'/>
     <var-decl name='type_of_backlog_list_holders' type-id='ee0fe2fe' mangled-name='type_of_backlog_list_holders' visibility='default' elf-symbol-id='type_of_backlog_list_holders'/>
-    <var-decl name='type_of_backlog_maintenance_due' type-id='ab1d601a' mangled-name='type_of_backlog_maintenance_due' visibility='default' elf-symbol-id='type_of_backlog_maintenance_due'/>
     <var-decl name='type_of_backlog_move_extents' type-id='fce2644f' mangled-name='type_of_backlog_move_extents' visibility='default' elf-symbol-id='type_of_backlog_move_extents'/>
     <var-decl name='type_of_backlog_open' type-id='4d87a7dd' mangled-name='type_of_backlog_open' visibility='default' elf-symbol-id='type_of_backlog_open'/>
     <var-decl name='type_of_backlog_query' type-id='663fa8b6' mangled-name='type_of_backlog_query' visibility='default' elf-symbol-id='type_of_backlog_query'/>
     <var-decl name='type_of_backlog_release' type-id='e5f872ed' mangled-name='type_of_backlog_release' visibility='default' elf-symbol-id='type_of_backlog_release'/>
     <var-decl name='type_of_backlog_reload' type-id='a66647f7' mangled-name='type_of_backlog_reload' visibility='default' elf-symbol-id='type_of_backlog_reload'/>
     <var-decl name='type_of_backlog_remove' type-id='6afdef35' mangled-name='type_of_backlog_remove' visibility='default' elf-symbol-id='type_of_backlog_remove'/>
-    <var-decl name='type_of_backlog_set_contains' type-id='69a1b419' mangled-name='type_of_backlog_set_contains' visibility='default' elf-symbol-id='type_of_backlog_set_contains'/>
-    <var-decl name='type_of_backlog_set_number' type-id='27a5abc8' mangled-name='type_of_backlog_set_number' visibility='default' elf-symbol-id='type_of_backlog_set_number'/>
-    <var-decl name='type_of_backlog_set_size' type-id='27a5abc8' mangled-name='type_of_backlog_set_size' visibility='default' elf-symbol-id='type_of_backlog_set_size'/>
-    <var-decl name='type_of_backlog_set_spans' type-id='6ff6baea' mangled-name='type_of_backlog_set_spans' visibility='default' elf-symbol-id='type_of_backlog_set_spans'/>
     <var-decl name='type_of_backlog_snapshot' type-id='0474dea3' mangled-name='type_of_backlog_snapshot' visibility='default' elf-symbol-id='type_of_backlog_snapshot'/>
-    <var-decl name='constant_BACKLOG_BTRFS_ALL_NAMES' type-id='6cdc0960' mangled-name='constant_BACKLOG_BTRFS_ALL_NAMES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ALL_NAMES'/>
-    <var-decl name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' type-id='22548b29' mangled-name='constant_BACKLOG_BTRFS_AWAITING_CLEANUP' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_AWAITING_CLEANUP'/>
-    <var-decl name='constant_BACKLOG_BTRFS_CLEANING' type-id='b0217d83' mangled-name='constant_BACKLOG_BTRFS_CLEANING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CLEANING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' type-id='20a31871' mangled-name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_CLEANING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' type-id='041cdb68' mangled-name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_DEGRADED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' type-id='313cdeb2' mangled-name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_KERNEL_FED' type-id='6e6e3147' mangled-name='constant_BACKLOG_BTRFS_CONDITION_KERNEL_FED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_KERNEL_FED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_LOG_TREE' type-id='c144259d' mangled-name='constant_BACKLOG_BTRFS_CONDITION_LOG_TREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_LOG_TREE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' type-id='dbe37758' mangled-name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' type-id='8db47d32' mangled-name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_RELOCATING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' type-id='f5ea7621' mangled-name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY'/>
     <var-decl name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' type-id='1dbc2992' mangled-name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DAMAGE_MISSING'/>
-    <var-decl name='constant_BACKLOG_BTRFS_DATA' type-id='e8d6ab9c' mangled-name='constant_BACKLOG_BTRFS_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DATA'/>
-    <var-decl name='constant_BACKLOG_BTRFS_DEFAULT' type-id='6c32d349' mangled-name='constant_BACKLOG_BTRFS_DEFAULT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEFAULT'/>
-    <var-decl name='constant_BACKLOG_BTRFS_DEGRADED' type-id='5b049a8a' mangled-name='constant_BACKLOG_BTRFS_DEGRADED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEGRADED'/>
-    <var-decl name='constant_BACKLOG_BTRFS_DEVICE' type-id='7a7504be' mangled-name='constant_BACKLOG_BTRFS_DEVICE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_FEED_KERNEL' type-id='7bacd3f0' mangled-name='constant_BACKLOG_BTRFS_FEED_KERNEL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FEED_KERNEL'/>
-    <var-decl name='constant_BACKLOG_BTRFS_FOREIGN' type-id='228dc3bc' mangled-name='constant_BACKLOG_BTRFS_FOREIGN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FOREIGN'/>
-    <var-decl name='constant_BACKLOG_BTRFS_FREE' type-id='f9134d0a' mangled-name='constant_BACKLOG_BTRFS_FREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_FREE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_INCOMPLETE' type-id='221e66f8' mangled-name='constant_BACKLOG_BTRFS_INCOMPLETE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INCOMPLETE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_INDEX' type-id='c17f3990' mangled-name='constant_BACKLOG_BTRFS_INDEX' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INDEX'/>
-    <var-decl name='constant_BACKLOG_BTRFS_INTERNAL' type-id='05471c3d' mangled-name='constant_BACKLOG_BTRFS_INTERNAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_INTERNAL'/>
-    <var-decl name='constant_BACKLOG_BTRFS_KERNEL_FED' type-id='fc87290d' mangled-name='constant_BACKLOG_BTRFS_KERNEL_FED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KERNEL_FED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEVICE_MISSING' type-id='a1ad67b1' mangled-name='constant_BACKLOG_BTRFS_DEVICE_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_MISSING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' type-id='ef3c8787' mangled-name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_OUTDATED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEVICE_SHORT' type-id='481a7b03' mangled-name='constant_BACKLOG_BTRFS_DEVICE_SHORT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_SHORT'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DEVICE_SOURCE' type-id='eeca4546' mangled-name='constant_BACKLOG_BTRFS_DEVICE_SOURCE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_SOURCE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KIND_DATA' type-id='5865d623' mangled-name='constant_BACKLOG_BTRFS_KIND_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_DATA'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KIND_INTERNAL' type-id='f6cf842a' mangled-name='constant_BACKLOG_BTRFS_KIND_INTERNAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_INTERNAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KIND_METADATA' type-id='bd1881e6' mangled-name='constant_BACKLOG_BTRFS_KIND_METADATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_METADATA'/>
     <var-decl name='constant_BACKLOG_BTRFS_KIND_ROOM' type-id='d6fc22dc' mangled-name='constant_BACKLOG_BTRFS_KIND_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_ROOM'/>
+    <var-decl name='constant_BACKLOG_BTRFS_KIND_UNKNOWN' type-id='a81746fb' mangled-name='constant_BACKLOG_BTRFS_KIND_UNKNOWN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_KIND_UNKNOWN'/>
     <var-decl name='constant_BACKLOG_BTRFS_LOGICAL' type-id='3197c397' mangled-name='constant_BACKLOG_BTRFS_LOGICAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOGICAL'/>
-    <var-decl name='constant_BACKLOG_BTRFS_LOG_TREE' type-id='0b4a2db7' mangled-name='constant_BACKLOG_BTRFS_LOG_TREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_LOG_TREE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_MISSING' type-id='87a83e89' mangled-name='constant_BACKLOG_BTRFS_MEMBER_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_MISSING'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' type-id='8ac562ff' mangled-name='constant_BACKLOG_BTRFS_MEMBER_OUTDATED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_OUTDATED'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_SHORT' type-id='cef372fb' mangled-name='constant_BACKLOG_BTRFS_MEMBER_SHORT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_SHORT'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' type-id='ab93e61e' mangled-name='constant_BACKLOG_BTRFS_MEMBER_SOURCE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MEMBER_SOURCE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_METADATA' type-id='7d463aa1' mangled-name='constant_BACKLOG_BTRFS_METADATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_METADATA'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MIXED_COMMITS' type-id='94e67d7e' mangled-name='constant_BACKLOG_BTRFS_MIXED_COMMITS' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MIXED_COMMITS'/>
-    <var-decl name='constant_BACKLOG_BTRFS_MOUNTED' type-id='71f54908' mangled-name='constant_BACKLOG_BTRFS_MOUNTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_MOUNTED'/>
-    <var-decl name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' type-id='d5540acc' mangled-name='constant_BACKLOG_BTRFS_NEEDS_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NEEDS_VOLUME'/>
-    <var-decl name='constant_BACKLOG_BTRFS_NOT_DATA' type-id='5ad678ee' mangled-name='constant_BACKLOG_BTRFS_NOT_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NOT_DATA'/>
-    <var-decl name='constant_BACKLOG_BTRFS_NO_CHUNK' type-id='42629709' mangled-name='constant_BACKLOG_BTRFS_NO_CHUNK' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NO_CHUNK'/>
-    <var-decl name='constant_BACKLOG_BTRFS_NO_REFRESH' type-id='8a3aa1cf' mangled-name='constant_BACKLOG_BTRFS_NO_REFRESH' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_NO_REFRESH'/>
-    <var-decl name='constant_BACKLOG_BTRFS_PARTIAL' type-id='2cd37425' mangled-name='constant_BACKLOG_BTRFS_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_PARTIAL'/>
-    <var-decl name='constant_BACKLOG_BTRFS_READ_ONLY' type-id='6db62787' mangled-name='constant_BACKLOG_BTRFS_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_READ_ONLY'/>
-    <var-decl name='constant_BACKLOG_BTRFS_RELOCATING' type-id='52dbfed8' mangled-name='constant_BACKLOG_BTRFS_RELOCATING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_RELOCATING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' type-id='1a2c6473' mangled-name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' type-id='0aed5c9e' mangled-name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' type-id='4c3aebae' mangled-name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_PARTIAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' type-id='2e07fef3' mangled-name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_SYNC' type-id='013883ee' mangled-name='constant_BACKLOG_BTRFS_OPEN_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SYNC'/>
+    <var-decl name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' type-id='67649583' mangled-name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' type-id='0e6eb2f7' mangled-name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_DATABASE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' type-id='40a648ea' mangled-name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_FOREIGN'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' type-id='fd19dbba' mangled-name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_MOUNTED'/>
     <var-decl name='constant_BACKLOG_BTRFS_SOURCE_ROOM' type-id='b678c3c9' mangled-name='constant_BACKLOG_BTRFS_SOURCE_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_ROOM'/>
-    <var-decl name='constant_BACKLOG_BTRFS_SPARE_VOLUME' type-id='e85f505a' mangled-name='constant_BACKLOG_BTRFS_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SPARE_VOLUME'/>
-    <var-decl name='constant_BACKLOG_BTRFS_STALE' type-id='84342461' mangled-name='constant_BACKLOG_BTRFS_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_STALE'/>
-    <var-decl name='constant_BACKLOG_BTRFS_SYNC' type-id='df9004b7' mangled-name='constant_BACKLOG_BTRFS_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SYNC'/>
-    <var-decl name='constant_BACKLOG_BTRFS_TEMPORARY' type-id='f7ce2ee3' mangled-name='constant_BACKLOG_BTRFS_TEMPORARY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_TEMPORARY'/>
-    <var-decl name='constant_BACKLOG_BTRFS_TOO_NEW' type-id='346b15fb' mangled-name='constant_BACKLOG_BTRFS_TOO_NEW' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_TOO_NEW'/>
-    <var-decl name='constant_BACKLOG_BTRFS_UNKNOWN' type-id='fc1360f6' mangled-name='constant_BACKLOG_BTRFS_UNKNOWN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNKNOWN'/>
-    <var-decl name='constant_BACKLOG_BTRFS_UNUSED_PART' type-id='306bd06e' mangled-name='constant_BACKLOG_BTRFS_UNUSED_PART' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNUSED_PART'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SOURCE_UNMOUNTED' type-id='36b5a3ef' mangled-name='constant_BACKLOG_BTRFS_SOURCE_UNMOUNTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_UNMOUNTED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' type-id='cbb6252e' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' type-id='fc5fa828' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY'/>
+    <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' type-id='37dbb3ce' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_STALE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_FREE' type-id='ef846b23' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_FREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_FREE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' type-id='53967711' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' type-id='c205f22f' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NO_CHUNK' type-id='a871a16c' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NO_CHUNK' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NO_CHUNK'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_TOO_NEW' type-id='578c298c' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_TOO_NEW' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_TOO_NEW'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_UNUSED_PART' type-id='a1c35921' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_UNUSED_PART' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_UNUSED_PART'/>
     <var-decl name='constant_BACKLOG_BTRFS_UUID_BYTES' type-id='777d36eb' mangled-name='constant_BACKLOG_BTRFS_UUID_BYTES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UUID_BYTES'/>
     <var-decl name='constant_BACKLOG_BUSY' type-id='cabb5c51' mangled-name='constant_BACKLOG_BUSY' visibility='default' elf-symbol-id='constant_BACKLOG_BUSY'/>
     <var-decl name='constant_BACKLOG_COMPACT_ALL' type-id='7d0618b9' mangled-name='constant_BACKLOG_COMPACT_ALL' visibility='default' elf-symbol-id='constant_BACKLOG_COMPACT_ALL'/>
@@ -1287,7 +1281,7 @@
       <parameter type-id='c3274aad'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='8f92235e'/>
-      <parameter type-id='1cef63aa'/>
+      <parameter type-id='aceb4dd2'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='b7d882aa'/>
     </function-type>
@@ -1304,22 +1298,22 @@
       <parameter type-id='3d224611'/>
       <return type-id='b7d882aa'/>
     </function-type>
-    <function-type size-in-bits='64' id='19746ab1'>
+    <function-type size-in-bits='64' id='ab40cd51'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='821a440f'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5968f7e9'>
       <parameter type-id='dd6f38ba'/>
       <parameter type-id='b839fc6e'/>
       <parameter type-id='eaa32e2f'/>
-      <parameter type-id='31f88330'/>
+      <parameter type-id='ad73f510'/>
       <return type-id='b7d882aa'/>
     </function-type>
     <function-type size-in-bits='64' id='1494f6da'>
       <parameter type-id='dd6f38ba'/>
       <parameter type-id='964adc7a'/>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='b7d882aa'/>
-    </function-type>
-    <function-type size-in-bits='64' id='c1c80e79'>
-      <parameter type-id='dd6f38ba'/>
-      <parameter type-id='91e0ccf7'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='b7d882aa'/>
     </function-type>
@@ -1389,7 +1383,7 @@
       <parameter type-id='f3b18545'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='8f92235e'/>
-      <parameter type-id='feb6b3c2'/>
+      <parameter type-id='24fd9a37'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='b7d882aa'/>
     </function-type>
@@ -1464,6 +1458,11 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='95e97e5e'/>
     </function-type>
+    <function-type size-in-bits='64' id='05b88424'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='4038ec40'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
     <function-type size-in-bits='64' id='4c7e4bed'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='23c4c97b'/>
@@ -1477,11 +1476,6 @@
     <function-type size-in-bits='64' id='57bc955d'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='d6ca97ff'/>
-      <return type-id='95e97e5e'/>
-    </function-type>
-    <function-type size-in-bits='64' id='60cd721c'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='96af4c88'/>
       <return type-id='95e97e5e'/>
     </function-type>
     <function-type size-in-bits='64' id='5b3d084a'>

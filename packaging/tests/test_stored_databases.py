@@ -4,14 +4,14 @@ import json
 from collections import Counter
 
 import pytest
-from harness import PROJECT, query, shell
+from harness import MIB, PROJECT, Volume, loop_device, query, shell
 
 ARCHIVES = sorted(PROJECT.glob("packaging/databases/*.tar.xz"))
 
 
 def test_the_first_release_stored_each_format():
     names = {archive.name for archive in ARCHIVES}
-    assert {f"1.0.0-{kind}.tar.xz" for kind in ("library", "btrfs", "kernel")} <= names
+    assert {f"1.0.0-{kind}.tar.xz" for kind in ("library", "btrfs", "kernel", "defrag")} <= names
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
@@ -28,3 +28,27 @@ def test_it_answers_as_it_did(archive, tmp_path, monkeypatch):
             for rows in (query(*answer["command"].split()), answer["rows"])
         )
         assert not list((given - stored) + (stored - given))[:5], (answer["command"], fields)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    "archive", [each for each in ARCHIVES if "defrag" in each.name], ids=lambda each: each.name
+)
+def test_its_defragmentation_is_finished(archive, tmp_path):
+    """Only the journal tells that the snapshots belong on the copy that the live file is on."""
+    shell("tar", "--no-same-owner", "-xf", archive, "-C", tmp_path)
+    with loop_device(tmp_path / "volume.img") as device:
+        volume = Volume(tmp_path / "mnt", tmp_path / "index", [tmp_path / "volume.img"], [device])
+        volume.top.mkdir()
+        volume.mount()
+        try:
+            files = sorted(volume.top.glob("*/file"))
+            contents = [file.read_bytes() for file in files]
+            assert len(files) == 4 and volume.data_bytes() > 2 * MIB
+            volume.query("defrag", volume.top / "live/file", "--apply")
+            volume.commit()
+            assert volume.data_bytes() == MIB
+            assert [file.read_bytes() for file in files] == contents
+            assert not (volume.db / "btrfs.defrag").exists()
+        finally:
+            volume.unmount()

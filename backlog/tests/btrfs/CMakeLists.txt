@@ -5,8 +5,8 @@ target_include_directories(btrfs-forge PUBLIC ../..)
 target_link_libraries(btrfs-forge PUBLIC Backlog::btrfs)
 
 backlog_test(btrfs-tests
-  SOURCES catalog_test.cpp damage_test.cpp fixture.cpp indexer_test.cpp kernel_items_test.cpp
-          owners_test.cpp partial_test.cpp promises_test.cpp
+  SOURCES catalog_test.cpp damage_test.cpp fixture.cpp indexer_test.cpp journal_test.cpp
+          kernel_items_test.cpp owners_test.cpp partial_test.cpp promises_test.cpp
   LIBRARIES btrfs-forge GTest::gmock)
 
 foreach(name chunks superblock tree_block volume)

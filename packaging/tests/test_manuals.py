@@ -4,10 +4,9 @@ import os
 import pty
 import re
 import subprocess
-from contextlib import suppress
 
 import pytest
-from harness import PROJECT, execute, refusal, run
+from harness import PROJECT, execute, refusal, run, terminal_output
 
 
 def options_by_command(program):
@@ -83,17 +82,16 @@ def test_a_tab_completes(prefix, tmp_path, name):
     settings["INPUTRC"] = os.devnull
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
     with (
-        subprocess.Popen(command, cwd=tmp_path, env=settings, **streams),
+        subprocess.Popen(command, cwd=tmp_path, env=settings, **streams) as process,
         open(screen, "r+b", 0) as tty,
     ):
         os.close(terminal)
         shown = b""
-        with suppress(OSError):  # Linux reports the end of a terminal's output as EIO.
-            while block := tty.read(1 << 16):
-                shown += block
-                # Each shell turns bracketed paste on when its line editor is ready for a line.
-                if b"\x1b[?2004h" in shown and keys:
-                    shown = b""
-                    tty.write(keys.pop(0).encode())
+        for block in terminal_output(process, tty):
+            shown += block
+            # Each shell turns bracketed paste on when its line editor is ready for a line.
+            if b"\x1b[?2004h" in shown and keys:
+                shown = b""
+                tty.write(keys.pop(0).encode())
     lines = [line.rstrip("/") for line in (tmp_path / "lines").read_text().splitlines()]
     assert lines == list(COMPLETIONS.values())

@@ -16,7 +16,7 @@ import tempfile
 import termios
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +24,8 @@ from typing import IO, Any
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("BACKLOG_BIN", PROJECT / "build/release/bin")).resolve()
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+# Far past what one step takes on the busiest machine.
+HANG_SECONDS = 600
 
 Row = dict[str, Any]
 
@@ -73,17 +75,49 @@ def refusal(program: str, *arguments: object, stdin: str | bytes = b"") -> str:
     return result.stderr
 
 
+@contextmanager
+def deadline(awaited: str) -> Iterator[None]:
+    """Turns a hang into a failure. For the main thread only, and not to be nested."""
+
+    def expire(*_: object) -> None:
+        raise AssertionError(f"{awaited} did not come within {HANG_SECONDS} seconds")
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(HANG_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def terminal_output(process: subprocess.Popen[bytes], screen: IO[bytes]) -> Iterator[bytes]:
+    """What a process sends to its terminal, block by block. One that falls silent is killed."""
+    try:
+        while True:
+            with deadline(f"more output from {process.args!r}"):
+                block = screen.read(1 << 16)
+            if not block:
+                return
+            yield block
+    except OSError:  # Linux reports the end of a terminal's output as EIO.
+        return
+    except AssertionError:
+        process.kill()
+        raise
+
+
 def on_terminal(program: str, *arguments: object, columns: int = 80) -> str:
     """All that a program sends to a terminal of this width, with its lines ending in LF."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, columns))
     command = [str(word) for word in (BIN / program, *arguments)]
-    shown = b""
-    with subprocess.Popen(command, stdout=terminal, stderr=terminal), open(screen, "rb", 0) as file:
+    with (
+        subprocess.Popen(command, stdout=terminal, stderr=terminal) as process,
+        open(screen, "rb", 0) as file,
+    ):
         os.close(terminal)
-        with suppress(OSError):  # Linux reports the end of a terminal's output as EIO.
-            while block := file.read(1 << 16):
-                shown += block
+        shown = b"".join(terminal_output(process, file))
     return os.fsdecode(shown).replace("\r\n", "\n")
 
 
@@ -102,7 +136,8 @@ class Stepper:
 
     def step(self) -> bool:
         """Runs to the next stop. Returns False if the program ends first."""
-        return any(line.startswith(b"--- stopped by") for line in self.log)
+        with deadline("the next stop"):
+            return any(line.startswith(b"--- stopped by") for line in self.log)
 
     def run_until(self, condition: Callable[[], object]) -> None:
         """For the first stretch only. The program stays stopped."""
@@ -116,7 +151,7 @@ class Stepper:
         self.process.send_signal(signal.SIGCONT)
         while self.step():
             self.process.send_signal(signal.SIGCONT)
-        stdout, stderr = self.process.communicate()
+        stdout, stderr = self.process.communicate(timeout=HANG_SECONDS)
         return Result(self.process.returncode, os.fsdecode(stdout), os.fsdecode(stderr))
 
 

@@ -29,10 +29,10 @@ def blocks(page, on_sample):
             yield [(line, None) for line in text.splitlines() if not line.startswith("scripts/")]
 
 
-def type_in(command):
-    """The output as a terminal shows it. Only backref-query may give a negative answer."""
+def type_in(command, status=0):
+    """The output as a terminal shows it."""
     script = f"PATH={shlex.quote(str(BIN))}:$PATH; exec 2>&1; set -o pipefail\n{command}"
-    return execute("bash", "-c", script, ok=(0, 1) if "backref-query" in command else (0,)).stdout
+    return execute("bash", "-c", script, ok=(status,)).stdout
 
 
 @pytest.fixture(autouse=True)
@@ -143,6 +143,14 @@ SCENES = {
 }
 
 
+# The commands that give a negative answer in their scenes. All others must exit with 0.
+NEGATIVE = (
+    "backref-query reclaim /mnt --need 50G",  # The sample is smaller than that.
+    "backref-query damage /dev/sdb2 --badblocks",  # A loop device has no bad blocks.
+    "backref-query shrink /data 900M",
+)
+
+
 def conclusion(output):
     return re.findall(r"\b[A-Za-z]+\b", output.strip().splitlines()[-1])[:3]
 
@@ -156,7 +164,8 @@ def test_on_volumes(name, rng):
         for block in blocks(PAGES[name], on_sample=False):
             for command, shown in block:
                 assert " /" not in known.sub("x", command), "this would reach a path of the host's"
-                output = type_in(known.sub(lambda found: os.fspath(names[found[0]]), command))
+                typed = known.sub(lambda found: os.fspath(names[found[0]]), command)
+                output = type_in(typed, status=1 if command.startswith(NEGATIVE) else 0)
                 print(f"# {command}\n{output}")
                 assert output.strip() or "backref-query" not in command
                 assert not shown or conclusion(output) == conclusion(shown), command

@@ -124,14 +124,45 @@ def test_the_timer_is_valid_and_its_command_runs(prefix, sample_image, tmp_path)
     )
 
 
+def type_in_section(heading, folder):
+    """Runs the commands of one section of install.md, turned to write only under `folder`."""
+    stand_ins = {
+        "scripts/make-packages": f"scripts/make-packages {folder}",
+        "sudo apt install ./build/packages": f"apt-get install --simulate {folder}",
+        "cmake --preset release": f"cmake --preset release -B {folder}/configured",
+        "sudo cmake --install": f"DESTDIR={folder} cmake --install",
+        "sudo ldconfig": f"ldconfig -N -n {folder}/usr/local/lib",
+        "sudo systemctl enable --now": f"systemctl --root={folder} enable",
+    }
+    section = (PROJECT / "docs/install.md").read_text().split(f"\n## {heading}\n")[1]
+    (script,) = re.findall(r"^```sh\n(.*?)^```", section.split("\n## ")[0], re.M | re.S)
+    for typed, stand_in in stand_ins.items():
+        script = script.replace(typed, stand_in)
+    assert "sudo" not in script, "this would change the host"
+    return execute("bash", "-ec", f"cd {shlex.quote(str(PROJECT))}\n{script}")
+
+
+@pytest.mark.usefixtures("installable")
+def test_the_commands_for_cmake_and_the_timer(tmp_path):
+    """The build that is installed is the suite's own: only configuring is done afresh."""
+    assert "were not used" not in type_in_section("With CMake", tmp_path).stderr
+    assert (tmp_path / "usr/local/bin/backref-query").exists()
+    type_in_section("Keeping an index fresh", tmp_path)
+    assert (
+        tmp_path / "etc/systemd/system/timers.target.wants/backlog-index@home.timer"
+    ).is_symlink()
+
+
 def test_the_packages_hold_all_that_is_installed(prefix, sample_image, tmp_path):
-    packages = shell(PROJECT / "scripts/make-packages", tmp_path / "packages").splitlines()[-4:]
+    type_in_section("As Debian packages", tmp_path)
+    packages = sorted(tmp_path.glob("*.deb"))
     names = {shell("dpkg-deb", "--field", package, "Package").strip() for package in packages}
     assert names == {"backlog-tools", "libbacklog1", "libbacklog-btrfs1", "libbacklog-dev"}
-    shell("apt-get", "install", "--simulate", "--no-install-recommends", *packages)
     root = tmp_path / "root"
     for package in packages:
         shell("dpkg-deb", "--extract", package, root)
     packed = {path.name.removesuffix(".gz") for path in root.rglob("*")}
     assert {path.name for path in prefix.rglob("*") if not path.is_dir()} <= packed
     assert "report.pdf" in shell(root / "usr/bin/backref-query", "owners", sample_image, REPORT)
+    notices = (root / "usr/share/doc/backlog-tools/copyright").read_text()
+    assert "MIT License" in notices and "Upstream-Name: RocksDB" in notices

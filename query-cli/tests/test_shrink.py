@@ -236,3 +236,17 @@ def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
     shell("btrfs", "check", volume.devices[0])
     volume.mount()
     assert all((volume.top / name).read_bytes() == data for name, data in kept.items())
+
+
+@pytest.mark.root
+def test_metadata_that_lacks_its_reserve_is_given_it_first() -> None:
+    """The 8 MiB of mkfs are too few to relocate with, once data has taken the last hole."""
+    with scratch_volume(GIB, 1, ["-m", "single"]) as volume:
+        for path in allocate(volume, "files", 18, 30 * MIB)[::2]:
+            path.unlink()
+        volume.commit()
+        [plan] = volume.query("shrink", "smallest", "--apply")
+        assert sizes(volume) == {1: plan["smallest"]} and plan["metadata_moved"] > 0
+        usage = shell("btrfs", "filesystem", "df", "--raw", volume.top)
+        [total] = re.findall(r"Metadata, single: total=(\d+)", usage)
+        assert int(total) >= plan["reserve"]

@@ -9,10 +9,13 @@
 #include <backlog/btrfs_shrink.h>
 #include <fmt/core.h>
 
+#include <thread>
+
 namespace backlog::btrfs::shrink {
 namespace {
 
 constexpr size_t resizes_max = 8;
+constexpr size_t cleaner_seconds_max = 60;
 constexpr size_t batches_per_resize_max = 4;
 
 class Job {
@@ -64,14 +67,32 @@ private:
             volume_.reporter().progress("packing block groups", done, route.steps.size());
         };
         for (const Step& step : route.steps) {
-            if (step.group ? !model.is_real(*step.group) ||
-                                 !relocator_.relocate(model.groups()[*step.group].chunk, watch)
-                           : !resize(step.squeeze_size, true)) {
+            if (step.group
+                    ? !model.is_real(*step.group) || !clear(model.groups()[*step.group], watch)
+                    : !resize(step.squeeze_size, true)) {
                 break;
             }
             ++done;
         }
         return done > 0;
+    }
+
+    // Even an empty group takes metadata space to relocate. Without it, the kernel's cleaner still
+    // deletes the group, though only once it has been discarded.
+    bool clear(const Group& group, const Relocator::Watch& watch) {
+        if (relocator_.relocate(group.chunk, watch)) {
+            return true;
+        }
+        for (size_t second = 0; group.used == 0 && second < cleaner_seconds_max; ++second) {
+            watch();
+            std::this_thread::sleep_for(std::chrono::seconds(1));
+            volume_.mount()->commit();
+            if (std::ranges::count(committed_chunks().chunks(), group.chunk.start, &Chunk::start) ==
+                0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     const ChunkMap& committed_chunks() {

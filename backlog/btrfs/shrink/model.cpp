@@ -116,6 +116,21 @@ bool Model::keep_free(Kind kind, uint64_t bytes) {
     return true;
 }
 
+bool Model::has_or_can_get(Kind kind, uint64_t bytes) const {
+    if (free_bytes(kind) >= bytes) {
+        return true;
+    }
+    ChunkAllocator trial = allocator_;
+    for (uint64_t lacking = bytes - free_bytes(kind); lacking > 0;) {
+        const std::optional<Chunk> chunk = trial.allocate(type_of(kind));
+        if (!chunk) {
+            return false;
+        }
+        lacking = excess(lacking, chunk->length);
+    }
+    return true;
+}
+
 // The kernel makes no system chunk to replace one that it is about to close. Unless there is
 // another, it must be able to overcommit, which it does only beyond the room for a data chunk.
 bool Model::may_close_system_group(const Group& group) const {
@@ -133,7 +148,7 @@ Failure Model::move_out(const Group& group) {
         return Shortage{kind};
     }
     const Kind tree_kind = is_mixed() ? Kind::data : Kind::metadata;
-    if ((group.used > 0 || kind == tree_kind) && !keep_free(tree_kind, reserve_bytes_)) {
+    if (kind == tree_kind && !keep_free(kind, reserve_bytes_)) {
         return Shortage{Kind::metadata};
     }
     for (const Lot& lot : group.extents) {
@@ -143,6 +158,10 @@ Failure Model::move_out(const Group& group) {
     }
     if (kind == tree_kind && !keep_free(kind, reserve_bytes_)) {
         return Shortage{kind};
+    }
+    // The kernel makes a metadata chunk only when it must, by when data may have the last hole.
+    if (group.used > 0 && !has_or_can_get(tree_kind, reserve_bytes_)) {
+        return Shortage{Kind::metadata};
     }
     return std::nullopt;
 }

@@ -51,6 +51,7 @@ public:
     [[nodiscard]] uint64_t reserve_bytes() const { return reserve_bytes_; }
     // The type and profile of new chunks.
     [[nodiscard]] uint64_t type_of(Kind kind) const { return space(kind).type; }
+    [[nodiscard]] bool is_mixed() const { return type_of(Kind::metadata) == 0; }
     [[nodiscard]] uint64_t free_bytes(Kind kind) const { return space(kind).free_bytes; }
 
     // The groups that reach past the goal, last first.
@@ -65,7 +66,6 @@ private:
 
     [[nodiscard]] const Space& space(Kind kind) const { return spaces_[static_cast<size_t>(kind)]; }
     [[nodiscard]] Space& space(Kind kind) { return spaces_[static_cast<size_t>(kind)]; }
-    [[nodiscard]] bool is_mixed() const { return type_of(Kind::metadata) == 0; }
 
     // A group is offered to the allocator except while it changes, and once it is gone.
     void set_offered(size_t group, bool offered);
@@ -73,6 +73,7 @@ private:
     [[nodiscard]] size_t find_room(Kind kind, uint64_t bytes);
     [[nodiscard]] bool place(Kind kind, Lot extents);
     [[nodiscard]] bool keep_free(Kind kind, uint64_t bytes);
+    [[nodiscard]] bool has_or_can_get(Kind kind, uint64_t bytes) const;
     [[nodiscard]] bool may_close_system_group(const Group& group) const;
     [[nodiscard]] Failure move_out(const Group& group);
 

@@ -5,18 +5,43 @@ namespace backlog::btrfs::shrink {
 namespace {
 
 constexpr size_t rounds_max = 32;
+constexpr size_t growths_max = 4;
 constexpr size_t squeezes_max = 12;
+
+bool holds_metadata(const Group& group) {
+    return group.kind() == Kind::metadata && group.used > 0 && !group.closed;
+}
+
+// Empty groups do not count: the kernel's cleaner deletes them, and data may then take their place.
+bool lacks_reserve(const Model& model) {
+    uint64_t free_bytes = 0;
+    for (const Group& group : model.groups()) {
+        free_bytes += holds_metadata(group) ? group.free_bytes() : 0;
+    }
+    return !model.is_mixed() && free_bytes < model.reserve_bytes();
+}
+
+bool has_little_metadata(const Model& model) {
+    uint64_t used = 0;
+    for (const Group& group : model.groups()) {
+        used += holds_metadata(group) ? group.used : 0;
+    }
+    return used <= 32 * mib;
+}
 
 class Search {
 public:
     Search(Model model, Goal goal)
         : model_(std::move(model)), goal_(goal), tried_(model_.groups().size()) {}
 
-    Route run(size_t packed_min) {
+    Route run(size_t packed_min, bool metadata_first) {
         Shortage shortage;
         for (size_t round = 0; round < rounds_max; ++round) {
+            const bool has_room = !metadata_first || grow_metadata();
             const bool may_finish = packed_.size() >= packed_min;
-            if (may_finish) {
+            if (!has_room) {
+                shortage = {Kind::metadata};
+            } else if (may_finish) {
                 Route route = finish();
                 if (!route.failure) {
                     return route;
@@ -123,12 +148,31 @@ private:
         return route;
     }
 
+    // Relocates metadata's groups, largest first, until it lies in a chunk with room for the
+    // reserve. Returns false if there is no place for such a chunk yet.
+    bool grow_metadata() {
+        Attempt attempt{model_, {.steps = packed_}};
+        for (size_t moves = 0; lacks_reserve(attempt.model); ++moves) {
+            const std::vector<Group>& groups = attempt.model.groups();
+            const auto largest = std::ranges::max_element(groups, {}, [](const Group& group) {
+                return holds_metadata(group) ? group.chunk.length : 0;
+            });
+            attempt.relocate(static_cast<size_t>(largest - groups.begin()));
+            if (attempt.route.failure || moves == growths_max) {
+                return false;
+            }
+        }
+        model_ = std::move(attempt.model);
+        packed_ = std::move(attempt.route.steps);
+        return true;
+    }
+
     // Whether relocating a group that could stay may ease a shortage of `lacking`.
     [[nodiscard]] static bool is_worth_packing(const Model& model, size_t number, Kind lacking,
                                                const ChunkAllocator& shrunk) {
         const Group& group = model.groups()[number];
         const Kind kind = group.kind();
-        if (group.closed || group.pinned) {
+        if (group.closed || group.pinned || group.gone) {
             return false;
         }
         if (kind == Kind::data) {
@@ -194,7 +238,16 @@ Route find_route(const Model& model, Goal goal, size_t packed_min) {
         })) {
         return {.failure = Shortage{.pinned = true}};
     }
-    return Search(model, goal).run(packed_min);
+    if (!lacks_reserve(model) || model.beyond(goal).empty()) {
+        return Search(model, goal).run(packed_min, false);
+    }
+    // Moving metadata is slow, so a volume that has much first tries to do without.
+    if (!has_little_metadata(model)) {
+        if (Route route = Search(model, goal).run(packed_min, false); !route.failure) {
+            return route;
+        }
+    }
+    return Search(model, goal).run(packed_min, true);
 }
 
 }  // namespace backlog::btrfs::shrink

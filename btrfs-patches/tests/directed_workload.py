@@ -1,6 +1,6 @@
 """Runs in the guest. Reaches every hook, and leaves what each one recorded in place to be checked.
 
-Usage: directed_workload.py edits|relocation|log|bulk|fill
+Usage: directed_workload.py edits|relocation|log|merge|bulk|flood|fill
 """
 
 import errno
@@ -9,8 +9,11 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from file_operations import (
     BLOCK,
@@ -65,19 +68,40 @@ def log():
     commit()
     write("logged", 0, 8)
     fsync("logged")
-    with open("/proc/sysrq-trigger", "w") as trigger:
-        trigger.write("o")
-    signal.pause()
+    cut_power()
+
+
+def merge():
+    """Cuts the power once a balance has begun to swap subtrees: nothing else adds references."""
+    write_direct("one", 0, 1)
+    double("one", "many", 12)
+    for number in range(10):
+        btrfs("subvolume", "snapshot", ".", f"s{number}")
+    before = counter("adds")
+    with subprocess.Popen(["btrfs", "balance", "start", "-d", "."]) as balance:
+        while counter("adds") == before and balance.poll() is None:
+            time.sleep(0.001)
+        cut_power()
 
 
 def bulk():
     """65,537 references and 200 subvolumes, in a second or two."""
     write_direct("one", 0, 1)
-    reflink("one", 0, "many", 0, 1)
-    for power in range(16):
-        reflink("many", 0, "many", 1 << power, 1 << power)
+    double("one", "many", 16)
     for number in range(200):
         create_subvolume(f"s{number}")
+
+
+def flood():
+    """References that pack badly, until something commits them."""
+    write_direct("one", 0, 256)
+    scatter("one", "many", 1 << 40)
+    commit()
+    runs = counter("runs_written")
+    for copy in range(1000):
+        reflink("many", 0, f"many-{copy}", 0, 0)
+        if counter("runs_written") > runs:
+            break
 
 
 def fill():
@@ -86,9 +110,7 @@ def fill():
     with until_full():
         for offset in itertools.count(0, 256):
             allocate("filler", offset, 256)
-    rng = random.Random(1)
-    for _ in range(2000):
-        reflink("one", rng.randrange(256), "many", rng.getrandbits(20), 1)
+    scatter("one", "many", 1 << 20)
     for attempt in range(20):
         with until_full():
             for copy in itertools.count():
@@ -98,6 +120,27 @@ def fill():
     with until_full():
         for name in glob.glob("many-*"):
             reflink("one", 0, name, 1 << 21, 1)
+
+
+def double(source, path, times):
+    reflink(source, 0, path, 0, 1)
+    for power in range(times):
+        reflink(path, 0, path, 1 << power, 1 << power)
+
+
+def scatter(source, path, blocks):
+    rng = random.Random(1)
+    for _ in range(2000):
+        reflink(source, rng.randrange(256), path, rng.randrange(blocks), 1)
+
+
+def counter(name):
+    return int(next(Path("/sys/fs/btrfs").glob(f"*/backlog/{name}")).read_text())
+
+
+def cut_power():
+    Path("/proc/sysrq-trigger").write_text("o")
+    signal.pause()
 
 
 @contextmanager
@@ -110,4 +153,5 @@ def until_full():
 
 
 os.chdir("/mnt")
-{"edits": edits, "relocation": relocation, "log": log, "bulk": bulk, "fill": fill}[sys.argv[1]]()
+PHASES = (edits, relocation, log, merge, bulk, flood, fill)
+{phase.__name__: phase for phase in PHASES}[sys.argv[1]]()

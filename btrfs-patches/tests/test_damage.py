@@ -1,5 +1,6 @@
 """A damaged run or state item is reported, and harms neither the kernel nor the importer."""
 
+import ctypes
 import hashlib
 import re
 import shutil
@@ -95,6 +96,31 @@ def test_the_kernel_replaces_a_damaged_state_item(recorded):
     recorded.check(seeded=True)
     recorded.shell("put d")
     recorded.check()
+
+
+def test_a_state_item_of_a_newer_format_is_left_alone(recorded):
+    image = recorded.images[0]
+    state = backlog_items(image)[0]
+
+    def read_state():
+        with open(image, "rb") as file:
+            item = backlog_items(image)[0]
+            file.seek(item.leaf + item.start)
+            return file.read(item.size)
+
+    flip(image, state, state.start + 8, 0x03)
+    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
+    xxh64.restype = ctypes.c_uint64
+    old = read_state()
+    checksum = xxh64(old[8:], ctypes.c_size_t(len(old) - 8), ctypes.c_uint64(0))
+    for place, byte in enumerate(struct.pack("<Q", checksum)):
+        flip(image, state, state.start + place, old[place] ^ byte)
+    newer = read_state()
+
+    assert recorded.shell("put c; commit; grep -c ' /mnt .*backlog' /proc/mounts || :") == ["0"]
+    assert "the state item has a newer format" in recorded.log
+    assert read_state() == newer
+    assert "have format 2" in run("backref-query", *recorded.arguments("index"), ok=(2,)).stderr
 
 
 def test_the_kernel_releases_a_damaged_run(recorded):

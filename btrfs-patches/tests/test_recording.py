@@ -5,7 +5,7 @@ import re
 
 import pytest
 from guest import FULL, TESTS, Guest, check_directed_workload
-from harness import GIB
+from harness import GIB, MIB
 from random_workload import COMMITTING, VOLUME_BYTES, WEIGHTS
 
 # mkfs.btrfs's options, the mount's, and the number of devices. Small nodes make deep trees.
@@ -80,6 +80,20 @@ def test_power_cuts_that_leave_a_log(um, tmp_path, rng):
     pytest.fail(f"only {replays} mounts replayed a log")
 
 
+def test_a_merge_that_is_resumed_at_mount(um, tmp_path):
+    """A cut that comes too late for that is checked too, but does not count."""
+    for attempt in range(10):
+        (tmp_path / str(attempt)).mkdir()
+        guest = Guest.on_new_volume(um, tmp_path / str(attempt), "--nodesize=4096")
+        guest.python("directed_workload.py", "merge", ok=(2,))
+        guest.check(fsck=False)
+        (adds,) = guest.shell("show adds", options="backlog,skip_balance")
+        guest.check()
+        if int(adds) > 0:
+            return
+    pytest.fail("no mount resumed a merge")
+
+
 def test_a_transaction_larger_than_the_write_store(um, tmp_path):
     """More references than one run holds, and more events."""
     guest = Guest.on_new_volume(um, tmp_path, options="backlog,commit=300")
@@ -88,6 +102,14 @@ def test_a_transaction_larger_than_the_write_store(um, tmp_path):
         commit; show adds; show runs_written
     """)
     assert int(adds) > 65536 and int(runs) >= 4
+    guest.check()
+
+
+def test_a_long_queue_of_runs_asks_for_a_commit(um, tmp_path):
+    guest = Guest.on_new_volume(um, tmp_path, size=8 * GIB, options="backlog,commit=300")
+    script = f"/usr/bin/python3 {TESTS}/directed_workload.py flood; show bytes_written"
+    (written,) = guest.shell(script)
+    assert 4 * MIB < int(written) < 8 * MIB
     guest.check()
 
 

@@ -82,6 +82,14 @@ def test_the_cap_on_uncollected_runs(guest):
     assert guest.check()["runs_imported"] == 1
 
 
+def test_the_cap_is_reached_within_a_transaction(guest):
+    script = f"""echo 10000 >$sysfs/max_bytes; /usr/bin/python3 {TESTS}/directed_workload.py bulk
+        commit; show stale; show adds"""
+    stale, adds = guest.shell(script, options="backlog,commit=300")
+    assert stale == "cap" and int(adds) < 65536
+    assert_recovers(guest)
+
+
 def test_a_failing_allocation(guest):
     script = "echo 100 >$failslab/probability; put a; commit; show stale; cmp -n 65536 a /dev/zero"
     assert guest.shell(FAIL_ALLOCATIONS + script) == ["memory"]

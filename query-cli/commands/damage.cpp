@@ -63,7 +63,7 @@ public:
             return Exit::done;
         }
         if (!any_hit_) {
-            notice(any_bad ? "nothing is hit: the bad sectors hold nothing that is in use"
+            notice(any_bad ? "nothing is hit: the index knows no owner of any bad sector"
                            : "nothing is hit: no sector of the volume is listed as bad");
             return Exit::negative;
         }

@@ -70,6 +70,19 @@ def test_a_rebuild_deletes_only_the_files_of_the_index(sample_image, tmp_path):
     assert [path.read_text() for path in others] == ["years of work"] * 2
 
 
+def test_a_directory_that_is_refused_is_left_as_it_was(sample_image, tmp_path):
+    shared, foreign = tmp_path / "shared", tmp_path / "foreign"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    (foreign / "btrfs.index").mkdir(parents=True)
+    os.chown(foreign / "btrfs.index", 65534, 65534)
+    foreign.chmod(0o755)
+    for db, cause in (shared, "shared with other users"), (foreign, "another user"):
+        before = db.stat().st_mode, list(db.iterdir())
+        assert cause in refusal(PROGRAM, "index", sample_image, "--db", db)
+        assert (db.stat().st_mode, list(db.iterdir())) == before
+
+
 def test_no_link_in_the_place_of_a_file_of_the_index_is_written_through(volume, tmp_path):
     victim = tmp_path / "victim"
     victim.write_text("precious")

@@ -396,3 +396,34 @@ def test_a_lost_part_of_the_checksum_tree_gives_the_addresses_that_cannot_be_rea
         volume.mount("ro")
         failing = {file.name for file in files if unreadable_sectors(file)}
         assert {row["path"] for row in of_kind(owners, "data")} == failing != set()
+
+
+def test_a_bad_sector_without_an_owner_is_not_passed_over(volume, rng):
+    cut = volume.write("cut", rng.randbytes(MIB))
+    volume.commit()
+    os.truncate(cut, SECTOR)
+    volume.query("index", "--sync")
+    new = volume.write("new", rng.randbytes(MIB))
+    volume.commit()
+
+    def notices(source, logical, *options):
+        start, [(_, offset), *_] = stripes_of(volume, logical)
+        bad = lists(volume, {(1, offset + logical - start)})
+        result = run(PROGRAM, "damage", source, *bad, *options, ok=(1,))
+        assert "nothing is hit" in result.stderr
+        return result.stderr
+
+    old = ("--no-refresh", "--db", volume.db)
+    assert "newer files are missing" in notices(volume.top, first_extent(new), *old)
+    assert "no file reads" in notices(volume.top, first_extent(cut) + 10 * SECTOR, *old)
+    assert "name the volume" in notices(volume.db, first_extent(new))
+
+
+def test_newer_chunks_are_not_lost_to_an_index_that_was_not_refreshed(volume):
+    volume.write("file", bytes(64 * KIB))
+    volume.query("index", "--sync")
+    shell("btrfs", "balance", "start", "-m", volume.top)
+    volume.unmount()
+    rows = query("owners", *sources(volume), "0+1E", "--partial", "--no-refresh")
+    kinds = {row["kind"] for row in rows}
+    assert "data" in kinds and not kinds & {"lost", "unknown"}

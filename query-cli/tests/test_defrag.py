@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from harness import BIN, KIB, MIB, refusal, run, scratch_volume, shell, stepping, swapping
+from harness import BIN, KIB, MIB, execute, refusal, run, scratch_volume, shell, stepping, swapping
 
 pytestmark = pytest.mark.root
 
@@ -328,6 +328,20 @@ def test_refuses_when_metadata_space_is_short(rng):
         result = run("backref-query", "defrag", volume.top, *arguments, "--apply", ok=(1,))
         assert "metadata space is short" in result.stderr
         assert extents(paths[0]) == layout
+
+
+def test_work_that_btrfs_could_not_commit_is_not_called_done(rng):
+    with scratch_volume(256 * MIB) as volume:
+        path = fragmented(volume, "file", rng, size=2 * MIB)
+        volume.commit()
+        with stepping_through(volume, "ioctl", path) as program:
+            program.run_until(lambda: fragments(path) == 1)
+            os.truncate(volume.images[0], MIB)
+            shell("losetup", "--set-capacity", volume.devices[0])
+            execute("btrfs", "filesystem", "sync", volume.top, ok=(1,))
+            result = program.finish()
+        assert result.status == 2 and "cannot commit" in result.stderr
+        assert journal_bytes(volume) > 0
 
 
 def test_a_full_disk_loses_nothing(rng):

@@ -1,9 +1,11 @@
 """`index`: what a first run and a refresh report, and where the index goes."""
 
+import re
 import stat
 from pathlib import Path
 
-from harness import KIB, query, refusal, run
+import pytest
+from harness import BIN, KIB, execute, query, refusal, run, shell, under_strace
 
 
 def test_a_second_run_reads_nothing(sample_image, tmp_path):
@@ -42,3 +44,27 @@ def test_the_index_of_another_volume_is_refused_and_kept(volume, sample_image):
     [made] = query("index", sample_image, "--db", volume.db)
     assert made["uuid"] in refusal("backref-query", "index", volume.top, "--db", volume.db)
     assert query("index", sample_image, "--db", volume.db)[0]["rebuilt"] is False
+
+
+@pytest.mark.parametrize("error", ["EIO", "ENODATA", "EILSEQ"])
+def test_an_unreadable_superblock_gives_way_to_a_backup(sample_image, tmp_path, error):
+    """The block layer has several names for a bad sector."""
+    command = [BIN / "backref-query", "index", sample_image, "--db", tmp_path / "db"]
+    execute(*command)
+    trace = ["-f", "--trace=pread64", "-P", sample_image, "--output", tmp_path / "calls"]
+    execute(*under_strace(*trace), *command)
+    reads = re.findall(r"pread64\(.*, (\d+)\) += ", (tmp_path / "calls").read_text())
+    last = reads.index("65536") + 1
+    while reads[last : last + 1] == ["65536"]:
+        last += 1
+    inject = f"--inject=pread64:error={error}:when={last}"
+    assert "using a backup" in execute(*under_strace(*trace, inject), *command).stderr
+
+
+def test_a_flipped_bit_in_the_checksum_type_is_damage_and_no_feature(sample_image, tmp_path):
+    image = tmp_path / "image"
+    shell("cp", "--sparse=always", sample_image, image)
+    with open(image, "r+b") as file:
+        file.seek(65536 + 196)
+        file.write(b"\x10")
+    assert "using a backup" in run("backref-query", "index", image, "--db", tmp_path / "db").stderr

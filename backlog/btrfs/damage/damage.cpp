@@ -30,25 +30,52 @@ public:
     Doomed run(const std::function<void(const backlog_btrfs_hit&)>& visit) {
         Doomed doomed;
         uint64_t hits = 0;
-        find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false,
-                    [&](const backlog_btrfs_owner& owner) {
-                        const bool recoverable = is_recoverable(owner);
-                        if (!recoverable && owner.kind == BACKLOG_BTRFS_KIND_METADATA) {
-                            doomed.of_subvolumes.insert(owner.extent);
-                        } else if (!recoverable && owner.tree != nullptr &&
-                                   Bytes(owner.tree) == tree_name(BTRFS_CSUM_TREE_OBJECTID)) {
-                            doomed.of_checksums.insert(owner.extent);
-                        }
-                        if (++hits % hits_per_progress == 0) {
-                            volume_.reporter().progress("finding the owners", hits, 0);
-                        }
-                        visit({&owner, recoverable ? 1U : 0U});
-                    });
+        const auto take = [&](const backlog_btrfs_owner& owner) {
+            const bool recoverable = is_recoverable(owner);
+            if (!recoverable && owner.kind == BACKLOG_BTRFS_KIND_METADATA) {
+                doomed.of_subvolumes.insert(owner.extent);
+            } else if (!recoverable && owner.tree != nullptr &&
+                       Bytes(owner.tree) == tree_name(BTRFS_CSUM_TREE_OBJECTID)) {
+                doomed.of_checksums.insert(owner.extent);
+            }
+            if (++hits % hits_per_progress == 0) {
+                volume_.reporter().progress("finding the owners", hits, 0);
+            }
+            visit({&owner, recoverable ? 1U : 0U});
+        };
+        announce_doubts(find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false, take));
         return doomed;
     }
 
 private:
     static constexpr uint64_t hits_per_progress = 4096;
+
+    // A bad sector without an owner is not always harmless.
+    void announce_doubts(uint32_t reasons) const {
+        const auto announce = [&](uint32_t reason, const char* message) {
+            if ((reasons & reason) != 0) {
+                volume_.reporter().notice(message);
+            }
+        };
+        announce(BACKLOG_BTRFS_UNOWNED_UNUSED_PART,
+                 "some bad sectors are in parts of extents that no file reads. They can still fail "
+                 "a scrub or a balance; 'owners --whole-extent' names the files that hold them");
+        announce(BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP,
+                 "some bad sectors belong to a deleted subvolume or a balance, and can fail a "
+                 "scrub until btrfs has cleaned up");
+        announce(BACKLOG_BTRFS_UNOWNED_TOO_NEW,
+                 "some bad sectors are in use by something newer than the index, and have no row");
+        announce(BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME,
+                 "some bad sectors are in no subvolume, but may hold btrfs's own trees; name the "
+                 "volume in place of its database to find out");
+        const Disk* disk = volume_.disk();
+        if (disk != nullptr && !volume_.refreshes() &&
+            disk->superblock().generation != volume_.view().anchor.generation) {
+            volume_.reporter().notice(
+                "the index is of another generation than the volume: newer files are missing, and "
+                "those named may have moved");
+        }
+    }
 
     [[nodiscard]] bool is_recoverable(const backlog_btrfs_owner& owner) const {
         const backlog_range extent{owner.extent, owner.extent_length};

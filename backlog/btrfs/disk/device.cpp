@@ -17,8 +17,10 @@ constexpr int superblock_tries = 3;
 // Reformatting leaves the backups behind, so they count only if the first copy is btrfs's own, or
 // is blank or unreadable, as on a failing disk or its rescued image.
 bool may_use_backup(int error, Bytes first) {
-    return error == EIO || (error == 0 && (has_superblock_magic(first) ||
-                                           first.find_first_not_of('\0') == Bytes::npos));
+    if (error != 0) {
+        return error != ENODATA;
+    }
+    return has_superblock_magic(first) || first.find_first_not_of('\0') == Bytes::npos;
 }
 
 [[noreturn]] void fail_not_btrfs(const std::string& path) {

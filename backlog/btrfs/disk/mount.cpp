@@ -164,7 +164,12 @@ const char* Mount::fragility() const {
 }
 
 void Mount::commit() const {
-    // A volume that is read-only has nothing to commit.
+    if (::ioctl(descriptor(), BTRFS_IOC_SYNC, nullptr) != 0) {
+        fail_system("commit the volume of", path_);
+    }
+}
+
+void Mount::commit_unless_read_only() const {
     if (::ioctl(descriptor(), BTRFS_IOC_SYNC, nullptr) != 0 && errno != EROFS) {
         fail_system("commit the volume of", path_);
     }

@@ -1,4 +1,4 @@
-// What the kernel knows of a mounted btrfs. Only commit() has any effect on the volume.
+// What the kernel knows of a mounted btrfs. Only a commit has any effect on the volume.
 #pragma once
 
 #include "btrfs/support/system.h"
@@ -42,8 +42,10 @@ public:
     // Why nothing should be written to the volume ("is nearly full"), or null.
     [[nodiscard]] const char* fragility() const;
 
-    // Writes out dirty data, and commits the running transaction.
+    // Writes out dirty data, and commits the running transaction. A volume that btrfs has made
+    // read-only after a failure has lost that transaction, which only commit() takes for an error.
     void commit() const;
+    void commit_unless_read_only() const;
 
 private:
     Mount(std::string path, Descriptor directory);

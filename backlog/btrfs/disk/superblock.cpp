@@ -67,6 +67,19 @@ void check_geometry(const Superblock& super) {
     }
 }
 
+// Whether the block would be whole with one of the known types in place of its own.
+bool has_damaged_checksum_type(Bytes block) {
+    std::string mended(block.substr(0, superblock_bytes));
+    for (uint16_t type = 0; is_known_checksum(type); ++type) {
+        const uint16_t stored = htole16(type);
+        std::memcpy(&mended[offsetof(RawSuperblock, checksum_type)], &stored, sizeof stored);
+        if (checksum_matches(type, mended)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
 bool has_superblock_magic(Bytes block) {
@@ -84,6 +97,9 @@ std::optional<Superblock> parse_superblock(Bytes block, uint64_t position) {
         return std::nullopt;
     }
     if (!is_known_checksum(checksum_type)) {
+        if (has_damaged_checksum_type(block)) {
+            return std::nullopt;
+        }
         refuse(fmt::format("checksum type {}", checksum_type));
     }
     if (!checksum_matches(checksum_type, block.substr(0, superblock_bytes))) {

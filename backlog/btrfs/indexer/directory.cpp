@@ -134,18 +134,31 @@ DatabaseDirectory::DatabaseDirectory(std::string path, bool create) : path_(std:
     if (!list_directory(pinned_path_).empty() && !recognise(pinned_path_)) {
         refuse(BACKLOG_INVALID, path_, "is not the database of a btrfs volume, and is not empty");
     }
-    if (create && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0 &&
-        ::fchmod(descriptor_.get(), S_IRWXU) != 0) {
+    if (create && (status.st_mode & S_ISVTX) != 0) {
+        refuse(BACKLOG_INVALID, path_, "is shared with other users");
+    }
+    const bool is_private = (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+    const auto check_parts = [&] {
+        for (const char* part : {catalog_name, index_name}) {
+            if (path_exists(pinned_path_ + part)) {
+                static_cast<void>(open_own(pinned_path_ + part, path_ + part, status));
+            }
+        }
+    };
+    check_parts();
+    if (!create) {
+        return;
+    }
+    if (!is_private && ::fchmod(descriptor_.get(), S_IRWXU) != 0) {
         fail_system("protect", path_);
     }
     for (const char* part : {catalog_name, index_name}) {
-        if (create && ::mkdir((pinned_path_ + part).c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+        if (::mkdir((pinned_path_ + part).c_str(), S_IRWXU) != 0 && errno != EEXIST) {
             fail_system("create", path_ + part);
         }
-        if (path_exists(pinned_path_ + part)) {
-            static_cast<void>(open_own(pinned_path_ + part, path_ + part, status));
-        }
     }
+    // Until the directory was private, others could still add to it.
+    check_parts();
 }
 
 DatabaseDirectory DatabaseDirectory::temporary() {

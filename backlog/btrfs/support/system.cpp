@@ -48,7 +48,8 @@ int read_at(const Descriptor& file, uint64_t offset, char* buffer, size_t length
             offset += got;
             length -= got;
         } else if (errno != EINTR) {
-            return errno;
+            // The block layer gives ENODATA for a bad sector.
+            return errno == ENODATA ? EIO : errno;
         }
     }
     return 0;

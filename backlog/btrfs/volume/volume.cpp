@@ -75,7 +75,7 @@ void Volume::refresh() {
 
 void Volume::level_with_disk(bool reload) {
     if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
-        mount()->commit();
+        mount()->commit_unless_read_only();
         reload = true;
     }
     if (reload) {
@@ -169,7 +169,11 @@ void Volume::adopt(std::unique_ptr<View> view) {
     view_ = std::move(view);
     subvolumes_ = std::move(described);
     if (disk_ && disk_->chunks().chunks().empty()) {
-        disk_->assume_chunks(view_->chunks);
+        // The index's chunks would not cover the trees of a later commit.
+        const bool is_level = disk_->superblock().generation == view_->anchor.generation;
+        if (is_level || guard([&] { disk_->load_chunks(); }) != BACKLOG_OK) {
+            disk_->assume_chunks(view_->chunks);
+        }
     }
     announce_conditions();
 }

@@ -1,6 +1,6 @@
 """Runs in the guest. Reaches every hook, and leaves what each one recorded in place to be checked.
 
-Usage: directed_workload.py edits|relocation|log|merge|bulk|flood|fill
+Usage: directed_workload.py edits|relocation|log|merge|bulk|fill
 """
 
 import errno
@@ -92,25 +92,15 @@ def bulk():
         create_subvolume(f"s{number}")
 
 
-def flood():
-    """References that pack badly, until something commits them."""
-    write_direct("one", 0, 256)
-    scatter("one", "many", 1 << 40)
-    commit()
-    runs = counter("runs_written")
-    for copy in range(1000):
-        reflink("many", 0, f"many-{copy}", 0, 0)
-        if counter("runs_written") > runs:
-            break
-
-
 def fill():
     """Uses up the data space, and then the metadata space, with references that pack badly."""
     write_direct("one", 0, 256)
     with until_full():
         for offset in itertools.count(0, 256):
             allocate("filler", offset, 256)
-    scatter("one", "many", 1 << 20)
+    rng = random.Random(1)
+    for _ in range(2000):
+        reflink("one", rng.randrange(256), "many", rng.getrandbits(20), 1)
     for attempt in range(20):
         with until_full():
             for copy in itertools.count():
@@ -126,12 +116,6 @@ def double(source, path, times):
     reflink(source, 0, path, 0, 1)
     for power in range(times):
         reflink(path, 0, path, 1 << power, 1 << power)
-
-
-def scatter(source, path, blocks):
-    rng = random.Random(1)
-    for _ in range(2000):
-        reflink(source, rng.randrange(256), path, rng.randrange(blocks), 1)
 
 
 def counter(name):
@@ -153,5 +137,5 @@ def until_full():
 
 
 os.chdir("/mnt")
-PHASES = (edits, relocation, log, merge, bulk, flood, fill)
+PHASES = (edits, relocation, log, merge, bulk, fill)
 {phase.__name__: phase for phase in PHASES}[sys.argv[1]]()

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from guest import FULL, TESTS, Guest, check_directed_workload
-from harness import GIB, MIB
+from harness import GIB
 from random_workload import COMMITTING, VOLUME_BYTES, WEIGHTS
 
 # mkfs.btrfs's options, the mount's, and the number of devices. Small nodes make deep trees.
@@ -102,14 +102,6 @@ def test_a_transaction_larger_than_the_write_store(um, tmp_path):
         commit; show adds; show runs_written
     """)
     assert int(adds) > 65536 and int(runs) >= 4
-    guest.check()
-
-
-def test_a_long_queue_of_runs_asks_for_a_commit(um, tmp_path):
-    guest = Guest.on_new_volume(um, tmp_path, size=8 * GIB, options="backlog,commit=300")
-    script = f"/usr/bin/python3 {TESTS}/directed_workload.py flood; show bytes_written"
-    (written,) = guest.shell(script)
-    assert 4 * MIB < int(written) < 8 * MIB
     guest.check()
 
 

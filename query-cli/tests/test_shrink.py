@@ -239,6 +239,16 @@ def test_a_stopped_shrink_loses_nothing_and_is_finished_by_another_run(
 
 
 @pytest.mark.root
+def test_a_reserve_that_no_single_block_group_holds_is_no_obstacle() -> None:
+    with scratch_volume(480 * MIB, 1, ["-m", "single", "--nodesize", "64k"]) as volume:
+        for path in allocate(volume, "files", 60)[:50]:
+            path.unlink()
+        volume.commit()
+        [plan] = volume.query("shrink", "smallest", "--apply")
+        assert sizes(volume) == {1: plan["smallest"]} and plan["smallest"] == 256 * MIB
+
+
+@pytest.mark.root
 def test_metadata_that_lacks_its_reserve_is_given_it_first() -> None:
     """The 8 MiB of mkfs are too few to relocate with, once data has taken the last hole."""
     with scratch_volume(GIB, 1, ["-m", "single"]) as volume:

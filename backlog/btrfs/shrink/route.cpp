@@ -21,12 +21,15 @@ bool lacks_reserve(const Model& model) {
     return !model.is_mixed() && free_bytes < model.reserve_bytes();
 }
 
-bool has_little_metadata(const Model& model) {
-    uint64_t used = 0;
+// Whether one new chunk would hold all metadata and the reserve.
+bool has_little_metadata(const Model& model, Goal goal) {
+    uint64_t wanted = model.reserve_bytes();
     for (const Group& group : model.groups()) {
-        used += holds_metadata(group) ? group.used : 0;
+        wanted += holds_metadata(group) ? group.used : 0;
     }
-    return used <= 32 * mib;
+    ChunkAllocator shrunk = model.allocator();
+    shrunk.set_size(goal.device, goal.size);
+    return wanted <= shrunk.stripe_bytes_max(model.type_of(Kind::metadata));
 }
 
 class Search {
@@ -242,7 +245,7 @@ Route find_route(const Model& model, Goal goal, size_t packed_min) {
         return Search(model, goal).run(packed_min, false);
     }
     // Moving metadata is slow, so a volume that has much first tries to do without.
-    if (!has_little_metadata(model)) {
+    if (!has_little_metadata(model, goal)) {
         if (Route route = Search(model, goal).run(packed_min, false); !route.failure) {
             return route;
         }

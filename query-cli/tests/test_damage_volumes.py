@@ -419,6 +419,19 @@ def test_a_bad_sector_without_an_owner_is_not_passed_over(volume, rng):
     assert "name the volume" in notices(volume.db, first_extent(new))
 
 
+def test_only_a_part_that_no_reference_reads_is_called_unused(volume, rng):
+    path = volume.write("file", rng.randbytes(16 * SECTOR))
+    volume.commit()
+    logical = first_extent(path)
+    volume.write(path, bytes(SECTOR), 8 * SECTOR)
+    volume.commit()
+    start, [(_, offset)] = stripes_of(volume, logical)
+    for numbers, unused in ([0], False), ([7, 9], False), ([7, 8, 9], True):
+        bad = lists(volume, {(1, offset + logical - start + n * SECTOR) for n in numbers})
+        result = run(PROGRAM, "damage", volume.top, *bad, "--db", volume.db)
+        assert ("no file reads" in result.stderr) == unused
+
+
 def test_newer_chunks_are_not_lost_to_an_index_that_was_not_refreshed(volume):
     volume.write("file", bytes(64 * KIB))
     volume.query("index", "--sync")

@@ -33,6 +33,7 @@ public:
         }
         query(view_.index.get(), asked, BACKLOG_QUERY_WHOLE_EXTENT,
               [&](const backlog_answer& answer) { take(answer); });
+        leave_extent();
         while (finished_ < pieces_.size()) {
             finish(finished_++);
         }
@@ -48,7 +49,43 @@ private:
         pass_gap(answer.range, answer.start);
         uint64_t& passed = passed_[answer.range];
         passed = std::max(passed, answer.start + answer.length);
+        count_use(answer);
         report(piece, answer);
+    }
+
+    void count_use(const backlog_answer& answer) {
+        if (answer.start != extent_.start || answer.length != extent_.length) {
+            leave_extent();
+            extent_ = {answer.start, answer.length};
+        }
+        // A compressed reference needs all of its extent.
+        used_whole_ |= (answer.flags & BACKLOG_COMPRESSED) != 0 || answer.used >= answer.length;
+        if (!used_whole_) {
+            windows_.push_back({answer.start + answer.skip, answer.used});
+            if (askers_.empty() || askers_.back() != answer.range) {
+                askers_.push_back(answer.range);
+            }
+        }
+    }
+
+    // Notes the parts of the current extent that were asked for, and that no reference reads.
+    void leave_extent() {
+        if (!used_whole_) {
+            coalesce(windows_);
+            windows_.push_back({backlog::end_of(extent_), 0});
+            std::ranges::sort(askers_);
+            askers_.erase(std::unique(askers_.begin(), askers_.end()), askers_.end());
+            for (const size_t number : askers_) {
+                uint64_t at = extent_.start;
+                for (const backlog_range window : windows_) {
+                    note(pieces_[number], at, window.start, BACKLOG_BTRFS_UNOWNED_UNUSED_PART);
+                    at = backlog::end_of(window);
+                }
+            }
+        }
+        used_whole_ = false;
+        windows_.clear();
+        askers_.clear();
     }
 
     void report(const Piece& piece, const backlog_answer& answer) {
@@ -75,18 +112,15 @@ private:
                 reported = true;
             });
         }
-        if (reported) {
+        if (reported || !(compressed || whole_extent_)) {
             return;
         }
         // A compressed reference needs all of its extent; any other that gets here, none of this.
         piece.for_each_part(answer.start, answer.start + answer.length, [&](const Place& part) {
-            reasons_ |= compressed ? 0 : BACKLOG_BTRFS_UNOWNED_UNUSED_PART;
-            if (compressed || whole_extent_) {
-                owner.length = compressed ? answer.used : 0;
-                owner.place = range_of(part);
-                if (!std::exchange(reported, true)) {
-                    visit_(owner);
-                }
+            owner.length = compressed ? answer.used : 0;
+            owner.place = range_of(part);
+            if (!std::exchange(reported, true)) {
+                visit_(owner);
             }
         });
     }
@@ -235,6 +269,10 @@ private:
     std::optional<std::vector<uint64_t>> superblocks_;
     std::vector<Piece> pieces_;
     std::vector<uint64_t> passed_;  // By piece: all below this address is dealt with.
+    backlog_range extent_{};
+    bool used_whole_ = false;
+    std::vector<backlog_range> windows_;  // Of the references to `extent_`.
+    std::vector<size_t> askers_;          // The pieces that meet it.
     size_t finished_ = 0;
     uint32_t reasons_ = 0;
 };

@@ -33,6 +33,7 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_FREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -282,6 +283,10 @@
     <enum-decl name='enum_of_BACKLOG_BTRFS_SUBVOLUME_STALE' id='37dbb3ce'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_SUBVOLUME_STALE' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' id='f50e1310'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' value='4'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_FREE' id='ef846b23'>
       <underlying-type type-id='9cac1fee'/>
@@ -1196,6 +1201,7 @@
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' type-id='cbb6252e' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT'/>
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' type-id='fc5fa828' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY'/>
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' type-id='37dbb3ce' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_STALE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' type-id='f50e1310' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_FREE' type-id='ef846b23' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_FREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_FREE'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' type-id='53967711' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' type-id='c205f22f' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NOT_DATA'/>

@@ -84,7 +84,7 @@ def scrubbed_sample(stack, _):
     top.mkdir()
     shell("mount", device, top)
     stack.callback(shell, "umount", top)
-    return {"/mnt": top, "dmesg": "cat sample/scrub.log"}
+    return {"/mnt": top, "dmesg": "cat sample/scrub.log", "sdb1": "loop2"}
 
 
 def failing_disks(stack, rng):

@@ -286,8 +286,8 @@ BACKLOG_API backlog_status backlog_find_holder(backlog_index* index, backlog_hol
 /*
  * A set of holder ids, never empty. Within one query, equal sets are the same pointer. A set is
  * valid until ids change or the handle starts another query or move. It belongs to its handle, and
- * so to that handle's thread. Each distinct set takes some 150 bytes until then, outside the
- * budgets: to bound that under thousands of snapshots, ask for less at a time.
+ * so to that handle's thread. Each distinct set takes memory until then, outside the budgets: to
+ * bound that under thousands of snapshots, ask for less at a time.
  */
 typedef struct backlog_holder_set backlog_holder_set;
 

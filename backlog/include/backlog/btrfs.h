@@ -289,11 +289,12 @@ typedef struct backlog_btrfs_owner {
 typedef int (*backlog_btrfs_owner_visitor)(void* context, const backlog_btrfs_owner* owner);
 
 /*
- * Streams the owners of each range, subvolumes' in order of logical address. `flags` may hold
- * BACKLOG_QUERY_WHOLE_EXTENT. Ranges are answered separately, even where they overlap. A physical
- * range is answered in pieces that are contiguous logically, so striping may report a reference
- * more than once, each time with another part. Internal owners other than superblocks and parity
- * are read from the volume, so a database that answers alone leaves them out.
+ * Streams the owners of each range. In a logical range, subvolumes' come in order of their extents'
+ * logical addresses. `flags` may hold BACKLOG_QUERY_WHOLE_EXTENT. Ranges are answered separately,
+ * even where they overlap. A physical range is answered in pieces that are contiguous logically,
+ * so striping may report a reference more than once, each time with another part. Internal owners
+ * other than superblocks and parity are read from the volume, so a database that answers alone
+ * leaves them out.
  *
  * No owner at all is BACKLOG_OK. A devid that the volume lacks is BACKLOG_INVALID. After any
  * failure, the owners so far are right but not complete.
@@ -306,8 +307,8 @@ BACKLOG_API backlog_status backlog_btrfs_owners(backlog_btrfs* volume,
 enum {
     BACKLOG_BTRFS_UNOWNED_FREE = 1,
     BACKLOG_BTRFS_UNOWNED_NO_CHUNK = 2,
-    BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP =
-        4,                                   /* Held by a deleted subvolume, or by a relocation. */
+    /* Held by a deleted subvolume, or by a relocation. */
+    BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP = 4,
     BACKLOG_BTRFS_UNOWNED_UNUSED_PART = 8,   /* In an extent of which files use only other parts. */
     BACKLOG_BTRFS_UNOWNED_TOO_NEW = 16,      /* Allocated since the index was refreshed. */
     BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME = 32, /* Free or internal: the index alone cannot tell. */

@@ -5,7 +5,8 @@
  * Read this first. The rules of btrfs.h hold too, and these calls change nothing.
  *
  *   Opening    Open the volume with BACKLOG_BTRFS_OPEN_PARTIAL, so that lost tree blocks are no
- * error, and with BACKLOG_BTRFS_OPEN_SPARE_VOLUME, so that no index is written to a failing disk.
+ *              error, and with BACKLOG_BTRFS_OPEN_SPARE_VOLUME, so that no index is written to a
+ *              failing disk.
  *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
  *              data is read, so a copy that is bad but not listed passes for good.
  *   Devices    One that is missing, or has missed commits, holds no good copy, and neither does the
@@ -38,7 +39,7 @@ typedef struct backlog_btrfs_device {
     uint64_t real_length; /* Of the device or image. 0 unless that is at hand. */
 } backlog_btrfs_device;
 
-/* Takes a device, valid during the call, and returns 0 to go on. */
+/* Takes a device, valid during the call, and returns 0 to go on. It must not use the handle. */
 typedef int (*backlog_btrfs_device_visitor)(void* context, const backlog_btrfs_device* device);
 
 /* Visits the volume's devices, missing ones too, in order of id. */
@@ -101,7 +102,8 @@ enum {
 
 /*
  * Streams the owners of the bad ranges, which are physical, on any devices and in any order. They
- * are rounded out to whole sectors, joined, and cut where the verdict changes.
+ * are rounded out to whole sectors, joined, and cut where the verdict changes. A sector with no
+ * owner gives no hit, but a notice unless it is known to be free: see backlog_btrfs_explain().
  *
  * Then visits what backlog_btrfs_losses() would, and with it each block of a subvolume or of the
  * checksum tree that the ranges leave no good copy of. `on_loss` may be null. Fails as

@@ -36,7 +36,7 @@ unpack_source() {
     version=$(stat -L -c '%s %Y' "$tarball")
     [[ $(cat "$cache/unpacked" 2>/dev/null) != "$version" ]] || return 0
     echo "Unpacking $tarball into $cache" >&2
-    rm -rf "$cache"/{unpacked,applied,linux,pristine,um,qemu,timing,stock}
+    rm -rf "$cache"/{unpacked,applied,linux,pristine,um,qemu,timing}
     mkdir "$cache/linux"
     tar -C "$cache/linux" -xf "$tarball" --strip-components=1
     copy_patched_paths "$cache/linux" "$cache/pristine"

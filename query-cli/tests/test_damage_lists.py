@@ -106,7 +106,7 @@ def test_a_list_must_be_given_and_exist(sample_image):
     ("option", "text", "words"),
     [
         ("--badblocks", "", "no sector of the volume is listed"),
-        ("--badblocks", f"{SIZE // 1024 - 1}\n", "nothing that is in use"),
+        ("--badblocks", f"{SIZE // 1024 - 1}\n", "knows no owner of any bad sector"),
         ("--ddrescue", mapfile([], SIZE // 2), "says nothing of 128 MiB"),
         ("--ddrescue", mapfile([(0, 4096, "?")]), "not finished with 4.00 KiB"),
     ],

@@ -29,6 +29,8 @@ SHAPES = [
     (4, "-d raid10 -m raid10"),
 ]
 RESIZE_MIN = 256 * MIB
+# With metadata short, Linux 7.3's relocation can wait for a page that it holds, until it is killed.
+BALANCE = ("timeout", "--signal=KILL", "120", "btrfs", "balance", "start")
 
 
 def listing(volume: Volume) -> str:
@@ -118,7 +120,7 @@ def stock_tools_reach(volume: Volume, device: int, size: int) -> bool:
     restore(volume)
     for balance in (None, "-d", "--full-balance"):
         if balance:
-            execute("btrfs", "balance", "start", balance, volume.top, ok=None)
+            execute(*BALANCE, balance, volume.top, ok=None)
         resize = execute("btrfs", "filesystem", "resize", f"{device}:{size}", volume.top, ok=None)
         if resize.status == 0:
             return True

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "query-cli/map/page.h"
 #include "query-cli/output/streams.h"
@@ -13,20 +14,36 @@
 namespace backlog::cli {
 namespace {
 
+// /dev/stdout and a shell's /dev/fd/63 are links, and nobody else can have put them there.
+bool is_own_descriptor(const std::string& path) {
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    return path == "/dev/stdout" || folder == "/dev/fd" || folder == "/proc/self/fd";
+}
+
 // A page is only ever written over another, so a slip cannot destroy an image or a device.
-void check_replaceable(const std::string& path) {
-    struct stat status {};
-    if (path == "-" || stat(path.c_str(), &status) != 0 || S_ISCHR(status.st_mode) ||
-        S_ISFIFO(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size == 0)) {
-        return;
+void check_replaceable(const std::string& path, const struct stat& status) {
+    if (S_ISLNK(status.st_mode)) {
+        refuse(fmt::format("{} is a symbolic link; choose another --output", path));
     }
-    if (!S_ISREG(status.st_mode) || !(path.ends_with(".html") || path.ends_with(".htm"))) {
+    const bool is_stream = S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode);
+    const bool is_page = status.st_size == 0 || path.ends_with(".html") || path.ends_with(".htm");
+    if (!is_stream && !(S_ISREG(status.st_mode) && is_page)) {
         refuse(fmt::format("{} exists, and is not an HTML file; choose another --output", path));
     }
 }
 
+void check_output(const std::string& path) {
+    struct stat status {};
+    const int follow = is_own_descriptor(path) ? 0 : AT_SYMLINK_NOFOLLOW;
+    if (path != "-" && fstatat(AT_FDCWD, path.c_str(), &status, follow) == 0) {
+        check_replaceable(path, status);
+    }
+}
+
 void write_file(const std::string& path, std::string_view text) {
-    const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    check_output(path);  // Indexing may have taken long.
+    const int follow = is_own_descriptor(path) ? 0 : O_NOFOLLOW;
+    const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | follow, 0600);
     int failure = file < 0 ? errno : 0;
     while (failure == 0 && !text.empty()) {
         const ssize_t written = write(file, text.data(), text.size());
@@ -46,7 +63,7 @@ Exit run_map(const Arguments& arguments) {
     if (!path) {
         refuse("map needs --output FILE.html, or --output - for standard output");
     }
-    check_replaceable(*path);
+    check_output(*path);
     const std::string page = render_map(Source(arguments));
     if (*path == "-") {
         standard_output().append(page);

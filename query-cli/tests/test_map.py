@@ -142,3 +142,15 @@ def test_the_file_is_private_and_replaces_only_a_page(sample_image, tmp_path):
     assert other.read_text() == "precious"
     assert "cannot write" in refusal(PROGRAM, "map", sample_image, "--output", tmp_path / "a/b")
     assert "--output" in refusal(PROGRAM, "map", sample_image)
+
+
+def test_no_link_leads_the_page_to_another_file(sample_image, tmp_path):
+    image = tmp_path / "disk.img"
+    image.write_text("precious")
+    for target in (image, tmp_path / "absent"):
+        link = tmp_path / f"{target.stem}.html"
+        link.symlink_to(target)
+        assert "is a symbolic link" in refusal(PROGRAM, "map", sample_image, "--output", link)
+    assert image.read_text() == "precious" and not (tmp_path / "absent").exists()
+    for own in ("/dev/stdout", "/dev/fd/1"):
+        assert "</html>" in run(PROGRAM, "map", sample_image, "--output", own).stdout

@@ -66,7 +66,8 @@ const backlog_btrfs_device& device_for(const Scan& scan, Devices devices, bool o
     return *source;
 }
 
-void check_fit(const Scan& scan, const backlog_btrfs_device& device) {
+// Returns false if a mapfile says nothing of some of the device.
+bool check_fit(const Scan& scan, const backlog_btrfs_device& device) {
     const BadList& list = scan.list;
     const uint64_t offset = scan.partition_offset.value_or(0);
     const uint64_t length = std::max(device.length, device.real_length);
@@ -79,7 +80,7 @@ void check_fit(const Scan& scan, const backlog_btrfs_device& device) {
             list.scanned ? "--devid" : "--block-size and --devid"));
     }
     if (!list.scanned) {
-        return;
+        return true;
     }
     if (scan.partition_offset && offset >= list.end) {
         refuse(fmt::format("--partition-offset is {}, but {} ends at byte {}", offset, list.name,
@@ -87,14 +88,18 @@ void check_fit(const Scan& scan, const backlog_btrfs_device& device) {
     }
     const uint64_t low = std::max(list.scanned->start, offset) - offset;
     const uint64_t high = std::min(list.end - offset, device.length);
-    if (const uint64_t covered = high - std::min(low, high); covered < device.length) {
-        notice(fmt::format("{} says nothing of {} of device {}, which is taken to be good",
-                           list.name, human_size(device.length - covered), device.id));
+    const uint64_t covered = high - std::min(low, high);
+    if (covered < device.length) {
+        notice(
+            fmt::format("the answer is incomplete: {} says nothing of {} of device {}, which is "
+                        "taken to be good",
+                        list.name, human_size(device.length - covered), device.id));
     }
     if (list.unfinished_bytes > 0) {
         notice(fmt::format("ddrescue has not finished with {} of {}, which counts as bad for now",
                            human_size(list.unfinished_bytes), list.name));
     }
+    return covered == device.length;
 }
 
 }  // namespace
@@ -136,7 +141,7 @@ std::vector<Scan> read_scans(const Arguments& arguments) {
     return scans;
 }
 
-std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Devices devices) {
+PlacedScans place_scans(std::span<const Scan> scans, Devices devices) {
     // A forgotten --devid would put two mirrors' bad sectors on one, and call them recoverable.
     const auto on_first = [&](const Scan& scan) { return scan.devid == scans[0].devid; };
     if (scans.size() > 1 && devices.size() > 1 && scans[0].devid &&
@@ -146,10 +151,10 @@ std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Device
                         "--devid once for each",
                         scans.size(), *scans[0].devid));
     }
-    std::vector<backlog_btrfs_range> placed;
+    PlacedScans placed;
     for (const Scan& scan : scans) {
         const backlog_btrfs_device& device = device_for(scan, devices, scans.size() == 1);
-        check_fit(scan, device);
+        placed.partial |= !check_fit(scan, device);
         const uint64_t offset = scan.partition_offset.value_or(0);
         uint64_t outside_bytes = 0;
         for (const auto& [start, length] : scan.list.ranges) {
@@ -159,7 +164,7 @@ std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans, Device
             const uint64_t inside_bytes = within(start + length) - within(start);
             outside_bytes += length - inside_bytes;
             if (inside_bytes > 0) {
-                placed.push_back({device.id, within(start), inside_bytes});
+                placed.bad.push_back({device.id, within(start), inside_bytes});
             }
         }
         if (outside_bytes > 0) {

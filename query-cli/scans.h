@@ -18,8 +18,12 @@ struct Scan {
 // Reads the lists. It needs no volume, so that a mistake shows before a long indexing.
 std::vector<Scan> read_scans(const Arguments& arguments);
 
-// The bad ranges, as offsets into devices. Refuses a list that does not fit its device.
-std::vector<backlog_btrfs_range> place_scans(std::span<const Scan> scans,
-                                             std::span<const backlog_btrfs_device> devices);
+struct PlacedScans {
+    std::vector<backlog_btrfs_range> bad;  // As offsets into devices.
+    bool partial = false;  // A mapfile leaves some of its device out, so more may be bad.
+};
+
+// Refuses a list that does not fit its device.
+PlacedScans place_scans(std::span<const Scan> scans, std::span<const backlog_btrfs_device> devices);
 
 }  // namespace backlog::cli

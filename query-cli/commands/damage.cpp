@@ -29,13 +29,15 @@ void tell_of_faults(const DeviceList& devices, bool listing_missing) {
 // Prints the library's hits and losses, and counts the hits.
 class Report {
 public:
-    Report(backlog_btrfs* volume, const Arguments& arguments)
+    Report(backlog_btrfs* volume, const Arguments& arguments, bool partial_scan)
         : format_(arguments.format()),
-          rows_(volume, {.format = format_,
-                         .all_names = arguments.has("--all-names"),
-                         .expand = arguments.has("--expand"),
-                         .physical = true,
-                         .further_columns = {{"recoverable", Type::flag}}}) {}
+          rows_(volume,
+                {.format = format_,
+                 .all_names = arguments.has("--all-names"),
+                 .expand = arguments.has("--expand"),
+                 .physical = true,
+                 .further_columns = {{"recoverable", Type::flag}}},
+                partial_scan) {}
 
     void operator()(const backlog_btrfs_hit* hit) {
         rows_.write(*hit->owner, hit->recoverable != 0);
@@ -104,10 +106,10 @@ Exit run_damage(const Arguments& arguments) {
         arguments, {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
                     .takes_devices = true});
     const DeviceList devices(source.volume());
-    const std::vector<backlog_btrfs_range> bad = place_scans(scans, devices.all);
+    const auto [bad, partial] = place_scans(scans, devices.all);
     tell_of_faults(devices, missing);
 
-    Report report(source.volume(), arguments);
+    Report report(source.volume(), arguments, partial);
     Callback callback(report);
     callback.finish(backlog_btrfs_damage(
         source.volume(), bad.data(), bad.size(), missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0,
@@ -132,7 +134,8 @@ Command damage_command() {
         .options =
             {
                 {"--ddrescue", "FILE",
-                 "A mapfile. All that it does not mark as rescued is bad. - is standard input.",
+                 "A mapfile. Each block that it does not mark as rescued is bad. - is standard "
+                 "input.",
                  true},
                 {"--badblocks", "FILE", "A block number a line. - is standard input.", true},
                 {"--block-size", "SIZE", "The -b that badblocks ran with. The default is 1024.",

@@ -54,16 +54,17 @@ std::string content_text(const backlog_btrfs_loss& loss) {
 
 }  // namespace
 
-LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style)
+LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style, bool incomplete)
     : volume_(volume),
       summary_(summary(volume)),
       style_(with_loss_columns(style, summary_)),
       skipped_(style.further_columns.empty() ? 1 : 0),
       owners_(volume, style_),
-      folder_(volume) {}
+      folder_(volume),
+      all_incomplete_(incomplete || style_.names_lost) {}
 
 void LossRows::write(const backlog_btrfs_owner& owner, Value further) {
-    const bool incomplete = style_.names_lost || owner.kind == BACKLOG_BTRFS_KIND_UNKNOWN;
+    const bool incomplete = all_incomplete_ || owner.kind == BACKLOG_BTRFS_KIND_UNKNOWN;
     const std::array<Value, 4> values{further, incomplete};
     owners_.write(owner, std::span(values).subspan(skipped_));
 }
@@ -85,7 +86,7 @@ void LossRows::write(const backlog_btrfs_loss& loss) {
     };
     const std::string first = key_text(loss.first);
     const std::string last = key_text(loss.last);
-    const std::array<Value, 4> values{false, style_.names_lost || loss.unread != 0, first, last};
+    const std::array<Value, 4> values{false, all_incomplete_ || loss.unread != 0, first, last};
     owners_.write_other("lost", block, {loss.spans, loss.span_count},
                         std::span(values).subspan(skipped_));
 }

@@ -17,8 +17,8 @@ inline bool holds_checksums(const backlog_btrfs_loss& loss) {
 
 class LossRows {
 public:
-    // The style may have one further column.
-    LossRows(backlog_btrfs* volume, const OwnerStyle& style);
+    // The style may have one further column. `incomplete`: the caller knows the answer to be so.
+    LossRows(backlog_btrfs* volume, const OwnerStyle& style, bool incomplete = false);
 
     void write(const backlog_btrfs_owner& owner, Value further = {});
 
@@ -41,6 +41,7 @@ private:
     OwnerRows owners_;
     SubvolumeFolder folder_;
     std::unique_ptr<RowWriter> loss_table_;
+    bool all_incomplete_;
     bool has_losses_ = false;
     bool has_unread_ = false;
 };

@@ -9,6 +9,7 @@ PROGRAM = "backref-query"
 SIZE = 256 * MIB  # Of the sample volume.
 REPORT = 13631488  # Where documents/report.pdf begins, on the device as well as logically.
 BAD = REPORT + 128 * KIB + 512
+REST = SIZE - BAD - 512
 
 
 def mapfile(bad, size=SIZE):
@@ -39,6 +40,11 @@ def test_one_bad_byte_costs_its_whole_sector_in_every_holder(damage, sample_imag
     assert {(row["offset"], row["length"]) for row in rows} == {(128 * KIB, 4 * KIB)}
 
 
+def test_a_mapfile_that_stops_early_gives_an_incomplete_answer(damage):
+    rows = damage("--ddrescue", mapfile([(BAD, 512, "-")], SIZE // 2))
+    assert rows == [{**row, "incomplete": True} for row in damage("--ddrescue", CLEAN)] != []
+
+
 def test_ranges_in_one_sector_or_in_neighbours_are_joined(damage):
     rows = damage("--ddrescue", mapfile([(BAD, 1, "?"), (BAD + 9, 1, "*"), (BAD + 4096, 1, "/")]))
     assert [(row["offset"], row["length"]) for row in rows] == [(128 * KIB, 8 * KIB)] * 9
@@ -50,7 +56,7 @@ def test_ranges_in_one_sector_or_in_neighbours_are_joined(damage):
         ("--ddrescue", CLEAN.replace("\n", "\r\n\r\n"), []),
         ("--ddrescue", CLEAN.upper(), []),
         ("--ddrescue", CLEAN.encode("utf-16"), []),
-        ("--ddrescue", f"0 ?\n0\t{BAD} + # good\n0{BAD:o} 01000 -", []),
+        ("--ddrescue", f"0 ?\n0\t{BAD} + # good\n0{BAD:o} 01000 -\n{BAD + 512} {REST} +", []),
         ("--ddrescue", mapfile([(BAD + MIB, 512, "-")], 2 * SIZE), ["--partition-offset", "1M"]),
         ("--badblocks", f"{BAD // 1024}\n", []),
         ("--badblocks", f"\r\n 00{BAD // 1024} \r\n0X{BAD // 1024:X}\r\n", []),

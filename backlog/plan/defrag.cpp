@@ -240,9 +240,10 @@ private:
 
     void report(backlog_file file, const Shape& shape, bool is_named) {
         const Total& total = totals_[&shape];
-        plan_.outcome_list.push_back(
-            {file, shape.fragments, shape.fragments - total.fragments_removed, total.repointed,
-             total.repointed > 0 ? BACKLOG_VERDICT_PLANNED : total.verdict, is_named ? 1 : 0});
+        plan_.outcome_list.push_back({file, shape.fragments,
+                                      shape.fragments - total.fragments_removed, total.repointed,
+                                      total.repointed > 0 ? BACKLOG_VERDICT_PLANNED : total.verdict,
+                                      total.verdict, is_named ? 1 : 0});
     }
 
     const backlog_defrag_request& request_;

@@ -30,6 +30,16 @@ const char* state_name(backlog_btrfs_defrag_state state) {
     return "skipped";
 }
 
+std::string state_with_reason(const File& file) {
+    if (file.reason == nullptr) {
+        return state_name(file.state);
+    }
+    const bool worked_on =
+        file.state == BACKLOG_BTRFS_DEFRAG_PLANNED || file.state == BACKLOG_BTRFS_DEFRAG_DONE;
+    return fmt::format("{}{}: {}", state_name(file.state), worked_on ? " in part" : "",
+                       file.reason);
+}
+
 // Within its subvolume, or as it was named if the index does not have it.
 std::string path_of(backlog_btrfs* volume, const File& file) {
     std::string path = file.named_path != nullptr ? file.named_path : "";
@@ -115,12 +125,9 @@ size_t print_table(backlog_btrfs* volume, const backlog_btrfs_defrag& plan) {
     for (auto& [file, holders] : folds) {
         std::ranges::sort(holders, {}, &backlog_holder_span::first);
         const bool known = file->file.inode != 0;
-        const std::string state =
-            file->reason == nullptr ? state_name(file->state)
-                                    : fmt::format("{}: {}", state_name(file->state), file->reason);
         rows->row({known ? folder.describe(holders) : "", path_of(volume, *file),
                    known ? Value(file->fragments_before) : Value(),
-                   known ? Value(file->fragments_after) : Value(), state});
+                   known ? Value(file->fragments_after) : Value(), state_with_reason(*file)});
     }
     rows->finish();
     return contiguous;

@@ -574,6 +574,23 @@ def test_skips_what_it_cannot_handle_and_follows_no_link(volume, rng):
     assert fragments(free) == 1
 
 
+def test_the_first_plan_says_why_it_joins_only_a_part(volume, rng):
+    path = volume.write(volume.create_subvolume("live") / "image", b"")
+    shell("fallocate", "-l", 4 * MIB, path)
+    with open(path, "r+b") as file:
+        file.write(rng.randbytes(4 * MIB - BLOCK))
+    volume.snapshot("live", "snapshot")
+    with open(path, "r+b", buffering=0) as file:
+        for block in [*range(0, 64, 2), *range(1, 64, 2)]:
+            os.pwrite(file.fileno(), rng.randbytes(BLOCK), block * BLOCK)
+            os.fsync(file.fileno())
+    table = run("backref-query", "defrag", volume.top, path, "--sync", "--db", volume.db).stdout
+    assert "planned in part: its preallocated extents stay" in table
+    [row], _ = defrag(volume, path, "--apply")
+    assert row["state"] == "done" and "preallocated" in row["reason"]
+    assert 1 < fragments(path) < row["fragments_before"]
+
+
 def test_bad_input_is_refused(volume, rng, tmp_path):
     path = fragmented(volume, "folder/file", rng)
     (volume.top / "link").symlink_to("folder")

@@ -7,7 +7,7 @@ namespace backlog::btrfs::defrag {
 namespace {
 
 const char* reason_for(const backlog_outcome& outcome) {
-    switch (outcome.verdict) {
+    switch (outcome.remainder) {
     case BACKLOG_VERDICT_SETTLED:
         return outcome.fragments_before <= 1 ? "it is contiguous" : "this policy cannot improve it";
     case BACKLOG_VERDICT_FIXED:
@@ -102,12 +102,18 @@ void Defragmentation::take_outcome(const backlog_outcome& outcome, const char* p
                                   outcome.fragments_after,
                                   outcome.repointed,
                                   BACKLOG_BTRFS_DEFRAG_PLANNED};
-    if (outcome.verdict != BACKLOG_VERDICT_PLANNED) {
-        const char* obstacle = outcome.verdict == BACKLOG_VERDICT_FIXED
+    const bool planned = outcome.verdict == BACKLOG_VERDICT_PLANNED;
+    const bool falls_short = outcome.named != 0 && outcome.fragments_after > 1 &&
+                             outcome.remainder != BACKLOG_VERDICT_SETTLED;
+    if (!planned || falls_short) {
+        const char* obstacle = outcome.remainder == BACKLOG_VERDICT_FIXED
                                    ? host.obstacle(live_.describe(id_of(outcome.file)))
                                    : nullptr;
-        row.state = obstacle != nullptr ? BACKLOG_BTRFS_DEFRAG_SKIPPED : BACKLOG_BTRFS_DEFRAG_LEFT;
         row.reason = obstacle != nullptr ? obstacle : reason_for(outcome);
+        if (!planned) {
+            row.state =
+                obstacle != nullptr ? BACKLOG_BTRFS_DEFRAG_SKIPPED : BACKLOG_BTRFS_DEFRAG_LEFT;
+        }
     }
     rows_.push_back(row);
 }

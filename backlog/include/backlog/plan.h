@@ -336,6 +336,7 @@ typedef struct backlog_outcome {
     uint64_t fragments_after; /* Fewer if segments happen to adjoin. */
     uint64_t repointed;       /* How much of the file. */
     backlog_verdict verdict;
+    backlog_verdict remainder; /* Why `fragments_after` is no lower. Never PLANNED. */
     int named;
 } backlog_outcome;
 

@@ -15,6 +15,7 @@ READING_IOCTLS = {
     "GET_DEV_STATS",
     "INO_LOOKUP",
     "SPACE_INFO",
+    "TREE_SEARCH",
     "TREE_SEARCH_V2",
 }
 

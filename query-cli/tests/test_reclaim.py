@@ -27,6 +27,7 @@ def test_a_subvolume_is_an_id_or_a_path_and_counts_once(aged):
         ([], "one of"),
         (["home", "--need", "1M"], "one of"),
         (["snapshots/friday"], "snapshots/friday"),
+        (["monday"], "from the top level, such as snapshots/monday"),
         (["9999"], "9999"),
         (["--need", "1GB"], "--need: '1GB' could mean"),
         (["--path", "home/never"], "home/never was not found"),
@@ -80,6 +81,16 @@ def test_need_spares_what_is_in_use_or_irreplaceable(volume, tmp_path):
     assert first["command"].endswith(f" {rows[0]['subvolume']} '{tmp_path}/mount point'")
     alone = run("backref-query", "reclaim", volume.db, "--need", 1)
     assert "run this on the mount point before deleting" in alone.stderr
+
+
+def test_need_spares_a_default_that_is_not_committed_yet(volume):
+    volume.write(volume.create_subvolume("live") / "file", bytes(8 * KIB))
+    for name in ("first", "second"):
+        volume.snapshot("live", name)
+    volume.commit()
+    shell("btrfs", "subvolume", "set-default", volume.top / "first")
+    rows = volume.query("reclaim", "--need", "1T", ok=(1,))
+    assert [row["subvolume_path"] for row in rows] == ["second"]
 
 
 def test_path_names_the_snapshots_that_hold_a_deleted_file(sample_image):

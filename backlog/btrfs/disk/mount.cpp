@@ -136,6 +136,30 @@ uint64_t Mount::subvolume_id() const {
     return lookup.treeid;
 }
 
+std::optional<uint64_t> Mount::default_subvolume_id() const {
+    // The root tree's directory has one entry, "default".
+    btrfs_ioctl_search_args search{.key = {.tree_id = BTRFS_ROOT_TREE_OBJECTID,
+                                           .min_objectid = BTRFS_ROOT_TREE_DIR_OBJECTID,
+                                           .max_objectid = BTRFS_ROOT_TREE_DIR_OBJECTID,
+                                           .max_offset = UINT64_MAX,
+                                           .max_transid = UINT64_MAX,
+                                           .min_type = BTRFS_DIR_ITEM_KEY,
+                                           .max_type = BTRFS_DIR_ITEM_KEY,
+                                           .nr_items = 1}};
+    if (::ioctl(descriptor(), BTRFS_IOC_TREE_SEARCH, &search) != 0) {
+        if (errno == EPERM) {
+            return std::nullopt;
+        }
+        fail_system("find the default subvolume of", path_);
+    }
+    if (search.key.nr_items == 0) {
+        return BTRFS_FS_TREE_OBJECTID;
+    }
+    const Bytes items(search.buf, sizeof search.buf);
+    return le64toh(
+        load<btrfs_dir_item>(items, sizeof(btrfs_ioctl_search_header)).location.objectid);
+}
+
 bool Mount::has_simple_quotas() const {
     return path_exists(sysfs_volumes + uuid_text(uuid_) + "/features/simple_quota");
 }

@@ -37,6 +37,9 @@ public:
     // The subvolume that holds the directory.
     [[nodiscard]] uint64_t subvolume_id() const;
 
+    // The default subvolume now, which the last commit may not know yet. Only root is told.
+    [[nodiscard]] std::optional<uint64_t> default_subvolume_id() const;
+
     [[nodiscard]] bool has_simple_quotas() const;
 
     // Why nothing should be written to the volume ("is nearly full"), or null.

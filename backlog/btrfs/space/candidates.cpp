@@ -90,7 +90,9 @@ void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons)
 
 std::unique_ptr<Candidates> list_candidates(const Volume& volume) {
     auto result = std::make_unique<Candidates>();
+    std::optional<uint64_t> default_now;
     if (const Mount* mount = volume.mount()) {
+        default_now = mount->default_subvolume_id();
         result->mounts = read_mount_table(*mount);
         // Ids are reused, so in an old index one may now mean another subvolume.
         result->mount_point = volume.refreshes() ? result->mounts.mount_point.c_str() : nullptr;
@@ -102,6 +104,9 @@ std::unique_ptr<Candidates> list_candidates(const Volume& volume) {
     }
     for (const backlog_btrfs_subvolume& subvolume : all) {
         uint32_t& reasons = result->reasons.emplace_back(own_reasons(subvolume));
+        if (subvolume.id == default_now) {
+            reasons |= BACKLOG_BTRFS_SPARED_DEFAULT;
+        }
         if (parents.contains(subvolume.id)) {
             reasons |= BACKLOG_BTRFS_SPARED_PARENT;
         }

@@ -84,10 +84,17 @@ const backlog_btrfs_subvolume& find_subvolume(std::span<const backlog_btrfs_subv
         throw Error(BACKLOG_NOT_FOUND,
                     fmt::format("subvolume {} is newer than the index; refresh with --sync", name));
     }
-    throw Error(BACKLOG_NOT_FOUND,
-                fmt::format("the volume has no subvolume {}; give an id or a path, as `btrfs "
-                            "subvolume list` shows them",
-                            name));
+    // `btrfs subvolume list` leaves the mounted subvolume out of the paths below it.
+    const std::string ending = fmt::format("/{}", path);
+    const auto alike = std::ranges::find_if(subvolumes, [&](const backlog_btrfs_subvolume& each) {
+        return Bytes(each.path).ends_with(ending);
+    });
+    throw Error(
+        BACKLOG_NOT_FOUND,
+        fmt::format("the volume has no subvolume {}; give an id, a path in a mount, or a "
+                    "path from the top level{}",
+                    name,
+                    alike != subvolumes.end() ? fmt::format(", such as {}", alike->path) : ""));
 }
 
 }  // namespace backlog::btrfs

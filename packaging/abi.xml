@@ -536,10 +536,10 @@
         <var-decl name='objectid' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+        <var-decl name='type' type-id='b96825af' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='type' type-id='b96825af' visibility='default'/>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_loss' size-in-bits='704' is-struct='yes' visibility='default' id='685a7a7e'>

@@ -17,8 +17,8 @@ backlog_btrfs_loss describe(const Subtree& block, const KeyRange& keys, bool unr
     return {.address = block.pointer.address,
             .level = block.level,
             .unread = unread ? 1U : 0U,
-            .first = {keys.first.objectid, keys.first.offset, keys.first.type},
-            .last = {keys.last.objectid, keys.last.offset, keys.last.type}};
+            .first = {keys.first.objectid, keys.first.type, keys.first.offset},
+            .last = {keys.last.objectid, keys.last.type, keys.last.offset}};
 }
 
 class Search {

@@ -345,8 +345,9 @@ typedef int (*backlog_answer_visitor)(void* context, const backlog_answer* answe
  * Streams the references to each range, uncommitted ones included. Ranges are taken in address
  * order and answered separately, even where they overlap. Within a range, answers ascend by
  * (start, length, inode, offset). A range that runs past the last address ends there, and an empty
- * one is BACKLOG_INVALID. No answer at all is BACKLOG_OK. A visitor that stops the query gives
- * BACKLOG_STOPPED. After any failure, the answers so far are right but not complete.
+ * one is BACKLOG_INVALID, as is a `count` above UINT32_MAX. No answer at all is BACKLOG_OK. A
+ * visitor that stops the query gives BACKLOG_STOPPED. After any failure, the answers so far are
+ * right but not complete.
  *
  * On a writing handle a query may spill the write store, and can then fail as an update can.
  */

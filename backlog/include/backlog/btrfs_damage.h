@@ -51,8 +51,8 @@ BACKLOG_API backlog_status backlog_btrfs_devices(backlog_btrfs* volume,
 
 typedef struct backlog_btrfs_key {
     uint64_t objectid; /* In a subvolume, an inode. In the root tree, a subvolume. */
-    uint64_t offset;
     uint8_t type;
+    uint64_t offset;
 } backlog_btrfs_key;
 
 /* A tree block with no good copy, and the keys that were in it or below it. May grow. */

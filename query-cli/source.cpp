@@ -30,6 +30,10 @@ void explain_source(const Arguments& arguments, backlog_btrfs_source kind, Sourc
         notice(fmt::format("{} is not a btrfs image; answering for the volume that holds it",
                            arguments.source));
     }
+    if (kind != BACKLOG_BTRFS_SOURCE_UNMOUNTED && arguments.has("--device")) {
+        notice(fmt::format("--device is ignored: {} is no device or image of an unmounted volume",
+                           arguments.source));
+    }
     if (kind != BACKLOG_BTRFS_SOURCE_MOUNTED && arguments.has("--sync")) {
         notice(
             fmt::format("--sync is ignored: {} is not a mounted volume. If it is the image of one, "

@@ -127,3 +127,8 @@ def test_help_fits_a_narrow_terminal():
 def test_options_for_btrfs_are_reported_as_ignored_on_a_database(database, tmp_path):
     assert "--db is ignored" in run(PROGRAM, "stats", database, "--db", tmp_path / "other").stderr
     assert query("stats", database, "--no-refresh") == query("stats", database)
+
+
+def test_a_further_device_is_reported_as_ignored_on_a_mount(volume):
+    result = run(PROGRAM, "stats", volume.top, "--db", volume.db, "--device", "other.img")
+    assert "--device is ignored" in result.stderr

@@ -526,7 +526,8 @@ def test_beside_a_writer(volume, rng):
     try:
         for _ in range(2 * SCALE):
             rows, _ = defrag(volume, path, "--apply", ok=(0, 1))
-            assert all("changed" in row["reason"] for row in rows if row["state"] == "skipped")
+            for row in rows:
+                assert row["state"] != "skipped" or "changed" in row["reason"], row
     finally:
         stop.set()
         writer.join()

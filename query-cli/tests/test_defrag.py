@@ -304,6 +304,26 @@ def test_a_short_tail_that_only_snapshots_keep_stays_shared(volume, rng):
     assert used(volume)[0] == 6 * BLOCK
 
 
+def test_a_sync_while_copying_adds_no_fragment(volume, rng):
+    """The live file's last sector goes on past the snapshot's, which is copied first."""
+    volume.create_subvolume("live")
+    path = fragmented(volume, "live/file", rng)
+    kept = volume.snapshot("live", "snapshot") / "file"
+    volume.commit()
+
+    def sync_and_append():
+        os.sync()
+        if journal_bytes(volume) == 0 and path.stat().st_size == kept.stat().st_size:
+            volume.write(path, b"more", path.stat().st_size)
+        return journal_bytes(volume)
+
+    with stepping_through(volume, "pwrite64", path) as program:
+        program.run_until(sync_and_append)
+        result = program.finish()
+    assert path.read_bytes() == kept.read_bytes() + b"more"
+    assert fragments(kept) == 1, result.stdout
+
+
 def test_a_mount_without_checksums_takes_none_away(volume, rng):
     """Older kernels let a temporary file have checksums there, and newer ones do not."""
     path = fragmented(volume, "file", rng)

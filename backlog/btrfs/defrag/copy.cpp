@@ -227,18 +227,27 @@ void Copy::fill() {
     for (const Source& source : sources) {
         by_file[source.file].push_back(source.transfer);
     }
+    // The last sector waits until it is complete. If it reached the disk in between, writing it
+    // again would put it in an extent of its own.
+    const uint64_t tail_at = batch_.length - sector_bytes_;
+    std::string tail;
     for (const auto& [id, transfers] : by_file) {
         const Descriptor owner = files_.open(id);
         for (const Transfer& transfer : owner ? transfers : std::span<const Transfer>()) {
             for (uint64_t done = 0; done < transfer.length; done += chunk_bytes) {
-                const std::string bytes = read_part(owner, transfer.offset + done,
-                                                    std::min(chunk_bytes, transfer.length - done));
-                write(transfer.at + done, bytes);
+                const uint64_t at = transfer.at + done;
+                std::string bytes = read_part(owner, transfer.offset + done,
+                                              std::min(chunk_bytes, transfer.length - done));
                 tick_(bytes.size());
+                if (at + bytes.size() > tail_at) {
+                    tail = bytes.substr(tail_at - at);
+                    bytes.resize(tail_at - at);
+                }
+                write(at, bytes);
             }
         }
     }
-    lengthen_tail();
+    write(tail_at, lengthen(std::move(tail)));
     flush();
     // The kernel guesses from a sample whether data will compress. Defragmenting makes it try.
     if (batch_.compression != 0 && stored_bytes_ > batch_.stored) {
@@ -254,12 +263,10 @@ void Copy::fill() {
 }
 
 // Cutting a file short copies nothing, so owners of one last sector may end at different places.
-void Copy::lengthen_tail() {
-    const uint64_t at = batch_.length - sector_bytes_;
-    std::string tail = read_part(file_, base + at, sector_bytes_);
+std::string Copy::lengthen(std::string tail) {
     for (const auto& [owner, offset] : last_sectors(batch_, sector_bytes_)) {
         if (tail.empty() || tail.size() == sector_bytes_) {
-            return;
+            break;
         }
         if (files_.describe(owner, false).size <= offset + tail.size()) {
             continue;
@@ -268,9 +275,9 @@ void Copy::lengthen_tail() {
         const std::string theirs = file ? read_part(file, offset, sector_bytes_) : "";
         if (theirs.starts_with(tail)) {
             tail = theirs;
-            write(at, tail);
         }
     }
+    return tail;
 }
 
 void Copy::write(uint64_t at, const std::string& bytes) {

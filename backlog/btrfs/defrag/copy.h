@@ -47,7 +47,7 @@ private:
     [[nodiscard]] Descriptor make_file() const;
     [[nodiscard]] Descriptor cut_after(const Transfer& request) const;
     void write(uint64_t at, const std::string& bytes);
-    void lengthen_tail();
+    [[nodiscard]] std::string lengthen(std::string tail);
     void flush();
     [[nodiscard]] int offer(const Descriptor& owner, Transfer request) const;
     void read_layout();

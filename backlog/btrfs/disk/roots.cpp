@@ -47,6 +47,7 @@ SubvolumeRoot to_subvolume(const Key& key, const btrfs_root_item& raw) {
         .received_time = seconds(raw.rtime),
         .changed_time = seconds(raw.ctime),
         .changed_nanoseconds = le32toh(raw.ctime.nsec),
+        .changed_generation = le64toh(raw.ctransid),
     };
 }
 

@@ -23,6 +23,7 @@ struct SubvolumeRoot {
     int64_t received_time = 0;
     int64_t changed_time = 0;
     uint32_t changed_nanoseconds = 0;
+    uint64_t changed_generation = 0;  // When that time was set. The catalog does not keep it.
 
     // Its entry in a directory of another subvolume. The top level has none.
     uint64_t parent_id = 0;

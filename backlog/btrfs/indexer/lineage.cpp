@@ -52,8 +52,10 @@ bool contradict(const SubvolumeRoot& then, const SubvolumeRoot& now, uint64_t in
         return then.uuid != Uuid{} && now.uuid != Uuid{} && now.id != BTRFS_FS_TREE_OBJECTID &&
                now.created_generation <= indexed_generation;
     }
-    return then.tree == now.tree && (then.changed_time != now.changed_time ||
-                                     then.changed_nanoseconds != now.changed_nanoseconds);
+    // The kernel may commit a new change time while the tree stays as it was.
+    return then.tree == now.tree && now.changed_generation <= now.tree.pointer.generation &&
+           (then.changed_time != now.changed_time ||
+            then.changed_nanoseconds != now.changed_nanoseconds);
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ std::string root_item(const Subtree& tree, const ForgedSubvolume& subvolume) {
     raw.refs = htole32(1);
     raw.flags = htole64(subvolume.read_only ? BTRFS_ROOT_SUBVOL_RDONLY : 0);
     raw.ctime.nsec = htole32(subvolume.changed_nanoseconds);
+    raw.ctransid = htole64(subvolume.changed_generation);
     raw.otransid = htole64(subvolume.created_generation);
     std::memcpy(raw.uuid, &subvolume.serial, sizeof subvolume.serial);
     std::memcpy(raw.parent_uuid, &subvolume.origin_serial, sizeof subvolume.origin_serial);
@@ -206,8 +207,10 @@ void Forge::commit() {
         static uint32_t clock = 0;
         const Subtree before =
             std::exchange(roots_[id], write_tree(subvolume.serial << 32, subvolume.items));
-        subvolume.changed_nanoseconds =
-            before == roots_[id] ? subvolume.changed_nanoseconds : ++clock;
+        if (std::exchange(subvolume.touched, false) || before != roots_[id]) {
+            subvolume.changed_nanoseconds = ++clock;
+            subvolume.changed_generation = generation_;
+        }
         root_items[{id, BTRFS_ROOT_ITEM_KEY, 0}] = root_item(roots_[id], subvolume);
         const std::string name = "s" + std::to_string(id);
         const btrfs_root_ref reference{.dirid = htole64(top_directory),

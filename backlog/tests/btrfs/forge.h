@@ -27,6 +27,8 @@ struct ForgedSubvolume {
     uint64_t created_generation = 0;
     bool read_only = false;
     uint32_t changed_nanoseconds = 0;  // No two changes are at the same time, even in two forges.
+    uint64_t changed_generation = 0;
+    bool touched = false;  // The next commit gives it a new change time, whatever its tree does.
 
     void link(uint64_t inode, uint64_t parent, const std::string& name);
     void unlink(uint64_t inode);

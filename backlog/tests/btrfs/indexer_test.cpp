@@ -201,6 +201,18 @@ TEST_F(Indexer, NoticesARollback) {
     expect_rebuilt_for(copy, "the volume is back at");
 }
 
+TEST_F(Indexer, AChangeTimeThatRunsAheadOfItsTreeIsNoOtherCopy) {
+    populate(2);
+    const VolumeHandle volume = open();
+    for (const bool touched : {true, true, false}) {
+        forge.subvolumes[256].touched = touched;
+        forge.commit();
+        check(backlog_btrfs_refresh(volume.get()));
+        EXPECT_FALSE(noticed("rebuilding"));
+    }
+    EXPECT_EQ(listing(volume.get()), expected_listing(forge));
+}
+
 // Both copies write the same addresses in the same generations.
 TEST_F(Indexer, NoticesACopyThatDiffersInOneName) {
     populate(2);

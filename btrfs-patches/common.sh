@@ -33,12 +33,17 @@ copy_changed() {
 # Unpacks Debian's source, unless the cache has this version. The caller holds the cache's lock.
 unpack_source() {
     local version
-    version=$(stat -L -c '%s %Y' "$tarball")
+    version=$(stat -L -c '%s %Y' "$tarball" && sha256sum <"$here/um-host.patch")
     [[ $(cat "$cache/unpacked" 2>/dev/null) != "$version" ]] || return 0
     echo "Unpacking $tarball into $cache" >&2
     rm -rf "$cache"/{unpacked,applied,linux,pristine,um,qemu,timing}
     mkdir "$cache/linux"
     tar -C "$cache/linux" -xf "$tarball" --strip-components=1
+    # A source that asks the host for the size of its registers has no need of this.
+    if grep -q 'HOST_FP_SIZE, 2696' "$cache/linux/arch/x86/um/user-offsets.c"; then
+        patch -d "$cache/linux" -p1 --silent --batch --forward <"$here/um-host.patch" ||
+            fail "um-host.patch does not fit $tarball"
+    fi
     copy_patched_paths "$cache/linux" "$cache/pristine"
     echo "$version" >"$cache/unpacked"
 }

@@ -250,7 +250,7 @@ void Copy::fill() {
     write(tail_at, lengthen(std::move(tail)));
     flush();
     // The kernel guesses from a sample whether data will compress. Defragmenting makes it try.
-    if (batch_.compression != 0 && stored_bytes_ > batch_.stored) {
+    if (compressed_worse()) {
         btrfs_ioctl_defrag_range_args again{
             .len = UINT64_MAX,
             .flags = BTRFS_DEFRAG_RANGE_COMPRESS | BTRFS_DEFRAG_RANGE_START_IO,

@@ -29,6 +29,9 @@ public:
     [[nodiscard]] const std::vector<uint64_t>& extents() const { return extents_; }
     [[nodiscard]] uint64_t stored_bytes() const { return stored_bytes_; }
     [[nodiscard]] uint64_t breaks() const { return breaks_; }
+    [[nodiscard]] bool compressed_worse() const {
+        return batch_.compression != 0 && stored_bytes_ > batch_.stored;
+    }
 
     // Repoints one owner, and reads its extents back. Returns 0, an errno, or `changed`.
     int share(const Owner& owner, std::span<const Transfer> transfers);

@@ -179,7 +179,7 @@ bool Mover::finish(uint64_t number) {
 }
 
 bool Mover::exceeds_plan(const Batch& batch, const Copy& copy) const {
-    return batch.compression != 0 && copy.stored_bytes() > batch.stored &&
+    return copy.compressed_worse() &&
            stored_bytes_ + copy.stored_bytes() > allowed_bytes_ + batch.stored;
 }
 

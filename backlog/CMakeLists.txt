@@ -1,51 +1,8 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_package(roaring REQUIRED)
 
-add_library(backlog STATIC
-  core/format.c
-  core/group.c
-  core/run_reader.c
-  core/run_writer.c
-  core/sort.c
-  core/write_store.c
-  store/check.cpp
-  store/compaction.cpp
-  store/database.cpp
-  store/deletion_vector.cpp
-  store/files.cpp
-  store/holder_order.cpp
-  store/join.cpp
-  store/lines.cpp
-  store/log.cpp
-  store/manifest.cpp
-  store/merge.cpp
-  store/moves.cpp
-  store/page_appender.cpp
-  store/page_cache.cpp
-  store/posix_io.cpp
-  store/rewrite.cpp
-  store/run.cpp
-  store/run_reader.cpp
-  store/run_set.cpp
-  store/split.cpp
-  store/store.cpp
-  store/write_store.cpp
-  query/holder_sets.cpp
-  query/query.cpp
-  plan/atoms.cpp
-  plan/chains.cpp
-  plan/defrag.cpp
-  plan/evacuation.cpp
-  plan/files.cpp
-  plan/histogram.cpp
-  plan/holder_sets.cpp
-  plan/layout.cpp
-  plan/owners.cpp
-  plan/sharing.cpp
-  plan/space.cpp
-  plan/survey.cpp
-  api/backlog.cpp
-  api/errors.cpp)
+backlog_sources(sources core index plan)
+add_library(backlog STATIC ${sources} base/files.cpp base/posix_io.cpp)
 add_library(Backlog::backlog ALIAS backlog)
 backlog_library(backlog)
 target_include_directories(backlog PUBLIC include PRIVATE .)
@@ -57,5 +14,7 @@ backlog_install_library(backlog FROM backlog EXPORT backlog HEADERS backlog.h* p
   DESCRIPTION ${PROJECT_DESCRIPTION} LIBRARIES ${dependencies})
 
 if(BACKLOG_TESTS)
-  add_subdirectory(tests)
+  add_subdirectory(index/tests)
+  backlog_sources(plan_tests plan/tests)
+  backlog_test(plan-tests SOURCES ${plan_tests} LIBRARIES backlog-test-support)
 endif()

@@ -28,6 +28,22 @@ function(backlog_library target)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
 endfunction()
 
+# Lists the C and C++ files in and below these folders, without entering a folder of tests or of
+# fuzzers.
+function(backlog_sources result)
+  set(all)
+  foreach(folder IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c ${folder}/*.cpp)
+    list(FILTER found EXCLUDE REGEX "(^|/)(tests|fuzz)/")
+    foreach(file IN LISTS found)
+      cmake_path(APPEND folder ${file} OUTPUT_VARIABLE path)
+      list(APPEND all ${path})
+    endforeach()
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
 # backlog_test(NAME SOURCES file... LIBRARIES target...) adds one GoogleTest program.
 function(backlog_test name)
   if(NOT BACKLOG_TESTS)

@@ -1,30 +1,8 @@
 # backref-query: arguments in, rows out. A command is a file in commands/ and a line in its list.
 find_package(CLI11 REQUIRED)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 
-add_executable(backref-query
-  ${commands}
-  bad_list.cpp
-  command.cpp
-  command_line.cpp
-  deletions.cpp
-  help.cpp
-  main.cpp
-  map/page.cpp
-  output/defrag_rows.cpp
-  output/folding.cpp
-  output/loss_rows.cpp
-  output/machine_formats.cpp
-  output/owner_rows.cpp
-  output/rows.cpp
-  output/streams.cpp
-  output/table.cpp
-  range_list.cpp
-  scans.cpp
-  signals.cpp
-  source.cpp
-  space.cpp
-  summaries.cpp)
+backlog_sources(sources .)
+add_executable(backref-query ${sources})
 target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI11::CLI11)
 backlog_install_program(backref-query)
 # CLI11 is slow to optimise, and runs once.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The layout of a run. docs/format.md gives the bytes.
+ * The layout of a run. docs/format/index.md gives the bytes.
  *
  * A run is a sequence of checksummed pages. Three kinds of object are packed into them, none across
  * a page's end: groups of records, index nodes, and the words of a Bloom filter. An object's

@@ -1,5 +1,5 @@
 // Decides which proposals become the jobs of a defragmentation plan, and reports on each file.
-#include "common/arguments.h"
+#include "base/arguments.h"
 #include "plan/free_space.h"
 #include "plan/layout.h"
 

@@ -1,5 +1,5 @@
 // Plans the emptying of an address range: where each extent goes, and which references follow it.
-#include "common/arguments.h"
+#include "base/arguments.h"
 #include "plan/free_space.h"
 #include "plan/survey.h"
 

@@ -1,6 +1,6 @@
 // Space by inode across all holders, and the parts of it that are pinned but unreadable.
-#include "common/arguments.h"
-#include "common/ranges.h"
+#include "base/arguments.h"
+#include "base/ranges.h"
 #include "plan/survey.h"
 
 #include <map>

@@ -1,7 +1,7 @@
 // Hands out the host's free ranges to a plan. Best fit keeps the long ranges for what needs them.
 #pragma once
 
-#include "common/ranges.h"
+#include "base/ranges.h"
 
 #include <optional>
 #include <set>

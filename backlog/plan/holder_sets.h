@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "common/spans.h"
+#include "base/spans.h"
 
 namespace backlog::plan {
 

@@ -2,8 +2,8 @@
 // lies, so carrying out a plan never brings more into the next one's reach.
 #include "plan/owners.h"
 
-#include "common/arguments.h"
-#include "common/ranges.h"
+#include "base/arguments.h"
+#include "base/ranges.h"
 #include "plan/survey.h"
 
 #include <set>

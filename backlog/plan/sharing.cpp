@@ -1,6 +1,6 @@
 // What a group of files takes on disk, how much of it is theirs alone, and who holds the rest.
-#include "common/arguments.h"
-#include "common/ranges.h"
+#include "base/arguments.h"
+#include "base/ranges.h"
 #include "plan/histogram.h"
 
 #include <map>

@@ -1,6 +1,6 @@
 // Space by holder: measures the histogram, and tells from it what dropping holders frees. A bin is
 // freed by the last of its holders to go.
-#include "common/arguments.h"
+#include "base/arguments.h"
 #include "plan/histogram.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // Gathers a query's answers into extents.
 #include "plan/survey.h"
 
-#include "common/arguments.h"
-#include "common/ranges.h"
+#include "base/arguments.h"
+#include "base/ranges.h"
 
 namespace backlog::plan {
 namespace {

@@ -16,7 +16,7 @@
 
 #include <backlog/btrfs.hpp>
 
-#include "btrfs/indexer/view.h"
+#include "btrfs/feed/view.h"
 
 namespace {
 

@@ -49,16 +49,9 @@ def test_the_abi_check(baseline, tmp_path, header, old, new, broken):
 @pytest.mark.parametrize(
     ("source", "target", "include", "allowed"),
     [
-        ("backlog/query/a.cpp", "backlog/store/b.h", '"store/b.h"', True),
-        ("backlog/tests/a.cpp", "backlog/store/b.h", '"store/b.h"', True),
-        ("backlog/store/a.cpp", "backlog/query/b.h", '"query/b.h"', False),
-        ("backlog/core/a.c", "backlog/store/b.h", '"../store/b.h"', False),
+        ("backlog/index/a/tests/a.cpp", "backlog/plan/b.h", '"plan/b.h"', True),
         ("backlog/core/a.c", "backlog/include/backlog/b.h", "<backlog/b.h>", False),
         ("backlog/btrfs/disk/a.h", "backlog/btrfs/catalog/b.h", '"btrfs/catalog/b.h"', False),
-        ("backlog/btrfs/indexer/a.h", "backlog/btrfs/kernel/b.h", '"btrfs/kernel/b.h"', False),
-        ("backlog/btrfs/kernel/a.h", "backlog/btrfs/query/paths.h", '"btrfs/query/paths.h"', False),
-        ("backlog/btrfs/space/a.h", "backlog/btrfs/shrink/b.h", '"btrfs/shrink/b.h"', False),
-        ("backlog/btrfs/query/a.h", "backlog/store/b.h", '"store/b.h"', False),
         ("query-cli/a.cpp", "backlog/btrfs/disk/b.h", '"backlog/btrfs/disk/b.h"', False),
         ("elsewhere/a.cpp", "support/b.h", '"support/b.h"', False),
     ],

@@ -99,7 +99,7 @@ def test_the_host_builds_through_fetch_content_without_rocksdb(tmp_path):
     host = tmp_path / "host"
     host.mkdir()
     shutil.copy(PROJECT / "examples/host.c", host)
-    page = (PROJECT / "docs/embedding.md").read_text()
+    page = (PROJECT / "docs/manual/embedding.md").read_text()
     (recipe,) = re.findall(r"```cmake\n([^`]*FetchContent[^`]*)```", page)
     (host / "CMakeLists.txt").write_text(recipe.replace("URL", f"file://{origin}"))
     build = tmp_path / "build"
@@ -134,7 +134,7 @@ def type_in_section(heading, folder):
         "sudo ldconfig": f"ldconfig -N -n {folder}/usr/local/lib",
         "sudo systemctl enable --now": f"systemctl --root={folder} enable",
     }
-    section = (PROJECT / "docs/install.md").read_text().split(f"\n## {heading}\n")[1]
+    section = (PROJECT / "docs/manual/install.md").read_text().split(f"\n## {heading}\n")[1]
     (script,) = re.findall(r"^```sh\n(.*?)^```", section.split("\n## ")[0], re.M | re.S)
     for typed, stand_in in stand_ins.items():
         script = script.replace(typed, stand_in)

@@ -33,9 +33,10 @@ def test_the_man_page_has_every_command_and_option(prefix, program):
 
 
 def test_the_command_reference_has_every_command_and_option():
-    common, *rest = re.split(
-        r"^## (?=[a-z]+$)", (PROJECT / "docs/commands.md").read_text(), flags=re.M
-    )
+    folder = PROJECT / "docs/manual/commands"
+    common = (folder / "README.md").read_text()
+    pages = [re.split(r"^## (?=[a-z]+$)", p.read_text(), flags=re.M) for p in folder.glob("*.md")]
+    rest = [section for page in pages for section in page[1:]]
     sections = {text.split()[0]: text for text in rest}
     for name, options in options_by_command("backref-query").items():
         assert set(options) <= set(re.findall(r"--[\w-]+", common + sections[name])), name

@@ -14,7 +14,8 @@ import pytest
 from harness import BIN, GIB, KIB, MIB, PROJECT, execute, loop_device, scratch_volume, shell
 
 HOW_TOS = ["scrub", "space", "damage", "defragment", "shrink"]
-PAGES = {"README": PROJECT / "README.md"} | {name: PROJECT / f"docs/{name}.md" for name in HOW_TOS}
+PAGES = {"README": PROJECT / "README.md"}
+PAGES |= {name: PROJECT / f"docs/manual/{name}.md" for name in HOW_TOS}
 
 
 def blocks(page, on_sample):

@@ -1,7 +1,7 @@
 // Looks things up across the catalog's segments.
 #include "btrfs/catalog/catalog.h"
 
-#include "btrfs/support/system.h"
+#include "base/system.h"
 
 #include <fmt/core.h>
 

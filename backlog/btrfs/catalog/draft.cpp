@@ -1,9 +1,9 @@
 // Gathers new summaries in memory, and writes and merges segments.
 #include "btrfs/catalog/draft.h"
 
-#include "btrfs/support/arena.h"
-#include "btrfs/support/huge_allocator.h"
-#include "btrfs/support/system.h"
+#include "base/arena.h"
+#include "base/huge_allocator.h"
+#include "base/system.h"
 
 #include <tsl/robin_map.h>
 

@@ -7,8 +7,8 @@
 // than their children.
 #pragma once
 
+#include "base/spans.h"
 #include "btrfs/catalog/draft.h"
-#include "common/spans.h"
 
 namespace backlog::btrfs {
 

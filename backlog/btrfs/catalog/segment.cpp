@@ -2,7 +2,7 @@
 // never between equal first numbers, and each page is keyed by its last first number.
 #include "btrfs/catalog/segment.h"
 
-#include "btrfs/support/system.h"
+#include "base/system.h"
 
 #include <fmt/core.h>
 #include <sys/random.h>

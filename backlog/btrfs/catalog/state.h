@@ -1,5 +1,5 @@
-// What an index remembers of its volume, beside references and summaries. docs/btrfs.md gives the
-// bytes.
+// What an index remembers of its volume, beside references and summaries. docs/design/btrfs.md
+// gives the bytes.
 #pragma once
 
 #include "btrfs/catalog/kernel_position.h"

@@ -1,5 +1,5 @@
 // What the catalog keeps of one tree block: a node's children, or a leaf's file extents, names and
-// directory entries, each in key order. docs/btrfs.md gives the bytes.
+// directory entries, each in key order. docs/design/btrfs.md gives the bytes.
 #pragma once
 
 #include "btrfs/disk/tree_block.h"

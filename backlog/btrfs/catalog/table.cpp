@@ -1,7 +1,7 @@
 // The only file that includes RocksDB.
 #include "btrfs/catalog/table.h"
 
-#include "btrfs/support/system.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <rocksdb/iterator.h>

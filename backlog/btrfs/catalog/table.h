@@ -3,7 +3,7 @@
 // or manifest to keep in step with it, and no lock between readers and the writer.
 #pragma once
 
-#include "btrfs/support/bytes.h"
+#include "base/bytes.h"
 
 #include <memory>
 

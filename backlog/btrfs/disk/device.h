@@ -4,8 +4,8 @@
 // showing old tree blocks. Images go through the page cache, as a loop device's writes do.
 #pragma once
 
+#include "base/system.h"
 #include "btrfs/disk/superblock.h"
-#include "btrfs/support/system.h"
 
 #include <cstdlib>
 #include <memory>

@@ -3,7 +3,7 @@
 
 #include "btrfs/disk/chunk_map.h"
 #include "btrfs/disk/device.h"
-#include "btrfs/disk/mount.h"
+#include "btrfs/mount/mount.h"
 
 namespace backlog::btrfs {
 

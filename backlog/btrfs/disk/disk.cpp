@@ -1,9 +1,9 @@
 // Reads tree blocks: in batches from their first copy, and one by one from the others.
 #include "btrfs/disk/disk.h"
 
+#include "base/parallel.h"
 #include "btrfs/disk/parity.h"
 #include "btrfs/disk/tree_reader.h"
-#include "btrfs/support/parallel.h"
 
 #include <fmt/core.h>
 

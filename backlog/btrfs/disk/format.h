@@ -2,7 +2,7 @@
 // which the rest of the library speaks of trees. All stored integers are little-endian.
 #pragma once
 
-#include "btrfs/support/bytes.h"
+#include "base/bytes.h"
 
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>

@@ -1,0 +1,240 @@
+// Outdated holders stay until the end, since they may be the closest relatives of new ones. Each
+// placement closes one checkpoint.
+#include "btrfs/feed/trees/placement.h"
+
+#include "btrfs/feed/trees/diff.h"
+#include "btrfs/feed/trees/kinship.h"
+
+namespace backlog::btrfs {
+namespace {
+
+constexpr size_t batch_references = 1024;
+
+// Gathers references for backlog_add() or backlog_remove().
+class Updates {
+public:
+    using Apply = decltype(&backlog_add);
+
+    Updates(backlog_index* index, Apply apply) : index_(index), apply_(apply) {}
+
+    void put(backlog_line line, const FileExtent& extent) {
+        batch_.push_back({extent.start, extent.length, extent.inode, extent.offset, extent.skip,
+                          extent.used, line, extent.flags, 0});
+        if (batch_.size() == batch_references) {
+            flush();
+        }
+    }
+
+    void put_blocks(backlog_line line, const BlockDiff::Side& blocks, uint64_t node_bytes) {
+        for (size_t level = 0; level < tree_levels; ++level) {
+            for (const Child& block : blocks[level]) {
+                put(line,
+                    {0, level, block.pointer.address, node_bytes, 0, node_bytes, BACKLOG_METADATA});
+            }
+        }
+    }
+
+    void flush() {
+        check(apply_(index_, batch_.data(), batch_.size()));
+        count_ += batch_.size();
+        batch_.clear();
+    }
+
+    [[nodiscard]] uint64_t count() const { return count_; }
+
+private:
+    backlog_index* index_;
+    Apply apply_;
+    std::vector<backlog_reference> batch_;
+    uint64_t count_ = 0;
+};
+
+class Placer {
+public:
+    Placer(backlog_index* index, Draft& catalog, Inventory& inventory,
+           std::span<const SubvolumeRoot> roots, Feed feed)
+        : index_(index),
+          catalog_(catalog),
+          inventory_(inventory),
+          roots_(roots),
+          feed_(feed),
+          kinship_(catalog, roots),
+          adds_(index, backlog_add),
+          removes_(index, backlog_remove) {}
+
+    Tally run(const Reporter& reporter) {
+        Tally tally;
+        std::vector<const SubvolumeRoot*> pending;
+        for (const SubvolumeRoot& root : roots_) {
+            if (!is_same_tree(inventory_.find(root.id), root)) {
+                pending.push_back(&root);
+            }
+        }
+        for (IndexedSubvolume& old : std::exchange(inventory_.subvolumes, {})) {
+            const auto now = std::ranges::lower_bound(roots_, old.root.id, {}, &SubvolumeRoot::id);
+            const bool exists =
+                now != roots_.end() && now->id == old.root.id && now->uuid == old.root.uuid;
+            const bool current = exists && is_same_tree(&old, *now);
+            if (current) {
+                old.root = *now;
+            }
+            tally.subvolumes_dropped += exists ? 0 : 1;
+            add_slot(std::move(old), !current);
+        }
+        kinship_.sort(pending);
+        for (const SubvolumeRoot* root : pending) {
+            reporter.progress("indexing subvolumes", tally.subvolumes_indexed++, pending.size());
+            place(*root);
+        }
+        drop_outdated();
+        tally.references_added = adds_.count();
+        tally.references_removed = removes_.count();
+        return tally;
+    }
+
+private:
+    // Numbered as in `kinship_`.
+    struct Slot {
+        IndexedSubvolume subvolume;
+        bool outdated = false;
+        bool overwritten = false;  // It was a head, and its line has moved on.
+    };
+
+    void add_slot(IndexedSubvolume subvolume, bool outdated) {
+        kinship_.add(subvolume.root, outdated);
+        slots_.push_back({std::move(subvolume), outdated});
+    }
+
+    static bool is_head(const Slot& slot) {
+        return slot.subvolume.holder.version.number == BACKLOG_HEAD;
+    }
+
+    backlog_line new_line(const SubvolumeRoot& root) {
+        return {feed_ == Feed::kernel ? root.id : inventory_.next_line++};
+    }
+
+    [[nodiscard]] bool may_advance(const Slot& slot, const SubvolumeRoot& next) const {
+        return feed_ == Feed::trees && is_head(slot) &&
+               Kinship::continues(slot.subvolume.root, next);
+    }
+
+    void place(const SubvolumeRoot& root) {
+        std::optional<size_t> base;
+        BlockDiff diff;
+        size_t least_cost = SIZE_MAX;
+        for (const size_t number : kinship_.relatives(root)) {
+            const Slot& slot = slots_[number];
+            BlockDiff candidate = diff_blocks(catalog_, slot.subvolume.root.tree, root.tree);
+            // A clone is worth its extra line only if it saves much.
+            const size_t cost = candidate.size() * (may_advance(slot, root) ? 1 : 2);
+            if (cost < least_cost) {
+                least_cost = cost;
+                base = number;
+                diff = std::move(candidate);
+            }
+        }
+        backlog_line line{};
+        if (base) {
+            line = line_from(*base, root);
+        } else {
+            diff = diff_blocks(catalog_, std::nullopt, root.tree);
+            line = new_line(root);
+            check(backlog_create_line(index_, line));
+        }
+        const uint32_t step = feed(line, diff, base ? slots_[*base].subvolume.step : no_step);
+        add_slot({.root = root, .holder = {line, {BACKLOG_HEAD}}, .step = step}, false);
+    }
+
+    // Returns a line whose head equals the base's holder, and belongs to no subvolume.
+    backlog_line line_from(size_t base, const SubvolumeRoot& next) {
+        Slot& slot = slots_[base];
+        backlog_holder& holder = slot.subvolume.holder;
+        if (may_advance(slot, next)) {
+            if (slot.outdated) {
+                slot.overwritten = true;
+                kinship_.withdraw(base);
+            } else {
+                check(backlog_snapshot(index_, holder.line, &holder.version));
+            }
+            return holder.line;
+        }
+        const backlog_line clone = new_line(next);
+        backlog_version origin = holder.version;
+        if (is_head(slot)) {
+            check(backlog_snapshot(index_, holder.line, &origin));
+        }
+        check(backlog_clone(index_, clone, holder.line, origin));
+        if (is_head(slot)) {
+            check(backlog_drop_snapshot(index_, holder.line, origin));
+        }
+        return clone;
+    }
+
+    // Returns the step that the line's head is at afterwards.
+    uint32_t feed(backlog_line line, const BlockDiff& diff, uint32_t base_step) {
+        const auto new_step = static_cast<uint32_t>(inventory_.step_parents.size());
+        std::optional<uint64_t> last_renamed;
+        LeafChanges changes{
+            .lost = [&](const FileExtent& extent) { removes_.put(line, extent); },
+            .gained = [&](const FileExtent& extent) { adds_.put(line, extent); },
+        };
+        if (base_step != no_step) {
+            changes.renamed = [&](uint64_t inode) {
+                if (std::exchange(last_renamed, inode) != inode) {
+                    catalog_.add_rename(inode, new_step);
+                }
+            };
+        }
+        if (feed_ == Feed::trees) {
+            removes_.put_blocks(line, diff.lost, inventory_.node_bytes);
+            adds_.put_blocks(line, diff.gained, inventory_.node_bytes);
+        }
+        diff_leaves(catalog_, diff, changes);
+        removes_.flush();
+        adds_.flush();
+        check(backlog_checkpoint(index_, nullptr));
+        if (base_step != no_step && !last_renamed) {
+            return base_step;
+        }
+        inventory_.step_parents.push_back(base_step);
+        return new_step;
+    }
+
+    void drop_outdated() {
+        for (Slot& slot : slots_) {
+            const backlog_holder holder = slot.subvolume.holder;
+            if (!slot.outdated) {
+                inventory_.subvolumes.push_back(std::move(slot.subvolume));
+            } else if (!is_head(slot)) {
+                check(backlog_drop_snapshot(index_, holder.line, holder.version));
+            } else if (!slot.overwritten) {
+                check(backlog_drop_line(index_, holder.line));
+            }
+        }
+        std::ranges::sort(inventory_.subvolumes, {},
+                          [](const IndexedSubvolume& subvolume) { return subvolume.root.id; });
+    }
+
+    backlog_index* index_;
+    Draft& catalog_;
+    Inventory& inventory_;
+    std::span<const SubvolumeRoot> roots_;
+    Feed feed_;
+    Kinship kinship_;
+    std::vector<Slot> slots_;
+    Updates adds_;
+    Updates removes_;
+};
+
+}  // namespace
+
+bool is_same_tree(const IndexedSubvolume* indexed, const SubvolumeRoot& root) {
+    return indexed != nullptr && indexed->root.uuid == root.uuid && indexed->root.tree == root.tree;
+}
+
+Tally place_subvolumes(backlog_index* index, Draft& catalog, Inventory& inventory,
+                       std::span<const SubvolumeRoot> roots, Feed feed, const Reporter& reporter) {
+    return Placer(index, catalog, inventory, roots, feed).run(reporter);
+}
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,155 @@
+// The entry points of backlog/btrfs_damage.h: from bad ranges to their owners, each with a verdict.
+#include "btrfs/disk/extent_tree.h"
+#include "btrfs/jobs/damage/devices.h"
+#include "btrfs/jobs/damage/lost_keys.h"
+#include "btrfs/jobs/damage/redundancy.h"
+#include "btrfs/view/handle.h"
+#include "btrfs/view/owners.h"
+
+namespace backlog::btrfs {
+namespace {
+
+// What the devices lack that have any of the `faults`.
+void add_lacking(Ranges& ranges, std::span<const backlog_btrfs_device> devices, uint32_t faults) {
+    for (const backlog_btrfs_device& device : devices) {
+        const uint32_t own = device.flags & faults;
+        if (own != 0) {
+            const uint64_t good = own == BACKLOG_BTRFS_DEVICE_SHORT ? device.real_length : 0;
+            ranges.push_back({device.id, good, device.length - good});
+        }
+    }
+}
+
+class Assessment {
+public:
+    Assessment(Volume& volume, const Ranges& asked, Ranges all_bad)
+        : volume_(volume),
+          redundancy_(*volume.view().chunks, std::move(all_bad)),
+          verdicts_(redundancy_.judge(asked)) {}
+
+    Doomed run(const std::function<void(const backlog_btrfs_hit&)>& visit) {
+        Doomed doomed;
+        uint64_t hits = 0;
+        const auto take = [&](const backlog_btrfs_owner& owner) {
+            const bool recoverable = is_recoverable(owner);
+            if (!recoverable && owner.kind == BACKLOG_BTRFS_KIND_METADATA) {
+                doomed.of_subvolumes.insert(owner.extent);
+            } else if (!recoverable && owner.tree != nullptr &&
+                       Bytes(owner.tree) == tree_name(BTRFS_CSUM_TREE_OBJECTID)) {
+                doomed.of_checksums.insert(owner.extent);
+            }
+            if (++hits % hits_per_progress == 0) {
+                volume_.reporter().progress("finding the owners", hits, 0);
+            }
+            visit({&owner, recoverable ? 1U : 0U});
+        };
+        announce_doubts(find_owners(volume_.view(), volume_.disk(), verdicts_.ranges, false, take));
+        return doomed;
+    }
+
+private:
+    static constexpr uint64_t hits_per_progress = 4096;
+
+    // A bad sector without an owner is not always harmless.
+    void announce_doubts(uint32_t reasons) const {
+        const auto announce = [&](uint32_t reason, const char* message) {
+            if ((reasons & reason) != 0) {
+                volume_.reporter().notice(message);
+            }
+        };
+        announce(BACKLOG_BTRFS_UNOWNED_UNUSED_PART,
+                 "some bad sectors are in parts of extents that no file reads. They can still fail "
+                 "a scrub or a balance; 'owners --whole-extent' names the files that hold them");
+        announce(BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP,
+                 "some bad sectors belong to a deleted subvolume or a balance, and can fail a "
+                 "scrub until btrfs has cleaned up");
+        announce(BACKLOG_BTRFS_UNOWNED_TOO_NEW,
+                 "some bad sectors are in use by something newer than the index, and have no row");
+        announce(BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME,
+                 "some bad sectors are in no subvolume, but may hold btrfs's own trees; name the "
+                 "volume in place of its database to find out");
+        const Disk* disk = volume_.disk();
+        if (disk != nullptr && !volume_.refreshes() &&
+            disk->superblock().generation != volume_.view().anchor.generation) {
+            volume_.reporter().notice(
+                "the index is of another generation than the volume: newer files are missing, and "
+                "those named may have moved");
+        }
+    }
+
+    [[nodiscard]] bool is_recoverable(const backlog_btrfs_owner& owner) const {
+        const backlog_range extent{owner.extent, owner.extent_length};
+        if (owner.tree != nullptr && std::string_view(owner.tree) == "superblock") {
+            return redundancy_.superblock_survives();
+        }
+        if ((owner.flags & BACKLOG_METADATA) != 0) {
+            // A block that could not be read has bad copies that no list names.
+            const Disk* disk = volume_.disk();
+            return redundancy_.block_survives(extent) &&
+                   (disk == nullptr || !disk->losses().has_address(extent.start));
+        }
+        if ((owner.flags & BACKLOG_COMPRESSED) != 0) {
+            return redundancy_.data_survives(extent);
+        }
+        return (owner.flags & BACKLOG_PREALLOCATED) != 0 || verdicts_.recoverable[owner.range];
+    }
+
+    Volume& volume_;
+    Redundancy redundancy_;
+    Redundancy::Verdicts verdicts_;
+};
+
+}  // namespace
+}  // namespace backlog::btrfs
+
+using namespace backlog;
+using namespace backlog::btrfs;
+
+backlog_status backlog_btrfs_devices(backlog_btrfs* volume, backlog_btrfs_device_visitor visitor,
+                                     void* context) {
+    return serve_even_partial(volume, [&] {
+        required(visitor, "visitor");
+        for (const backlog_btrfs_device& device : describe_devices(*volume)) {
+            obey(visitor(context, &device));
+        }
+    });
+}
+
+backlog_status backlog_btrfs_losses(backlog_btrfs* volume, backlog_btrfs_loss_visitor visitor,
+                                    void* context) {
+    return serve_even_partial(volume, [&] {
+        required(visitor, "visitor");
+        find_lost_keys(*volume, {},
+                       [&](const backlog_btrfs_loss& loss) { obey(visitor(context, &loss)); });
+    });
+}
+
+backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_range* bad,
+                                    size_t count, uint32_t flags, backlog_btrfs_hit_visitor on_hit,
+                                    backlog_btrfs_loss_visitor on_loss, void* context) {
+    return serve_even_partial(volume, [&] {
+        required(on_hit, "on_hit");
+        require((flags & ~uint32_t{BACKLOG_BTRFS_DAMAGE_MISSING}) == 0, "a damage flag is unknown");
+        require_tree_feed(*volume);
+        const auto given = array(bad, count, "bad");
+        Ranges asked(given.begin(), given.end());
+        require(std::ranges::count(asked, BACKLOG_BTRFS_LOGICAL, &backlog_btrfs_range::device) == 0,
+                "bad ranges must be physical");
+
+        constexpr uint32_t absent = BACKLOG_BTRFS_DEVICE_MISSING | BACKLOG_BTRFS_DEVICE_SHORT;
+        const std::vector<backlog_btrfs_device> devices = describe_devices(*volume);
+        add_lacking(asked, devices, flags != 0 ? absent : 0);
+        Ranges all_bad = asked;
+        add_lacking(all_bad, devices, absent | BACKLOG_BTRFS_DEVICE_OUTDATED);
+
+        const uint64_t sector_bytes = volume->view().inventory.sector_bytes;
+        const Doomed doomed =
+            Assessment(*volume, to_whole_sectors(std::move(asked), sector_bytes),
+                       to_whole_sectors(std::move(all_bad), sector_bytes))
+                .run([&](const backlog_btrfs_hit& hit) { obey(on_hit(context, &hit)); });
+        if (on_loss != nullptr) {
+            find_lost_keys(*volume, doomed,
+                           [&](const backlog_btrfs_loss& loss) { obey(on_loss(context, &loss)); });
+        }
+    });
+}

@@ -1,0 +1,234 @@
+// Orders the steps of each batch: copy, journal, repoint, commit.
+#include "btrfs/jobs/defrag/mover.h"
+
+#include <cstring>
+
+namespace backlog::btrfs::defrag {
+namespace {
+
+constexpr const char* compresses_worse = "its copy would compress worse than the plan allows";
+// A commit frees the old extents, and bounds what is looked at again after a kill.
+constexpr uint64_t commit_after_bytes = 256U << 20U;
+constexpr size_t commit_after_batches = 1024;
+
+// The bytes that are read: once to copy them, and once more for each owner.
+uint64_t work_of(const Batch& batch) {
+    uint64_t bytes = batch.length;
+    for (const Twins& group : batch.twins) {
+        for (const Transfer& transfer : group.transfers) {
+            bytes += transfer.length * group.owners.size();
+        }
+    }
+    return bytes;
+}
+
+std::string reason_for(int outcome, const Owner& owner) {
+    switch (outcome) {
+    case Copy::changed:
+        return "it changed meanwhile, and those parts stay where they are";
+    case EAGAIN:
+        return "btrfs send is reading subvolume " + std::to_string(owner.file.subvolume) +
+               "; run this again when it has ended";
+    case ETXTBSY:
+        return "it is in use as swap";
+    case EPERM:
+        return "it is immutable";
+    default:
+        return std::string("the kernel refused to repoint it: ") + std::strerror(outcome);
+    }
+}
+
+// These would meet every other job too.
+bool ends_all_work(const Error& error) {
+    return error.status() == BACKLOG_NO_SPACE || error.status() == BACKLOG_STOPPED;
+}
+
+}  // namespace
+
+Mover::Mover(LiveFiles& files, const std::string& journal_path, uint32_t sector_bytes,
+             const Reporter& reporter)
+    : files_(files), journal_(journal_path), sector_bytes_(sector_bytes), reporter_(reporter) {}
+
+void Mover::resume() {
+    std::vector<uint64_t> numbers;
+    for (const auto& [number, entry] : journal_.unfinished()) {
+        numbers.push_back(number);
+        total_bytes_ += work_of(entry.batch);
+    }
+    for (const uint64_t number : numbers) {
+        const std::span batch(&journal_.unfinished().at(number).batch, 1);
+        try {
+            if (const std::string reason = obstacle(batch); reason.empty()) {
+                finish(number);
+            } else {
+                blame(batch, reason);
+            }
+        } catch (const Error& error) {
+            if (ends_all_work(error)) {
+                throw;
+            }
+            // Data that cannot be read will not get better, and must not block all later runs.
+            blame(batch, error.what());
+            uncommitted_.push_back(number);
+        }
+    }
+    commit();
+}
+
+void Mover::run(std::span<const Job> jobs) {
+    for (const Job& job : jobs) {
+        for (const Batch& batch : job.batches) {
+            total_bytes_ += work_of(batch);
+        }
+    }
+    for (const Job& job : jobs) {
+        try {
+            run(job);
+        } catch (const Error& error) {
+            if (ends_all_work(error)) {
+                throw;
+            }
+            blame(job.batches, error.what());
+        }
+        if (uncommitted_bytes_ >= commit_after_bytes) {
+            commit();
+        }
+    }
+    commit();
+}
+
+void Mover::run(const Job& job) {
+    if (const std::string reason = obstacle(job.batches); !reason.empty()) {
+        return blame(job.batches, reason);
+    }
+    uint64_t first = 0;
+    bool going = true;
+    {
+        const Batch& batch = job.batches.front();
+        Copy copy = new_copy(batch);
+        copy.reserve();
+        if (2 * copy.breaks() > job.gain) {
+            return blame(job.batches, "free space is too fragmented for it; a balance may help");
+        }
+        copy.fill();
+        if (exceeds_plan(batch, copy)) {
+            return blame(job.batches, compresses_worse);
+        }
+        first = journal_.begin(job.batches);
+        going = repoint(first, copy);
+    }
+    for (size_t next = 1; next < job.batches.size() && going; ++next) {
+        going = finish(first + next);
+    }
+    if (!going) {
+        blame(job.batches, "btrfs send began to read an owner; run this again when it has ended");
+    }
+}
+
+// Why these batches cannot be carried out now, or an empty string. A running send refuses only its
+// own snapshots, which would be left out of the new sharing.
+std::string Mover::obstacle(std::span<const Batch> batches) {
+    if (batches.front().has_checksums && !checksums_work_) {
+        checksums_work_ = can_share(files_, batches.front(), sector_bytes_);
+        if (!checksums_work_) {
+            return "it has checksums, and a copy would not; remount with datasum";
+        }
+    }
+    for (const Batch& batch : batches) {
+        for (const Twins& group : batch.twins) {
+            for (const Owner& owner : group.owners) {
+                const auto [entry, is_new] = being_sent_.try_emplace(owner.file.subvolume, false);
+                if (is_new && owner.read_only) {
+                    entry->second = is_being_sent(files_, batch, owner,
+                                                  group.transfers.front().offset, sector_bytes_);
+                }
+                if (entry->second) {
+                    return reason_for(EAGAIN, owner);
+                }
+            }
+        }
+    }
+    return {};
+}
+
+Copy Mover::new_copy(const Batch& batch) {
+    return {files_, batch, sector_bytes_, [this](uint64_t bytes) {
+                done_bytes_ += bytes;
+                reporter_.progress("defragmenting", done_bytes_, total_bytes_);
+            }};
+}
+
+// Carries out a batch that is in the journal. Returns false if it has to stay there.
+bool Mover::finish(uint64_t number) {
+    if (uncommitted_bytes_ >= commit_after_bytes) {
+        commit();
+    }
+    const Journal::Entry& entry = journal_.unfinished().at(number);
+    Copy copy = new_copy(entry.batch);
+    if (entry.extents.empty() || !copy.adopt(entry.extents)) {
+        copy.reserve();
+        copy.fill();
+    }
+    // Once any owner has been repointed, stopping would cost more space than going on.
+    if (entry.extents.empty() && exceeds_plan(entry.batch, copy)) {
+        blame({&entry.batch, 1}, compresses_worse);
+        uncommitted_.push_back(number);
+        return true;
+    }
+    return repoint(number, copy);
+}
+
+bool Mover::exceeds_plan(const Batch& batch, const Copy& copy) const {
+    return copy.compressed_worse() &&
+           stored_bytes_ + copy.stored_bytes() > allowed_bytes_ + batch.stored;
+}
+
+bool Mover::repoint(uint64_t number, Copy& copy) {
+    journal_.copied(number, copy.extents());
+    const Batch& batch = journal_.unfinished().at(number).batch;
+    stored_bytes_ += copy.stored_bytes();
+    allowed_bytes_ += batch.stored;
+    bool finished = true;
+    for (const Twins& group : batch.twins) {
+        for (const Owner& owner : group.owners) {
+            const int outcome = copy.share(owner, group.transfers);
+            if (outcome == ENOSPC || outcome == EDQUOT) {
+                fail_volume("repoint a file", outcome);
+            }
+            if (outcome == EAGAIN) {
+                being_sent_[owner.file.subvolume] = true;
+                finished = false;
+            }
+            if (outcome != 0) {
+                faults_.try_emplace({owner.file.subvolume, owner.file.inode},
+                                    reason_for(outcome, owner));
+            }
+        }
+    }
+    if (finished) {
+        uncommitted_.push_back(number);
+        uncommitted_bytes_ += std::max(batch.length, commit_after_bytes / commit_after_batches);
+    }
+    return finished;
+}
+
+void Mover::blame(std::span<const Batch> batches, const std::string& reason) {
+    for (const Batch& batch : batches) {
+        for (const Twins& group : batch.twins) {
+            for (const Owner& owner : group.owners) {
+                faults_.try_emplace({owner.file.subvolume, owner.file.inode}, reason);
+            }
+        }
+    }
+}
+
+void Mover::commit() {
+    if (!uncommitted_.empty()) {
+        files_.mount().commit();
+        journal_.finish(uncommitted_);
+        uncommitted_.clear();
+        uncommitted_bytes_ = 0;
+    }
+}
+
+}  // namespace backlog::btrfs::defrag

@@ -1,0 +1,188 @@
+// Carries a shrink out. The kernel does not choose quite as the model does, so the route is planned
+// afresh, from the volume as it then is, after each batch of relocations and each failed resize.
+#include "btrfs/jobs/shrink/intent.h"
+#include "btrfs/jobs/shrink/relocator.h"
+#include "btrfs/jobs/shrink/route.h"
+#include "btrfs/jobs/shrink/survey.h"
+#include "btrfs/view/handle.h"
+
+#include <backlog/btrfs_shrink.h>
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace backlog::btrfs::shrink {
+namespace {
+
+constexpr size_t resizes_max = 8;
+constexpr size_t cleaner_seconds_max = 60;
+constexpr size_t batches_per_resize_max = 4;
+
+class Job {
+public:
+    Job(Volume& volume, Goal goal, uint64_t full_size)
+        : volume_(volume), goal_(goal), full_size_(full_size), relocator_(*volume.mount()) {}
+
+    // Returns false if the kernel finds no room.
+    bool run() {
+        for (size_t failures = 0; failures < resizes_max; ++failures) {
+            for (size_t batch = 0; batch < batches_per_resize_max; ++batch) {
+                // Where the model was too hopeful before, more is packed than it asks for.
+                if (!prepare(batch == 0 ? excess(failures, 1) : 0)) {
+                    break;
+                }
+            }
+            if (resize(goal_.size)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+private:
+    [[nodiscard]] Route choose_route(const Model& model, size_t packed_min) const {
+        Route route = find_route(model, goal_, packed_min);
+        // What clears the way to a smaller size mostly clears the way to this one.
+        const uint64_t step = model.allocator().stripe_bytes_max(model.type_of(Kind::data)) / 8;
+        for (uint64_t away = step; route.failure && away <= 8 * step && away < goal_.size;
+             away += step) {
+            route = find_route(model, {goal_.device, goal_.size - away}, packed_min);
+        }
+        // But the device must never be smaller than was asked, even for a moment.
+        std::erase_if(route.steps, [&](const Step& each) {
+            return !each.group && each.squeeze_size <= goal_.size;
+        });
+        return route;
+    }
+
+    // Follows a fresh route, up to a group that does not exist yet. Returns whether it took a step.
+    bool prepare(size_t packed_min) {
+        volume_.mount()->commit();
+        volume_.refresh();
+        const Survey survey(volume_);
+        const Model& model = survey.model();
+        const Route route = choose_route(model, packed_min);
+        size_t done = 0;
+        const auto watch = [&] {
+            volume_.reporter().progress("packing block groups", done, route.steps.size());
+        };
+        for (const Step& step : route.steps) {
+            if (step.group
+                    ? !model.is_real(*step.group) || !clear(model.groups()[*step.group], watch)
+                    : !resize(step.squeeze_size, true)) {
+                break;
+            }
+            ++done;
+        }
+        return done > 0;
+    }
+
+    // Even an empty group takes metadata space to relocate. Without it, the kernel's cleaner still
+    // deletes the group, though only once it has been discarded.
+    bool clear(const Group& group, const Relocator::Watch& watch) {
+        if (relocator_.relocate(group.chunk, watch)) {
+            return true;
+        }
+        for (size_t second = 0; group.used == 0 && second < cleaner_seconds_max; ++second) {
+            watch();
+            std::this_thread::sleep_for(std::chrono::seconds(1));
+            volume_.mount()->commit();
+            if (std::ranges::count(committed_chunks().chunks(), group.chunk.start, &Chunk::start) ==
+                0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    const ChunkMap& committed_chunks() {
+        Disk& disk = *volume_.disk();
+        disk.reload_superblock();
+        with_fresh_commit(disk, [&] { disk.load_chunks(); });
+        return disk.chunks();
+    }
+
+    uint64_t count_beyond(uint64_t size) {
+        return std::ranges::count_if(committed_chunks().chunks(), [&](const Chunk& chunk) {
+            return end_on(chunk, goal_.device) > size;
+        });
+    }
+
+    bool resize(uint64_t size, bool and_back = false) {
+        const uint64_t total = count_beyond(size);
+        uint64_t left = total;
+        const bool done = relocator_.resize({goal_.device, size}, [&] {
+            try {
+                left = count_beyond(size);
+            } catch (const Error&) {
+                left = std::min(left, total);  // The chunk tree or the device went as it was read.
+            }
+            volume_.reporter().progress("moving block groups", excess(total, left), total);
+        });
+        if (!done) {
+            reopen_allocation();
+        } else if (and_back) {
+            set_size(full_size_);
+        }
+        return done;
+    }
+
+    // For a change that moves nothing.
+    void set_size(uint64_t size) const {
+        std::ignore = relocator_.resize({goal_.device, size}, [] {});
+    }
+
+    // A failed resize leaves the kernel believing that no chunk can be allocated, until one is
+    // freed or a device grows. So the device gives up its last sector, and takes it back.
+    void reopen_allocation() {
+        volume_.mount()->commit();
+        const uint64_t less = excess(full_size_, volume_.view().inventory.sector_bytes);
+        if (less >= device_bytes_min && count_beyond(less) == 0 && goal_.size > 0) {
+            set_size(less);
+            set_size(full_size_);
+        }
+    }
+
+    Volume& volume_;
+    Goal goal_;
+    uint64_t full_size_;
+    Relocator relocator_;
+};
+
+void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
+    require(plan.fits != 0, "the plan does not fit");
+    require_tree_feed(volume);
+    require(volume.mount() != nullptr,
+            "only a mounted volume can be shrunk; mount it, and name the mount point");
+    const Goal goal{plan.device, plan.target};
+    const Intent intent(volume, goal);
+    intent.note();
+    bool done = false;
+    try {
+        done = plan.target == plan.size || Job(volume, goal, plan.size).run();
+    } catch (const Error& error) {
+        if (error.status() != BACKLOG_STOPPED) {
+            intent.forget_all();
+        }
+        throw;
+    }
+    intent.forget_all();
+    if (!done) {
+        throw Error(
+            BACKLOG_NO_SPACE,
+            fmt::format("the kernel found no room to shrink device {}, which keeps its size "
+                        "and all its data; if the volume has filled meanwhile, plan again",
+                        plan.device));
+    }
+    volume.mount()->commit();
+}
+
+}  // namespace
+}  // namespace backlog::btrfs::shrink
+
+backlog_status backlog_btrfs_apply_shrink(backlog_btrfs* volume,
+                                          const backlog_btrfs_shrink_plan* plan) {
+    using namespace backlog;
+    using namespace backlog::btrfs;
+    return serve(volume, [&] { shrink::apply(*volume, required(plan, "plan")); });
+}

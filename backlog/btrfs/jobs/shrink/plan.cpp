@@ -1,0 +1,194 @@
+// Answers the questions about a shrink: does it fit, what moves, and what would make it fit.
+#include "btrfs/jobs/shrink/estimate.h"
+#include "btrfs/jobs/shrink/intent.h"
+#include "btrfs/jobs/shrink/survey.h"
+#include "btrfs/jobs/space/measure.h"
+
+#include <backlog/btrfs_shrink.h>
+#include <fmt/core.h>
+
+#include <set>
+
+namespace backlog::btrfs::shrink {
+namespace {
+
+struct Plan : backlog_btrfs_shrink_plan {
+    std::string obstacle_text;
+    Planned<backlog_space> owned_space;
+    std::vector<uint32_t> snapshots;
+};
+
+class Planner {
+public:
+    Planner(backlog_btrfs& volume, uint64_t device)
+        : volume_(volume), survey_(volume), device_(survey_.chunks().device(device)) {}
+
+    std::unique_ptr<Plan> plan(uint64_t target) {
+        check_target(target);
+        const Estimate estimate = estimate_of(survey_.model());
+        auto plan = std::make_unique<Plan>();
+        plan->device = device_.id;
+        plan->size = device_.total_bytes;
+        plan->smallest = survey_.is_closed(device_.id) ? plan->size : estimate.smallest();
+        plan->margin = estimate.margin(plan->smallest);
+        plan->reserve = survey_.model().reserve_bytes();
+        plan->removable = estimate.is_removable() ? 1 : 0;
+        const uint64_t sector_bytes = volume_.view().inventory.sector_bytes;
+        plan->target = target == BACKLOG_BTRFS_SMALLEST ? plan->smallest
+                                                        : std::max(target - target % sector_bytes,
+                                                                   std::min(target, sector_bytes));
+
+        const Goal goal{device_.id, plan->target};
+        const Route route = find_route(survey_.model(), goal);
+        const std::string rule = broken_rule(estimate, goal.size);
+        const bool safe = goal.size == 0 ? plan->removable != 0 : goal.size >= plan->smallest;
+        // A stopped relocation leaves copies that btrfs frees later, and groups in odd places.
+        const uint64_t slack = 4 * estimate.margin(goal.size);
+        const bool possible = !route.failure || (!route.failure->pinned && goal.size > 0 &&
+                                                 goal.size + slack >= plan->smallest);
+        const bool resumed = rule.empty() && possible && Intent(volume_, goal).is_noted();
+        plan->fits = safe || resumed ? 1 : 0;
+        if (plan->fits == 0) {
+            plan->obstacle_text = rule.empty() ? describe(route.failure, goal) : rule;
+            plan->obstacle = plan->obstacle_text.c_str();
+            if (rule.empty()) {
+                plan->snapshots = find_deletions(goal.size);
+                plan->deletions = plan->snapshots.data();
+                plan->deletion_count = plan->snapshots.size();
+            }
+        } else if (!safe) {
+            volume_.reporter().notice("an earlier run began this shrink; going on with no margin");
+        }
+        count_moves(goal, route, *plan);
+        return plan;
+    }
+
+private:
+    [[nodiscard]] Estimate estimate_of(const Model& model) const {
+        return {model, device_, [this] { volume_.reporter().progress("planning", 0, 0); }};
+    }
+
+    void check_target(uint64_t target) const {
+        if (target != BACKLOG_BTRFS_SMALLEST && target > device_.total_bytes) {
+            throw Error(BACKLOG_INVALID,
+                        fmt::format("device {} has {} bytes, fewer than the {} asked for; `btrfs "
+                                    "filesystem resize` grows a device",
+                                    device_.id, device_.total_bytes, target));
+        }
+        if (target != BACKLOG_BTRFS_REMOVE && survey_.is_closed(device_.id)) {
+            throw Error(BACKLOG_INVALID,
+                        fmt::format("device {0} is a seed or is missing, so it cannot be resized; "
+                                    "{0}:0 plans its removal",
+                                    device_.id));
+        }
+    }
+
+    // What forbids the size however empty the volume is, if anything does.
+    [[nodiscard]] std::string broken_rule(const Estimate& estimate, uint64_t size) const {
+        if (size > 0) {
+            return size < std::min(device_bytes_min, device_.total_bytes)
+                       ? "btrfs resizes no device to less than 256 MiB"
+                       : "";
+        }
+        const size_t left = survey_.model().allocator().count_others(device_.id);
+        if (left == 0) {
+            return "the volume has no other device";
+        }
+        if (left < estimate.devices_min()) {
+            return fmt::format(
+                "the volume's profiles need {} devices; convert them first, with "
+                "`btrfs balance`",
+                estimate.devices_min());
+        }
+        return "";
+    }
+
+    [[nodiscard]] std::string describe(const Failure& failure, Goal goal) const {
+        if (!failure) {
+            return "it might be reached, but with too little margin";
+        }
+        if (failure->pinned) {
+            return "an active swap file is in the way; run `swapoff` on it first";
+        }
+        if (failure->kind == Kind::system) {
+            return "there is no room for a system block group";
+        }
+        if (failure->kind == Kind::metadata) {
+            return "there is no room for the metadata and its reserve";
+        }
+        ChunkAllocator shrunk = survey_.model().allocator();
+        shrunk.set_size(goal.device, goal.size);
+        if (failure->extent_bytes >
+            shrunk.stripe_bytes_max(survey_.model().type_of(Kind::data), 1)) {
+            return fmt::format(
+                "an extent of {} MiB must move whole, and new block groups would be "
+                "smaller than that",
+                failure->extent_bytes / mib);
+        }
+        return "there is no room for the data";
+    }
+
+    // Bisects the candidates, oldest first. What it returns was itself found to be enough.
+    [[nodiscard]] std::vector<uint32_t> find_deletions(uint64_t size) const {
+        const auto candidates =
+            planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, &volume_);
+        const auto is_enough = [&](size_t count) {
+            const Model model = survey_.model_without({candidates->holders, count});
+            const Estimate estimate = estimate_of(model);
+            return size == 0 ? estimate.is_removable() : estimate.smallest() <= size;
+        };
+        size_t enough = candidates->count;
+        if (enough == 0 || !is_enough(enough)) {
+            return {};
+        }
+        for (size_t too_few = 0; enough - too_few > 1;) {
+            const size_t middle = too_few + (enough - too_few) / 2;
+            (is_enough(middle) ? enough : too_few) = middle;
+        }
+        return {candidates->holders, candidates->holders + enough};
+    }
+
+    void count_moves(Goal goal, const Route& route, Plan& plan) const {
+        const Model& model = survey_.model();
+        const std::vector<size_t> beyond = model.beyond(goal);
+        std::set<size_t> moved(beyond.begin(), beyond.end());
+        for (const Step& step : route.steps) {
+            if (step.group && model.is_real(*step.group)) {
+                moved.insert(*step.group);
+            }
+        }
+        plan.groups_moved = beyond.size();
+        plan.groups_packed = moved.size() - beyond.size();
+        std::vector<backlog_range> ranges;
+        for (const size_t number : moved) {
+            const Group& group = model.groups()[number];
+            (group.kind() == Kind::data ? plan.data_moved : plan.metadata_moved) += group.used;
+            ranges.push_back({group.chunk.start, group.chunk.length});
+        }
+        // To a scope, null ranges mean all addresses.
+        const backlog_scope scope{.size = sizeof scope,
+                                  .ranges = ranges.empty() ? &every_address : ranges.data(),
+                                  .range_count = ranges.size()};
+        plan.owned_space = planned<backlog_space>(backlog_measure_space, volume_.view().index.get(),
+                                                  &scope, nullptr, nullptr);
+        plan.owners = plan.owned_space.get();
+    }
+
+    backlog_btrfs& volume_;
+    Survey survey_;
+    DeviceItem device_;
+};
+
+}  // namespace
+}  // namespace backlog::btrfs::shrink
+
+backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, uint64_t device, uint64_t target,
+                                         backlog_btrfs_shrink_plan** plan) {
+    using namespace backlog::btrfs;
+    return serve_result(volume, plan,
+                        [&] { return shrink::Planner(*volume, device).plan(target); });
+}
+
+void backlog_btrfs_shrink_plan_free(backlog_btrfs_shrink_plan* plan) {
+    delete static_cast<backlog::btrfs::shrink::Plan*>(plan);
+}

@@ -1,0 +1,49 @@
+// Makes a model of a volume: data extents from the index, and totals from the block group items.
+#pragma once
+
+#include "btrfs/jobs/shrink/model.h"
+#include "btrfs/view/volume.h"
+
+#include <set>
+
+namespace backlog::btrfs::shrink {
+
+// Good until the volume is refreshed.
+class Survey {
+public:
+    // Throws if the database answers alone. Its feed must be the trees.
+    explicit Survey(Volume& volume);
+
+    [[nodiscard]] const ChunkMap& chunks() const { return chunks_; }
+    // Its groups are numbered as the chunks are.
+    [[nodiscard]] const Model& model() const { return *model_; }
+    // The volume as it would be once these holders were deleted.
+    [[nodiscard]] Model model_without(std::span<const uint32_t> holders) const;
+
+    // Whether the device is a seed, or missing from a mounted volume.
+    [[nodiscard]] bool is_closed(uint64_t device) const {
+        return std::ranges::count(closed_, device) != 0;
+    }
+
+private:
+    // What subvolumes hold of one chunk.
+    struct Held {
+        GroupBuilder data;
+        uint64_t data_bytes = 0;
+        uint64_t tree_bytes = 0;
+    };
+
+    void read_block_groups(Disk& disk);
+    void find_swap(const Mount& mount);
+    [[nodiscard]] std::vector<Held> measure(std::span<const uint32_t> ignored) const;
+    [[nodiscard]] Model assemble(std::vector<Held> held) const;
+
+    const Volume& volume_;
+    ChunkMap chunks_;
+    std::vector<uint64_t> closed_;
+    std::set<uint64_t> pinned_;            // The starts of chunks.
+    std::vector<uint64_t> unowned_bytes_;  // By chunk: in use, but by no subvolume.
+    std::optional<Model> model_;
+};
+
+}  // namespace backlog::btrfs::shrink

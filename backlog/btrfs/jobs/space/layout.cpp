@@ -1,0 +1,156 @@
+// Cuts the chunks into cells, and notes who holds most of each. Memory follows the cells.
+#include "btrfs/jobs/space/families.h"
+#include "btrfs/jobs/space/measure.h"
+
+#include <array>
+#include <bit>
+#include <map>
+
+namespace backlog::btrfs {
+namespace {
+
+struct Layout : backlog_btrfs_layout {
+    Planned<backlog_space> owned_space;
+    std::vector<uint32_t> leaders;
+    std::vector<backlog_btrfs_layout_device> device_list;
+    std::vector<backlog_btrfs_layout_chunk> chunk_list;
+    std::map<uint64_t, std::vector<backlog_btrfs_layout_stripe>> stripes_by_device;
+    std::vector<std::vector<backlog_btrfs_cell>> cells_by_chunk;
+};
+
+const char* kind_name(uint64_t type) {
+    if ((type & BTRFS_BLOCK_GROUP_DATA) != 0) {
+        return (type & BTRFS_BLOCK_GROUP_METADATA) != 0 ? "mixed" : "data";
+    }
+    return (type & BTRFS_BLOCK_GROUP_METADATA) != 0 ? "metadata" : "system";
+}
+
+const char* profile_name(uint64_t type) {
+    static constexpr std::array<std::pair<uint64_t, const char*>, 8> names{{
+        {BTRFS_BLOCK_GROUP_DUP, "DUP"},
+        {BTRFS_BLOCK_GROUP_RAID0, "RAID0"},
+        {BTRFS_BLOCK_GROUP_RAID1, "RAID1"},
+        {BTRFS_BLOCK_GROUP_RAID1C3, "RAID1C3"},
+        {BTRFS_BLOCK_GROUP_RAID1C4, "RAID1C4"},
+        {BTRFS_BLOCK_GROUP_RAID10, "RAID10"},
+        {BTRFS_BLOCK_GROUP_RAID5, "RAID5"},
+        {BTRFS_BLOCK_GROUP_RAID6, "RAID6"},
+    }};
+    for (const auto& [flag, name] : names) {
+        if ((type & flag) != 0) {
+            return name;
+        }
+    }
+    return "single";
+}
+
+// Takes extents in address order, so only one cell is open at a time.
+class CellFiller {
+public:
+    CellFiller(const ChunkMap& chunks, Layout& layout) : chunks_(chunks), layout_(layout) {}
+
+    void add(const backlog_binned_extent& extent) {
+        const Chunk* chunk = chunks_.find(extent.range.start);
+        if (chunk == nullptr) {
+            return;  // A subvolume that was too busy to read again may be older than the chunks.
+        }
+        auto& cells = layout_.cells_by_chunk[chunk - chunks_.chunks().data()];
+        const uint64_t length = (chunk->length + cells.size() - 1) / cells.size();
+        uint64_t at = extent.range.start - chunk->start;
+        const uint64_t end = std::min(at + extent.range.length, chunk->length);
+        while (at < end) {
+            const uint64_t taken = std::min(end - at, length - at % length);
+            open(&cells[at / length]);
+            bytes_by_bin_[extent.bin] += taken;
+            at += taken;
+        }
+    }
+
+    // Null closes the last cell.
+    void open(backlog_btrfs_cell* cell) {
+        if (cell == open_) {
+            return;
+        }
+        for (auto [bin, bytes] : std::exchange(bytes_by_bin_, {})) {
+            open_->held += bytes;
+            uint32_t sinking = bin;
+            for (size_t rank = 0; rank < BACKLOG_BTRFS_CELL_BINS; ++rank) {
+                if (bytes > open_->bytes[rank]) {
+                    std::swap(bytes, open_->bytes[rank]);
+                    std::swap(sinking, open_->bins[rank]);
+                }
+            }
+        }
+        open_ = cell;
+    }
+
+private:
+    const ChunkMap& chunks_;
+    Layout& layout_;
+    backlog_btrfs_cell* open_ = nullptr;
+    std::map<uint32_t, uint64_t> bytes_by_bin_;
+};
+
+void lay_out_chunks(const ChunkMap& chunks, size_t cell_count, Layout& layout) {
+    constexpr uint64_t cell_length_min = 4096;
+    uint64_t allocated = 0;
+    for (const Chunk& chunk : chunks.chunks()) {
+        allocated += chunk.length;
+    }
+    const uint64_t length = std::max(allocated / std::max<size_t>(cell_count, 1), cell_length_min);
+    for (const Chunk& chunk : chunks.chunks()) {
+        for (const Stripe& stripe : chunk.stripes) {
+            layout.stripes_by_device[stripe.device].push_back(
+                {{stripe.offset, chunk.stripe_bytes()}, layout.chunk_list.size()});
+        }
+        // A power of two divides a chunk evenly.
+        const auto& cells =
+            layout.cells_by_chunk.emplace_back(std::bit_ceil(chunk.length / length));
+        layout.chunk_list.push_back({{chunk.start, chunk.length},
+                                     kind_name(chunk.type),
+                                     profile_name(chunk.type),
+                                     cells.data(),
+                                     cells.size()});
+    }
+    for (const DeviceItem& device : chunks.devices()) {
+        auto& stripes = layout.stripes_by_device[device.id];
+        std::ranges::sort(stripes, {}, [](const auto& stripe) { return stripe.range.start; });
+        layout.device_list.push_back(
+            {device.id, device.total_bytes, stripes.data(), stripes.size()});
+    }
+}
+
+std::unique_ptr<Layout> measure_layout(const Volume& volume, size_t cell_count) {
+    auto layout = std::make_unique<Layout>();
+    const ChunkMap& chunks = *volume.view().chunks;
+    lay_out_chunks(chunks, cell_count, *layout);
+    CellFiller filler(chunks, *layout);
+    const auto fill_cells = [](void* context, const backlog_binned_extent* extents,
+                               size_t count) -> int {
+        return guard([&] {
+            for (const backlog_binned_extent& extent : std::span(extents, count)) {
+                static_cast<CellFiller*>(context)->add(extent);
+            }
+        });
+    };
+    layout->owned_space = measure_space(volume, fill_cells, &filler);
+    filler.open(nullptr);
+    layout->leaders = Families(volume).leaders();
+    static_cast<backlog_btrfs_layout&>(*layout) = {
+        layout->owned_space.get(),  layout->leaders.data(),    layout->device_list.data(),
+        layout->device_list.size(), layout->chunk_list.data(), layout->chunk_list.size()};
+    return layout;
+}
+
+}  // namespace
+}  // namespace backlog::btrfs
+
+backlog_status backlog_btrfs_measure_layout(backlog_btrfs* volume, size_t cell_count,
+                                            backlog_btrfs_layout** layout) {
+    return backlog::btrfs::serve_result(
+        volume, layout, [&] { return backlog::btrfs::measure_layout(*volume, cell_count); });
+}
+
+void backlog_btrfs_layout_free(backlog_btrfs_layout* layout) {
+    delete static_cast<backlog::btrfs::Layout*>(layout);
+}

@@ -1,0 +1,61 @@
+// What the kernel knows of a mounted btrfs. Only a commit has any effect on the volume.
+#pragma once
+
+#include "base/system.h"
+
+#include <optional>
+
+namespace backlog::btrfs {
+
+class Mount {
+public:
+    struct DeviceInfo {
+        uint64_t id = 0;
+        Uuid uuid{};
+        std::string path;  // As the kernel last heard it, which may not be where it is now.
+    };
+
+    // The btrfs that holds `path`, if one does.
+    static std::optional<Mount> containing(const std::string& path);
+    // A mount of the btrfs that the block device `path` belongs to, if there is one.
+    static std::optional<Mount> of_device(const std::string& path);
+
+    // As containing(), but only if that is a mount of the same volume as this one.
+    [[nodiscard]] std::optional<Mount> own_at(const std::string& path) const;
+
+    // A directory in the mount, and a descriptor of it for ioctls.
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] int descriptor() const { return directory_.get(); }
+
+    // Unique among mounted volumes. A second copy of a volume gets one that is not on its disk.
+    [[nodiscard]] const Uuid& kernel_uuid() const { return uuid_; }
+
+    [[nodiscard]] std::vector<DeviceInfo> devices() const;
+    // The devices' nodes in /dev, by the kernel's own names for them.
+    [[nodiscard]] std::vector<std::string> device_nodes() const;
+
+    // The subvolume that holds the directory.
+    [[nodiscard]] uint64_t subvolume_id() const;
+
+    // The default subvolume now, which the last commit may not know yet. Only root is told.
+    [[nodiscard]] std::optional<uint64_t> default_subvolume_id() const;
+
+    [[nodiscard]] bool has_simple_quotas() const;
+
+    // Why nothing should be written to the volume ("is nearly full"), or null.
+    [[nodiscard]] const char* fragility() const;
+
+    // Writes out dirty data, and commits the running transaction. A volume that btrfs has made
+    // read-only after a failure has lost that transaction, which only commit() takes for an error.
+    void commit() const;
+    void commit_unless_read_only() const;
+
+private:
+    Mount(std::string path, Descriptor directory);
+
+    std::string path_;
+    Descriptor directory_;
+    Uuid uuid_{};
+};
+
+}  // namespace backlog::btrfs

@@ -1,0 +1,309 @@
+// Opens a source, and describes the volume to the caller.
+#include "btrfs/view/volume.h"
+
+#include "btrfs/feed/kernel/import.h"
+#include "btrfs/feed/location.h"
+#include "btrfs/view/source.h"
+#include "btrfs/view/subvolumes.h"
+
+#include <fmt/core.h>
+
+namespace backlog::btrfs {
+
+Volume::Volume(const std::string& source, VolumeOptions options)
+    : options_(std::move(options)), source_path_(source) {
+    Source found = identify(source);
+    source_ = found.kind;
+    if (source_ == BACKLOG_BTRFS_SOURCE_FOREIGN) {
+        throw Error(BACKLOG_INVALID,
+                    source + " is a Backlog database, but not that of a btrfs volume");
+    }
+    if (found.mount) {
+        disk_.emplace(DeviceSet(std::move(*found.mount)));
+    } else if (source_ == BACKLOG_BTRFS_SOURCE_UNMOUNTED) {
+        options_.devices.insert(options_.devices.begin(), source);
+        disk_.emplace(DeviceSet(options_.devices));
+    }
+    if (disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0) {
+        disk_->set_on_loss(OnLoss::go_past);
+    }
+    keeper_ = std::make_unique<Keeper>(choose_directory(source), feed(), options_.reporter);
+}
+
+Feed Volume::feed() const {
+    return (options_.flags & BACKLOG_BTRFS_OPEN_FEED_KERNEL) != 0 ? Feed::kernel : Feed::trees;
+}
+
+bool Volume::refreshes() const {
+    return disk_ && (options_.flags & BACKLOG_BTRFS_OPEN_NO_REFRESH) == 0;
+}
+
+DatabaseDirectory Volume::choose_directory(const std::string& source) const {
+    if (!disk_) {
+        return {source, false};
+    }
+    const std::string& named = options_.database;
+    if (refreshes()) {
+        const bool spare = (options_.flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) != 0;
+        return named.empty() ? default_database(disk_->devices(), feed(), spare, reporter())
+                             : DatabaseDirectory(named, true);
+    }
+    const std::string path =
+        named.empty() ? default_database_path(disk_->superblock().uuid, feed()) : named;
+    if (!path_exists(path)) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    path + " holds no index; leave out --no-refresh, so that one is built");
+    }
+    return {path, false};
+}
+
+void Volume::start() {
+    if (refreshes()) {
+        level_with_disk(false);
+    } else {
+        adopt(keeper_->load(uuid()));
+    }
+}
+
+void Volume::refresh() {
+    if (disk_) {
+        level_with_disk(true);
+    } else {
+        adopt(keeper_->load(nullptr));
+    }
+}
+
+void Volume::level_with_disk(bool reload) {
+    if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
+        mount()->commit_unless_read_only();
+        reload = true;
+    }
+    if (reload) {
+        disk()->reload_superblock();
+    }
+    adopt((options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0 ? refresh_past_losses()
+                                                             : keeper_->refresh(*disk(), report_));
+    if (feed() == Feed::kernel && !keeper_->directory().is_temporary()) {
+        kernel::release_imported_runs(*disk(), *view_, reporter());
+    }
+}
+
+// An index that lacks anything is always built anew, in a temporary directory. So no lasting index
+// is ever incomplete, and none takes a stand-in for a block that a repair brings back.
+std::unique_ptr<View> Volume::refresh_past_losses() {
+    disk()->forget_losses();
+    if (!view_ || (view_->anchor.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) == 0) {
+        std::unique_ptr<View> view;
+        disk()->set_on_loss(OnLoss::stop);
+        try {
+            view = keeper_->refresh(*disk(), report_);
+        } catch (const Unreadable& failure) {
+            reporter().notice(fmt::format(
+                "tree block {} has no good copy; going past it, with a temporary index in memory",
+                failure.block().pointer.address));
+        } catch (...) {
+            disk()->set_on_loss(OnLoss::go_past);
+            throw;
+        }
+        disk()->set_on_loss(OnLoss::go_past);
+        if (view) {
+            return view;
+        }
+    }
+    auto keeper =
+        std::make_unique<Keeper>(DatabaseDirectory::temporary(), feed(), options_.reporter);
+    try {
+        std::unique_ptr<View> view = keeper->refresh(*disk(), report_);
+        keeper_ = std::move(keeper);
+        return view;
+    } catch (const Unreadable& failure) {
+        if (failure.block() != disk()->superblock().root_tree &&
+            failure.block() != disk()->superblock().chunk_tree) {
+            throw;
+        }
+        throw DiskError(BACKLOG_DAMAGED,
+                        fmt::format("nothing can be found without tree block {}, the top of the "
+                                    "root tree or the chunk tree; name any missing device "
+                                    "(--device), rescue more of the disk, or see `btrfs rescue`",
+                                    failure.block().pointer.address));
+    }
+}
+
+void Volume::require_complete() const {
+    if ((view_->anchor.conditions & BACKLOG_BTRFS_CONDITION_INCOMPLETE) != 0) {
+        throw DiskError(BACKLOG_DAMAGED,
+                        "tree blocks are lost, so the index is incomplete and serves only owners "
+                        "and damage reports; repair the volume first");
+    }
+}
+
+std::string Volume::caveat(uint32_t reasons) const {
+    if (!disk_ || reasons == 0) {
+        return "";
+    }
+    if (!refreshes() && disk_->superblock().generation != view_->anchor.generation) {
+        return fmt::format(
+            ". The index is of generation {} and the volume of {}, so ask again without "
+            "--no-refresh",
+            view_->anchor.generation, disk_->superblock().generation);
+    }
+    if ((reasons & BACKLOG_BTRFS_UNOWNED_TOO_NEW) != 0) {
+        return ". Ask again, after a refresh";
+    }
+    if ((reasons & (BACKLOG_BTRFS_UNOWNED_FREE | BACKLOG_BTRFS_UNOWNED_NO_CHUNK)) == 0) {
+        return "";
+    }
+    const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) == 0;
+    return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";
+}
+
+void Volume::compact() {
+    adopt(keeper_->compact(uuid()));
+    report_.compacted = true;
+}
+
+void Volume::adopt(std::unique_ptr<View> view) {
+    std::vector<backlog_btrfs_subvolume> described = describe_subvolumes(*view);
+    paths_.reset();
+    disk_paths_.reset();
+    view_ = std::move(view);
+    subvolumes_ = std::move(described);
+    if (disk_ && disk_->chunks().chunks().empty()) {
+        // The index's chunks would not cover the trees of a later commit.
+        const bool is_level = disk_->superblock().generation == view_->anchor.generation;
+        if (is_level || guard([&] { disk_->load_chunks(); }) != BACKLOG_OK) {
+            disk_->assume_chunks(view_->chunks);
+        }
+    }
+    announce_conditions();
+}
+
+uint32_t Volume::conditions() const {
+    uint32_t all = view_->anchor.conditions;
+    if (disk_) {
+        // An fsync changes the log without a commit, and so without a refresh.
+        all &= ~uint32_t{BACKLOG_BTRFS_CONDITION_LOG_TREE};
+        all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_CONDITION_LOG_TREE : 0;
+        all |= disk_->devices().shortfalls(*view_->chunks).empty()
+                   ? 0
+                   : BACKLOG_BTRFS_CONDITION_DEGRADED;
+    }
+    all |= view_->anchor.feed == Feed::kernel ? BACKLOG_BTRFS_CONDITION_KERNEL_FED : 0;
+    return all | (keeper_->directory().is_temporary() ? BACKLOG_BTRFS_CONDITION_TEMPORARY : 0);
+}
+
+void Volume::announce_conditions() {
+    const uint32_t now = conditions();
+    const uint32_t news = now & ~std::exchange(announced_, now);
+    const auto announce = [&](uint32_t condition, const std::string& message) {
+        if ((news & condition) != 0) {
+            reporter().notice(message);
+        }
+    };
+    announce(BACKLOG_BTRFS_CONDITION_LOG_TREE,
+             fmt::format("the volume has a log tree: answers are for the last commit, without what "
+                         "was fsynced since ({})",
+                         mount() != nullptr ? "--sync commits it" : "mounting it replays the log"));
+    announce(BACKLOG_BTRFS_CONDITION_CLEANING,
+             "deleted subvolumes are awaiting cleanup: they own nothing, but still hold space");
+    announce(BACKLOG_BTRFS_CONDITION_RELOCATING,
+             "a relocation (balance or shrink) is under way: answers are for the last commit");
+    announce(BACKLOG_BTRFS_CONDITION_MIXED_COMMITS,
+             "the volume was too busy to be read at one commit: the view mixes commits, though "
+             "each subvolume is whole");
+    for (const backlog_btrfs_subvolume& subvolume : subvolumes_) {
+        if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_STALE) != 0) {
+            reporter().notice(fmt::format(
+                "subvolume {} ({}) was too busy to be read: answers are for its generation {}",
+                subvolume.id, subvolume.path, subvolume.generation));
+        }
+    }
+    if (!disk_) {
+        return;
+    }
+    for (const std::string& shortfall : disk_->devices().shortfalls(*view_->chunks)) {
+        announce(BACKLOG_BTRFS_CONDITION_DEGRADED,
+                 shortfall + "; answering from the metadata that is there");
+    }
+    for (const Device& device : disk_->devices().all()) {
+        if (device.uses_backup_superblock()) {
+            reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup",
+                                          device.path()));
+        }
+    }
+}
+
+void Volume::watch(const std::function<void()>& work) const {
+    const DatabaseDirectory& directory = keeper_->directory();
+    try {
+        work();
+    } catch (const DiskError&) {
+        throw;
+    } catch (const Error& error) {
+        std::string message = directory.readable(error.what());
+        if (is_index_damage(error)) {
+            directory.set(DatabaseDirectory::Mark::condemned, true);
+            message += refreshes() ? "; run this again, and the index is rebuilt"
+                                   : "; a refresh from the volume rebuilds the index";
+        }
+        throw Error(error.status(), message);
+    }
+}
+
+std::vector<Naming> Volume::find_paths(uint64_t inode, SpanView holders, bool all_names) {
+    if (view_->anchor.feed == Feed::kernel) {
+        DiskPaths& paths =
+            disk_paths_ ? *disk_paths_ : disk_paths_.emplace(*view_, disk(), reporter());
+        return paths.find(inode, holders, all_names);
+    }
+    return (paths_ ? *paths_ : paths_.emplace(*view_)).find(inode, holders, all_names);
+}
+
+backlog_btrfs_verification Volume::verify(const DifferenceVisitor& visit) {
+    reporter().follow("checking the index", [&](backlog_progress progress, void* context) {
+        return backlog_check(view_->index.get(), progress, context);
+    });
+    check_catalog(*view_->catalog);
+    if (!disk_) {
+        return {};
+    }
+    const backlog_btrfs_verification verification =
+        compare_with_trees(*view_, *disk_, refreshes(), reporter(), visit);
+    if (verification.differences > 0 && refreshes()) {
+        keeper_->directory().set(DatabaseDirectory::Mark::condemned, true);
+        reporter().notice("the index differs from the volume; the next refresh rebuilds it");
+    }
+    return verification;
+}
+
+backlog_btrfs_summary Volume::summary() const {
+    backlog_btrfs_summary summary{
+        .conditions = conditions(),
+        .source = source_,
+        .subvolumes = static_cast<uint32_t>(subvolumes_.size()),
+        .label = view_->inventory.label.c_str(),
+        .database = keeper_->directory().path().c_str(),
+        .generation = view_->anchor.generation,
+        .node_bytes = view_->inventory.node_bytes,
+        .sector_bytes = view_->inventory.sector_bytes,
+        .index_bytes = stats(view_->index.get()).index_bytes,
+        .subvolumes_indexed = report_.tally.subvolumes_indexed,
+        .subvolumes_dropped = report_.tally.subvolumes_dropped,
+        .blocks_read = report_.blocks_read,
+        .references_added = report_.tally.references_added,
+        .references_removed = report_.tally.references_removed,
+        .passes = report_.passes,
+        .rebuilt = static_cast<uint8_t>(report_.rebuilt),
+        .compacted = static_cast<uint8_t>(report_.compacted),
+        .seeded = static_cast<uint8_t>(report_.seeded),
+        .runs_imported = report_.runs_imported,
+    };
+    std::ranges::copy(view_->anchor.uuid, summary.uuid);
+    for (const SegmentInfo& segment : view_->anchor.segments) {
+        summary.catalog_bytes += segment.seal.bytes;
+        summary.tree_blocks += segment.summaries;
+    }
+    return summary;
+}
+
+}  // namespace backlog::btrfs

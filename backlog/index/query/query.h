@@ -1,0 +1,48 @@
+// Answers queries: turns each reference's records into its set of holders, which joins From with
+// To, expands clones and masks dropped versions in one step, and clips its window to the range.
+#pragma once
+
+#include <array>
+
+#include "index/query/holder_sets.h"
+#include "index/store/store.h"
+
+namespace backlog {
+
+class QueryEngine {
+public:
+    explicit QueryEngine(Store& store) : store_(store) {}
+
+    // Throws STOPPED if the visitor asks to stop.
+    void query(std::span<const backlog_range> ranges, uint32_t flags,
+               backlog_answer_visitor visitor, void* context);
+
+    uint32_t find_holder(LineId line, Checkpoint version);
+
+private:
+    // The holders of a reference that has one life in one line, as nearly all have.
+    struct Memo {
+        Life life{};
+        const backlog_holder_set* holders = nullptr;
+    };
+
+    static constexpr size_t batch_answers = 128;
+
+    void prepare_sets();
+    void order_ranges(std::span<const backlog_range> ranges);
+    const backlog_holder_set* holders_of(ReferenceRecords records);
+    Memo& memo_for(Life life);
+    const backlog_holder_set* remember(Life life, ReferenceRecords records);
+
+    Store& store_;
+    std::shared_ptr<const HolderOrder> order_;
+    HolderSweep sweep_;
+    HolderSets sets_;
+    // Open addressing. It starts small, and starts afresh, larger if it may, when a quarter full.
+    std::vector<Memo> memos_;
+    size_t memo_count_ = 0;
+    std::vector<uint32_t> range_order_;
+    std::array<backlog_answer, batch_answers> batch_;
+};
+
+}  // namespace backlog

@@ -1,0 +1,80 @@
+// Supplies one run's pages to the core, from its file through a cache. No page is used unverified.
+#pragma once
+
+#include <exception>
+
+#include "base/files.h"
+#include "index/store/page_cache.h"
+#include "index/store/run.h"
+
+namespace backlog {
+
+class RunReader {
+public:
+    // The cache must outlive the reader. `sharers` is how many readers scan through it side by
+    // side.
+    RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cache, size_t sharers = 1);
+    RunReader(const RunReader&) = delete;
+    RunReader& operator=(const RunReader&) = delete;
+    ~RunReader();
+
+    [[nodiscard]] const Run& run() const { return run_; }
+    [[nodiscard]] Addresses bounds() const { return bounds_; }
+    [[nodiscard]] const bl_run* core() const { return &core_; }
+    [[nodiscard]] const std::shared_ptr<File>& file() const { return file_; }
+
+    // Valid until the cache's next miss. Reads ahead, up to `last_wanted`, on a miss.
+    const uint8_t* page(uint64_t number, uint64_t last_wanted) {
+        if (slots_.empty() || slots_[number] == 0) {
+            load(number, last_wanted);
+        }
+        return cache_.page(slots_[number]);
+    }
+
+    // Starts to fetch the filter's words, where their pages are cached.
+    void prefetch_filter(const bl_probe& probe) const {
+        const bl_run_summary& summary = run_.summary;
+        for (const auto& key : std::span(probe.keys, slots_.empty() ? 0 : probe.key_count)) {
+            if ((summary.bloom_shifts >> key.shift & 1) != 0) {
+                const uint64_t at = bl_bloom_position(&summary, key.hash);
+                if (const PageCache::Slot slot = slots_[at / BL_PAGE_BYTES]; slot != 0) {
+                    bl_prefetch(cache_.peek(slot) + at % BL_PAGE_BYTES, 8);
+                }
+            }
+        }
+    }
+
+    // A bit for each table that may overlap the probe's range.
+    uint32_t tables_to_search(const bl_probe& probe) {
+        const auto word_at = [](void* self, uint64_t at) {
+            const uint64_t number = at / BL_PAGE_BYTES;
+            return bl_load(static_cast<RunReader*>(self)->page(number, number) +
+                           at % BL_PAGE_BYTES);
+        };
+        return bl_probe_tables(&probe, &run_.summary, word_at, this);
+    }
+
+    // Passes on a result of the core, or throws what went wrong.
+    [[nodiscard]] size_t checked(int64_t core_result) const {
+        if (core_result < 0) {
+            fail_core(static_cast<int>(core_result));
+        }
+        return static_cast<size_t>(core_result);
+    }
+
+private:
+    static const uint8_t* source(void* context, uint64_t number, uint64_t last_wanted) noexcept;
+    void load(uint64_t number, uint64_t last_wanted);
+    [[noreturn]] void fail_core(int core_result) const;
+
+    Addresses bounds_;
+    PageCache& cache_;
+    std::vector<PageCache::Slot> slots_;
+    Run run_;
+    bl_run core_{&run_.summary, source, this};
+    std::shared_ptr<File> file_;
+    uint64_t read_pages_max_;
+    std::exception_ptr source_error_;
+};
+
+}  // namespace backlog

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/core.h"
 #include "base/fail.h"
-#include "index/store/core.h"
 
 namespace backlog {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/core.h"
 #include "base/tests/seeds.h"
-#include "index/store/core.h"
 #include "index/tests/encode_run.h"
 
 namespace backlog::test {

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "base/core.h"
 #include "base/mapping.h"
-#include "index/store/core.h"
 
 namespace backlog {
 

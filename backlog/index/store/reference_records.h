@@ -4,7 +4,7 @@
 #include <compare>
 #include <optional>
 
-#include "index/store/core.h"
+#include "base/core.h"
 
 namespace backlog {
 

@@ -10,7 +10,7 @@
 #include <fstream>
 #include <thread>
 
-#include "index/store/core.h"
+#include "base/core.h"
 #include "model.h"
 
 namespace backlog::test {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "index/store/core.h"
+#include "base/core.h"
 
 namespace backlog::test {
 

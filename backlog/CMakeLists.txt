@@ -2,7 +2,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_package(roaring REQUIRED)
 
 backlog_sources(sources core index plan)
-add_library(backlog STATIC ${sources} base/files.cpp base/posix_io.cpp)
+add_library(backlog STATIC ${sources} base/files.cpp base/posix_io.cpp base/span_sets.cpp)
 add_library(Backlog::backlog ALIAS backlog)
 backlog_library(backlog)
 target_include_directories(backlog PUBLIC include PRIVATE .)

@@ -38,7 +38,10 @@ std::span<const Option> common_options() {
                "How the index learns of changes. trees (the default) works on any kernel. kernel "
                "imports the runs of a patched kernel, into a database of its own."},
         Option{"--no-refresh", "", "Answer from the index as it stands."},
-        Option{"--sync", "", "Commit the mounted volume first, so that the latest writes count."},
+        Option{"--no-sync", "",
+               "Answer for the last commit. Without this, a mounted volume is committed first, so "
+               "that the latest changes count, unless a write could hurt."},
+        Option{"--sync", "", "Commit first even for 'damage', or on a volume with device errors."},
     };
     return all;
 }

@@ -48,6 +48,9 @@ Source::Source(const Arguments& arguments, SourceNeeds needs) : path_(arguments.
     if (arguments.has("--sync") && arguments.has("--no-refresh")) {
         refuse("--sync has no effect with --no-refresh; leave one of them out");
     }
+    if (arguments.has("--sync") && arguments.has("--no-sync")) {
+        refuse("--sync and --no-sync contradict each other; leave one of them out");
+    }
     backlog_btrfs_source kind{};
     check(backlog_btrfs_probe(path_.c_str(), &kind));
     if (kind != BACKLOG_BTRFS_SOURCE_FOREIGN) {
@@ -78,6 +81,8 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
     }
     if (arguments.has("--sync")) {
         flags |= BACKLOG_BTRFS_OPEN_SYNC;
+    } else if (!arguments.has("--no-sync") && (flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) == 0) {
+        flags |= BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND;
     }
     std::vector<const char*> devices;
     for (const std::string& device : arguments.values("--device")) {

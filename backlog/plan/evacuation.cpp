@@ -7,7 +7,7 @@ namespace backlog::plan {
 namespace {
 
 struct Evacuation : backlog_evacuation {
-    HolderSets sets;
+    SpanSets sets;
     std::vector<backlog_move> move_list;
     std::vector<backlog_moved_reference> reference_list;
 };

@@ -10,7 +10,7 @@ namespace backlog::plan {
 namespace {
 
 struct Files : backlog_files {
-    HolderSets sets;
+    SpanSets sets;
     std::vector<backlog_file_space> rows;
 };
 
@@ -22,7 +22,7 @@ public:
         SetId holders;
     };
 
-    Families(const uint32_t* families, size_t holder_count, HolderSets& sets)
+    Families(const uint32_t* families, size_t holder_count, SpanSets& sets)
         : sets_(sets), family_(holder_count), alike_until_(holder_count) {
         if (families != nullptr) {
             family_.assign(families, families + holder_count);
@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    HolderSets& sets_;
+    SpanSets& sets_;
     std::vector<uint32_t> family_;
     std::vector<uint32_t> alike_until_;
     std::vector<std::vector<Part>> parts_;
@@ -124,11 +124,10 @@ private:
             }
         });
         const uint64_t length = extent.range.length;
-        const uint64_t raw_length = survey_.raw_length(extent.range);
         for (size_t turn = 0; turn < owners_.size(); ++turn) {
             backlog_file_space& row = files_.rows[owners_[turn]];
             row.size += length;
-            row.raw_size += raw_length;
+            row.raw_size += extent.raw_length;
             row.exclusive += owners_.size() == 1 ? length : 0;
             row.share += length / owners_.size() + (turn < length % owners_.size() ? 1 : 0);
             row.pinned += pinned;

@@ -13,20 +13,20 @@ backlog_amount negated(const backlog_amount& amount) {
 
 }  // namespace
 
-uint32_t Histogram::count(const HeldExtent& extent, Survey& survey, const HolderSets& sets) {
+uint32_t Histogram::count(const HeldExtent& extent, Survey& survey, const SpanSets& sets) {
     const SetId holders = survey.holders_of(extent.uses);
-    if (holders >= bin_by_set_.size()) {
-        bin_by_set_.resize(holders + size_t{1}, no_bin);
+    const size_t key = 2 * size_t{holders} + (extent.permanent ? 1 : 0);
+    if (key >= bin_by_key_.size()) {
+        bin_by_key_.resize(key + 1, no_bin);
     }
-    uint32_t& bin = bin_by_set_[holders];
+    uint32_t& bin = bin_by_key_[key];
     if (bin == no_bin) {
         bin = static_cast<uint32_t>(bins_.size());
-        bins_.push_back({.holders = sets.view(holders)});
+        bins_.push_back({.holders = sets.view(holders), .permanent = extent.permanent ? 1U : 0U});
     }
     backlog_amount& amount = bins_[bin].amount;
     (extent.is_metadata() ? amount.metadata : amount.data) += extent.range.length;
-    (extent.is_metadata() ? amount.raw_metadata : amount.raw_data) +=
-        survey.raw_length(extent.range);
+    (extent.is_metadata() ? amount.raw_metadata : amount.raw_data) += extent.raw_length;
     return bin;
 }
 
@@ -39,7 +39,7 @@ backlog_space Histogram::finish(size_t holder_count) {
             add(usage_[span.first].referenced, bin.amount);
             add(usage_[span.end].referenced, negated(bin.amount));
         }
-        if (bin.holders.count == 1) {
+        if (bin.holders.count == 1 && bin.permanent == 0) {
             usage_[bin.holders.spans->first].exclusive = bin.amount;
         }
     }

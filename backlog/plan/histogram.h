@@ -15,13 +15,13 @@ inline void add(backlog_amount& sum, const backlog_amount& amount) {
 class Histogram {
 public:
     // Counts an extent, and returns its bin.
-    uint32_t count(const HeldExtent& extent, Survey& survey, const HolderSets& sets);
+    uint32_t count(const HeldExtent& extent, Survey& survey, const SpanSets& sets);
 
     // Call once, after the last extent. The result borrows from this object and from the sets.
     backlog_space finish(size_t holder_count);
 
 private:
-    std::vector<uint32_t> bin_by_set_;
+    std::vector<uint32_t> bin_by_key_;
     std::vector<backlog_bin> bins_;
     std::vector<backlog_usage> usage_;
 };

@@ -146,7 +146,7 @@ std::vector<size_t> Owners::add_to_pool(std::span<const size_t> shapes) {
                               .range_count = added.size(),
                               .ignored = request_.ignored,
                               .ignored_count = request_.ignored_count};
-    HolderSets sets;
+    SpanSets sets;
     std::map<uint64_t, SetId> holders_by_inode;
     Survey(index_, &scope, sets).run([&](const HeldExtent& extent) {
         for (const Use& use : extent.is_metadata() ? std::span<const Use>() : extent.uses) {

@@ -2,7 +2,7 @@
 // to one. The index says whom to ask, and the host's extent lists say what they hold.
 #pragma once
 
-#include "plan/holder_sets.h"
+#include "base/span_sets.h"
 
 #include <deque>
 #include <map>

@@ -10,7 +10,7 @@ namespace backlog::plan {
 namespace {
 
 struct Sharing : backlog_sharing {
-    HolderSets sets;
+    SpanSets sets;
     Histogram histogram;
     backlog_space by_holder;
     std::vector<backlog_sharer> rows;
@@ -19,14 +19,17 @@ struct Sharing : backlog_sharing {
 class SharingTally {
 public:
     SharingTally(backlog_index* index, const backlog_scope* scope,
-                 std::span<const backlog_file> files, Sharing& sharing)
+                 std::span<const backlog_copies> files, Sharing& sharing)
         : sharing_(sharing), sets_(sharing.sets), survey_(index, scope, sharing.sets) {
-        std::unordered_map<uint64_t, std::vector<uint32_t>> holders_by_inode;
-        for (const backlog_file& file : files) {
-            holders_by_inode[file.inode].push_back(file.holder);
-        }
-        for (const auto& [inode, holders] : holders_by_inode) {
-            group_[inode] = sets_.intern(spans_of(holders, survey_.holder_count()));
+        group_.reserve(files.size());
+        for (const backlog_copies& file : files) {
+            const SpanView spans = array(file.holders.spans, file.holders.span_count, "holders");
+            require_holder(spans.empty() ? 0 : spans.back().end - 1, survey_.holder_count());
+            Asked& asked = group_[file.inode];
+            asked.all = sets_.unite(asked.all, sets_.intern(spans));
+            if (file.outlives != 0) {
+                asked.outliving = sets_.unite(asked.outliving, sets_.intern(spans));
+            }
         }
     }
 
@@ -51,13 +54,21 @@ public:
 private:
     using SizeBySet = std::map<SetId, uint64_t>;
 
+    // The copies of one inode that were asked about.
+    struct Asked {
+        SetId all = empty_set;
+        SetId outliving = empty_set;
+    };
+
     void count(const HeldExtent& extent) {
         outside_.clear();
         reserved_.clear();
         bool in_group = false;
+        bool stays = extent.permanent;
         for (Use use : extent.uses) {
             if (const auto asked = group_.find(use.inode); asked != group_.end()) {
-                const SetId others = sets_.subtract(use.holders, asked->second);
+                const SetId others = sets_.subtract(use.holders, asked->second.all);
+                stays = stays || sets_.intersect(use.holders, asked->second.outliving) != empty_set;
                 const uint32_t copies = sets_.size(use.holders) - sets_.size(others);
                 sharing_.mapped += use.used * copies;
                 in_group = in_group || copies > 0;
@@ -74,11 +85,11 @@ private:
             return;
         }
         const uint64_t length = extent.range.length;
-        const uint64_t raw_length = survey_.raw_length(extent.range);
+        stays = stays || !outside_.empty();
         sharing_.size += length;
-        sharing_.raw_size += raw_length;
-        sharing_.exclusive += outside_.empty() ? length : 0;
-        sharing_.raw_exclusive += outside_.empty() ? raw_length : 0;
+        sharing_.raw_size += extent.raw_length;
+        sharing_.exclusive += stays ? 0 : length;
+        sharing_.raw_exclusive += stays ? 0 : extent.raw_length;
         sharing_.compressed += (extent.flags & BACKLOG_COMPRESSED) != 0 ? length : 0;
         sharing_.preallocated += coalesce(reserved_);
         sharing_.histogram.count(extent, survey_, sets_);
@@ -112,9 +123,9 @@ private:
     }
 
     Sharing& sharing_;
-    HolderSets& sets_;
+    SpanSets& sets_;
     Survey survey_;
-    std::unordered_map<uint64_t, SetId> group_;  // The files asked about, by inode.
+    std::unordered_map<uint64_t, Asked> group_;  // By inode.
     std::unordered_map<uint64_t, SizeBySet> shared_;
     std::vector<Use> outside_;
     std::vector<backlog_range> reserved_;
@@ -127,7 +138,7 @@ using namespace backlog;
 using namespace backlog::plan;
 
 backlog_status backlog_measure_sharing(backlog_index* index, const backlog_scope* scope,
-                                       const backlog_file* files, size_t count,
+                                       const backlog_copies* files, size_t count,
                                        backlog_sharing** sharing) {
     return guard([&] {
         required(sharing, "sharing");

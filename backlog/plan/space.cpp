@@ -13,7 +13,7 @@ constexpr size_t batch_extents = 1024;
 constexpr size_t never = SIZE_MAX;
 
 struct Space : backlog_space {
-    HolderSets sets;
+    SpanSets sets;
     Histogram histogram;
 };
 
@@ -77,7 +77,7 @@ std::vector<backlog_amount> freed_by_prefixes(const backlog_space& space,
     const DropOrder order(candidates, space.holder_count);
     std::vector<backlog_amount> freed(candidates.size() + 1);
     for (const backlog_bin& bin : std::span(space.bins, space.bin_count)) {
-        size_t step = 0;
+        size_t step = bin.permanent != 0 ? never : 0;
         for (uint32_t span = 0; span < bin.holders.span_count && step != never; ++span) {
             step = std::max(step, order.last_step(bin.holders.spans[span]));
         }

@@ -30,7 +30,7 @@ std::vector<backlog_redundancy> sorted_table(std::span<const backlog_redundancy>
 
 }  // namespace
 
-Survey::Survey(backlog_index* index, const backlog_scope* scope, HolderSets& sets)
+Survey::Survey(backlog_index* index, const backlog_scope* scope, SpanSets& sets)
     : index_(index), sets_(sets), holder_count_(holders(index).size()), ranges_{every_address} {
     if (scope == nullptr) {
         return;
@@ -43,9 +43,20 @@ Survey::Survey(backlog_index* index, const backlog_scope* scope, HolderSets& set
     const auto ignored = array(scope->ignored, scope->ignored_count, "ignored");
     ignored_ = sets_.intern(spans_of(ignored, holder_count_));
     redundancy_ = sorted_table(array(scope->redundancy, scope->redundancy_count, "redundancy"));
+    inlined_ = array(scope->inlined, scope->inlined_count, "inlined");
 }
 
 void Survey::run(const std::function<void(const HeldExtent&)>& visit) {
+    for (const backlog_inlined& data : inlined_) {
+        const SetId holders = sets_.intern({data.holders.spans, data.holders.span_count});
+        const Use use{data.inode, 0, 0, data.used, sets_.subtract(holders, ignored_), data.flags};
+        HeldExtent extent = extent_at({data.block, data.length});
+        extent.flags = data.flags;
+        extent.uses = {&use, 1};
+        if (use.holders != empty_set) {
+            visit(extent);
+        }
+    }
     if (ranges_.empty()) {
         return;
     }
@@ -65,7 +76,7 @@ void Survey::run(const std::function<void(const HeldExtent&)>& visit) {
         }
         if (answer.start != extent.range.start || answer.length != extent.range.length) {
             flush();
-            extent = {.range = {answer.start, answer.length}};
+            extent = extent_at({answer.start, answer.length});
         }
         if (const SetId holders = counted(answer.holders); holders != empty_set) {
             extent.flags |= answer.flags;
@@ -101,17 +112,18 @@ SetId Survey::holders_of(std::span<const Use> uses) {
     return sets_.unite(scratch_);
 }
 
-uint64_t Survey::raw_length(backlog_range extent) const {
-    const auto after = std::ranges::upper_bound(redundancy_, extent.start, {}, start_of);
-    if (after == redundancy_.begin() || extent.start >= end_of(after[-1].range)) {
-        return extent.length;
+HeldExtent Survey::extent_at(backlog_range range) const {
+    const auto after = std::ranges::upper_bound(redundancy_, range.start, {}, start_of);
+    if (after == redundancy_.begin() || range.start >= end_of(after[-1].range)) {
+        return {.range = range, .raw_length = range.length};
     }
-    const backlog_redundancy& entry = after[-1];
-    if (entry.data_stripes == 1) {
-        return extent.length * entry.stripes;
-    }
-    return extent.length / entry.data_stripes * entry.stripes +
-           extent.length % entry.data_stripes * entry.stripes / entry.data_stripes;
+    const auto [where, stripes, data_stripes, permanent] = after[-1];
+    return {.range = range,
+            .permanent = permanent != 0,
+            .raw_length = data_stripes == 1
+                              ? range.length * stripes
+                              : range.length / data_stripes * stripes +
+                                    range.length % data_stripes * stripes / data_stripes};
 }
 
 }  // namespace backlog::plan

@@ -2,7 +2,7 @@
 // with all of its references that a counted holder has; one that has none is left out.
 #pragma once
 
-#include "plan/holder_sets.h"
+#include "base/span_sets.h"
 
 #include <functional>
 
@@ -21,6 +21,8 @@ struct Use {
 struct HeldExtent {
     backlog_range range;
     uint32_t flags;
+    bool permanent;             // See backlog_redundancy.
+    uint64_t raw_length;        // On the devices.
     std::span<const Use> uses;  // By inode, then offset.
 
     [[nodiscard]] bool is_metadata() const { return (flags & BACKLOG_METADATA) != 0; }
@@ -29,7 +31,7 @@ struct HeldExtent {
 class Survey {
 public:
     // Checks `scope`, which may be null. Sets that the survey meets go into `sets`.
-    Survey(backlog_index* index, const backlog_scope* scope, HolderSets& sets);
+    Survey(backlog_index* index, const backlog_scope* scope, SpanSets& sets);
 
     void run(const std::function<void(const HeldExtent&)>& visit);
 
@@ -47,17 +49,18 @@ public:
         }
     }
 
-    [[nodiscard]] uint64_t raw_length(backlog_range extent) const;
     [[nodiscard]] size_t holder_count() const { return holder_count_; }
 
 private:
     SetId counted(const backlog_holder_set* set);
+    [[nodiscard]] HeldExtent extent_at(backlog_range range) const;
 
     backlog_index* index_;
-    HolderSets& sets_;
+    SpanSets& sets_;
     size_t holder_count_;
     SetId ignored_ = empty_set;
     std::vector<backlog_range> ranges_;
+    std::span<const backlog_inlined> inlined_;
     std::vector<backlog_redundancy> redundancy_;  // By address.
     std::vector<SetId> counted_by_number_;        // Good for one query.
     std::vector<SetId> scratch_;

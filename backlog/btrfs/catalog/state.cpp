@@ -22,6 +22,12 @@ struct Packer {
     void field(const Uuid& uuid) { out.uuid(uuid); }
     void field(const std::string& text) { out.text(text); }
     void length(const auto& list) { out.varint(list.size()); }
+    // For a list that ends the record.
+    void rest(const std::vector<uint64_t>& list) {
+        for (const uint64_t number : list) {
+            out.varint(number);
+        }
+    }
 };
 
 struct Unpacker {
@@ -34,6 +40,11 @@ struct Unpacker {
     void field(Uuid& uuid) { uuid = in.uuid(); }
     void field(std::string& text) { text = in.text(); }
     void length(auto& list) { list.resize(in.count()); }
+    void rest(std::vector<uint64_t>& list) {
+        while (!in.done()) {
+            list.push_back(in.varint());
+        }
+    }
 };
 
 void fields(auto& coder, auto&... each) {
@@ -79,6 +90,7 @@ void inventory_fields(auto& coder, auto& inventory) {
                subvolume.holder.line.id, subvolume.holder.version.number, subvolume.step,
                subvolume.stale, subvolume.path);
     }
+    coder.rest(inventory.seed_devices);
 }
 
 }  // namespace
@@ -86,7 +98,7 @@ void inventory_fields(auto& coder, auto& inventory) {
 std::string Anchor::encode() const {
     Packer packer;
     packer.out.raw(anchor_magic);
-    packer.out.varint(format_version);
+    packer.out.varint(format);
     anchor_fields(packer, *this);
     return packer.out.take();
 }
@@ -97,13 +109,13 @@ Anchor Anchor::decode(Bytes bytes, const std::string& directory) {
                     directory + " is not the database of a btrfs volume; name another directory");
     }
     Unpacker unpacker{ByteReader(bytes.substr(anchor_magic.size()))};
-    if (const uint64_t version = unpacker.in.varint(); version != format_version) {
+    Anchor anchor{.format = unpacker.in.varint()};
+    if (anchor.format == 0 || anchor.format > format_version) {
         throw Error(BACKLOG_UNSUPPORTED,
-                    fmt::format("{} has format {}, and this release reads format {}; use a newer "
-                                "release, or another directory (--db)",
-                                directory, version, format_version));
+                    fmt::format("{} has format {}, and this release reads formats up to {}; use a "
+                                "newer release, or another directory (--db)",
+                                directory, anchor.format, format_version));
     }
-    Anchor anchor;
     anchor_fields(unpacker, anchor);
     return anchor;
 }

@@ -1,4 +1,4 @@
-// What an index remembers of its volume, beside references and summaries. docs/design/btrfs.md
+// What an index remembers of its volume, beside references and summaries. docs/format/catalog.md
 // gives the bytes.
 #pragma once
 
@@ -8,13 +8,16 @@
 
 namespace backlog::btrfs {
 
-inline constexpr uint64_t format_version = 1;
+// Each format only adds to the one before, so one reader serves all: what an older catalog lacks
+// reads as absent. A refresh rebuilds such a catalog.
+inline constexpr uint64_t format_version = 2;
 
 // How an index learns of changes.
 enum class Feed { trees, kernel };
 
 // The host state of the index's commit. Committing it is what makes a catalog current.
 struct Anchor {
+    uint64_t format = format_version;
     Uuid uuid{};
     uint64_t generation = 0;
     Pointer root_tree;
@@ -47,6 +50,7 @@ struct Inventory {
     uint64_t next_line = 0;
     std::vector<uint32_t> step_parents;
     std::vector<IndexedSubvolume> subvolumes;  // By id.
+    std::vector<uint64_t> seed_devices;        // Their ids. btrfs frees nothing on them.
 
     [[nodiscard]] const IndexedSubvolume* find(uint64_t id) const;
 

@@ -3,6 +3,7 @@
 #include "btrfs/catalog/summary.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 namespace backlog::btrfs {
 namespace {
@@ -12,7 +13,20 @@ constexpr uint8_t tag_flags = BACKLOG_COMPRESSED | BACKLOG_PREALLOCATED;
 constexpr uint8_t tag_window = 4;  // It uses less than the whole extent.
 constexpr uint8_t tag_gap = 8;     // It does not follow on from the file's previous extent.
 constexpr uint8_t tag_bytes = 16;  // Numbers count bytes, not pages.
+constexpr unsigned compression_shift = 5;
 constexpr unsigned page_shift = 12;
+
+// A tag among the inodes holds an Inode::Kind, or else `tag_inline` and a compression.
+constexpr uint8_t tag_inline = 3;
+constexpr uint8_t tag_links = 4;  // It has other than one link.
+
+// Beside the level, in the first byte: the leaf has a section of inodes.
+constexpr uint8_t head_has_inodes = 0x80;
+
+// A tag has three bits for it.
+uint8_t compression_of(uint8_t stored) {
+    return std::min<uint8_t>(stored, 7);
+}
 
 constexpr size_t head_bytes = 9;
 constexpr size_t size_bytes = 3;  // Of a section's length.
@@ -35,11 +49,14 @@ const Raw& borrow(Bytes item) {
 
 class LeafPacker {
 public:
-    LeafPacker(char* extents, char* names, char* entries)
-        : extents_end(extents), names_end(names), entries_end(entries) {}
+    LeafPacker(char* extents, char* names, char* inodes, char* entries)
+        : extents_end(extents), names_end(names), inodes_end(inodes), entries_end(entries) {}
 
     void take(const Key& key, Bytes item) {
         switch (key.type) {
+        case BTRFS_INODE_ITEM_KEY:
+            take_inode(key.objectid, borrow<btrfs_inode_item>(item));
+            break;
         case BTRFS_EXTENT_DATA_KEY:
             take_extent(key, item);
             break;
@@ -72,12 +89,52 @@ public:
 
     char* extents_end;
     char* names_end;
+    char* inodes_end;
     char* entries_end;
 
 private:
+    // Starts a record of the section of inodes.
+    char* put_head(uint8_t tag, uint64_t inode, uint64_t generation) {
+        char* out = inodes_end;
+        *out++ = static_cast<char>(tag);
+        out = put_varint(out, inode - std::exchange(inode_, inode));
+        return put_varint(out, zigzag(generation - std::exchange(generation_, generation)));
+    }
+
+    void take_inode(uint64_t number, const btrfs_inode_item& raw) {
+        using enum Inode::Kind;
+        const uint32_t mode = le32toh(raw.mode);
+        const uint32_t links = le32toh(raw.nlink);
+        const Inode::Kind kind = S_ISREG(mode) ? regular : S_ISDIR(mode) ? directory : other;
+        char* out = put_head(static_cast<uint8_t>(kind) | (links != 1 ? tag_links : 0), number,
+                             le64toh(raw.generation));
+        if (kind == regular) {
+            out = put_varint(out, le64toh(raw.size));
+        }
+        if (links != 1) {
+            out = put_varint(out, links);
+        }
+        if (number == top_directory) {
+            out = put_varint(out, le64toh(raw.otime.sec) * 1'000'000'000 + le32toh(raw.otime.nsec));
+        }
+        inodes_end = out;
+    }
+
+    // The item ends with the data, in place of the fields that follow its type.
+    void take_inline(uint64_t inode, Bytes item) {
+        constexpr size_t data_offset = offsetof(btrfs_file_extent_item, disk_bytenr);
+        btrfs_file_extent_item raw{};
+        std::memcpy(&raw, item.data(), data_offset);
+        char* out = put_head(tag_inline | compression_of(raw.compression) << compression_shift,
+                             inode, le64toh(raw.generation));
+        out = put_varint(out, item.size() - data_offset);
+        inodes_end = raw.compression != 0 ? put_varint(out, le64toh(raw.ram_bytes)) : out;
+    }
+
     void take_extent(const Key& key, Bytes item) {
         const auto type = load<uint8_t>(item, offsetof(btrfs_file_extent_item, type));
         if (type == BTRFS_FILE_EXTENT_INLINE) {
+            take_inline(key.objectid, item);
             return;
         }
         const auto& raw = borrow<btrfs_file_extent_item>(item);
@@ -90,6 +147,8 @@ private:
             .used = le64toh(raw.num_bytes),
             .flags = (raw.compression != 0 ? uint32_t{BACKLOG_COMPRESSED} : 0) |
                      (type == BTRFS_FILE_EXTENT_PREALLOC ? uint32_t{BACKLOG_PREALLOCATED} : 0),
+            .compression = compression_of(raw.compression),
+            .uncompressed = raw.compression != 0 ? le64toh(raw.ram_bytes) : 0,
         };
         if (extent.start == 0 || extent.used == 0) {
             return;
@@ -105,12 +164,14 @@ private:
 
     void put(const FileExtent& extent) {
         const uint64_t gap = extent.offset - next_offset(extent_, extent.inode);
-        const uint64_t all = gap | extent.start | extent.length | extent.skip | extent.used;
+        const uint64_t all =
+            gap | extent.start | extent.length | extent.skip | extent.used | extent.uncompressed;
         const unsigned shift = all % (1U << page_shift) == 0 ? page_shift : 0;
         const bool window = extent.skip != 0 || extent.used != extent.length;
         char* out = extents_end;
         *out++ = static_cast<char>(extent.flags | (window ? tag_window : 0) |
-                                   (gap != 0 ? tag_gap : 0) | (shift == 0 ? tag_bytes : 0));
+                                   (gap != 0 ? tag_gap : 0) | (shift == 0 ? tag_bytes : 0) |
+                                   extent.compression << compression_shift);
         out = put_varint(out, extent.inode - extent_.inode);
         out = put_varint(out, zigzag((extent.start >> shift) - (extent_.start >> shift)));
         out = put_varint(out, extent.length >> shift);
@@ -119,6 +180,9 @@ private:
         }
         if (window) {
             out = put_varint(put_varint(out, extent.skip >> shift), extent.used >> shift);
+        }
+        if (extent.compression != 0) {
+            out = put_varint(out, (extent.uncompressed - extent.used) >> shift);
         }
         extents_end = out;
         extent_ = extent;
@@ -146,6 +210,8 @@ private:
     FileExtent extent_;
     Name name_;
     Entry entry_;
+    uint64_t inode_ = 0;
+    uint64_t generation_ = 0;
 };
 
 struct ExtentReader {
@@ -172,6 +238,8 @@ struct ExtentReader {
             extent.skip = in.varint() << shift;
             extent.used = in.varint() << shift;
         }
+        extent.compression = tag >> compression_shift;
+        extent.uncompressed = extent.compression != 0 ? extent.used + (in.varint() << shift) : 0;
         return true;
     }
 };
@@ -225,10 +293,12 @@ Bytes Summariser::summarise(const TreeBlock& block) {
     if (block.level() > 0) {
         return {first, pack_node(block, first + head_bytes)};
     }
-    char* const extents = first + head_bytes + 2 * size_bytes;
+    first[0] = static_cast<char>(head_has_inodes);
+    char* const extents = first + head_bytes + 3 * size_bytes;
     char* const names = first + section_bytes;
-    char* const entries = names + section_bytes;
-    LeafPacker packer(extents, names, entries);
+    char* const inodes = names + section_bytes;
+    char* const entries = inodes + section_bytes;
+    LeafPacker packer(extents, names, inodes, entries);
     try {
         for (uint32_t slot = 0, count = block.count(); slot < count; ++slot) {
             packer.take(to_key(block.entry<RawItem>(slot).key), block.item(slot));
@@ -239,7 +309,9 @@ Bytes Summariser::summarise(const TreeBlock& block) {
     }
     put_size(first + head_bytes, packer.extents_end - extents);
     put_size(first + head_bytes + size_bytes, packer.names_end - names);
-    char* const joined = std::copy(names, packer.names_end, packer.extents_end);
+    put_size(first + head_bytes + 2 * size_bytes, packer.inodes_end - inodes);
+    char* joined = std::copy(names, packer.names_end, packer.extents_end);
+    joined = std::copy(inodes, packer.inodes_end, joined);
     return {first, std::copy(entries, packer.entries_end, joined)};
 }
 
@@ -259,6 +331,10 @@ void Summary::prefetch() const {
     }
 }
 
+uint8_t Summary::level() const {
+    return ByteReader(packed_).byte() & ~head_has_inodes;
+}
+
 uint64_t Summary::fingerprint() const {
     ByteReader in(packed_);
     in.byte();
@@ -271,12 +347,14 @@ Bytes Summary::body() const {
     return in.rest();
 }
 
-Bytes Summary::section(int number) const {
+Bytes Summary::section(Section wanted) const {
     ByteReader in(body());
     const size_t extents_bytes = read_size(in);
     const size_t names_bytes = read_size(in);
-    const std::array<Bytes, 3> sections{in.raw(extents_bytes), in.raw(names_bytes), in.rest()};
-    return sections[number];
+    const size_t inodes_bytes = (packed_[0] & head_has_inodes) != 0 ? read_size(in) : 0;
+    const std::array sections{in.raw(extents_bytes), in.raw(names_bytes), in.raw(inodes_bytes),
+                              in.rest()};
+    return sections[static_cast<size_t>(wanted)];
 }
 
 std::vector<Child> Summary::children(uint64_t generation) const {
@@ -297,13 +375,13 @@ std::vector<Child> Summary::children(uint64_t generation) const {
 }
 
 void Summary::extents(std::vector<FileExtent>& out) const {
-    for (ExtentReader reader{ByteReader(section(0))}; reader.next();) {
+    for (ExtentReader reader{ByteReader(section(Section::extents))}; reader.next();) {
         out.push_back(reader.extent);
     }
 }
 
 void Summary::extents(uint64_t inode, std::vector<FileExtent>& out) const {
-    for (ExtentReader reader{ByteReader(section(0))};
+    for (ExtentReader reader{ByteReader(section(Section::extents))};
          reader.next() && reader.extent.inode <= inode;) {
         if (reader.extent.inode == inode) {
             out.push_back(reader.extent);
@@ -315,8 +393,8 @@ void Summary::extents(uint64_t inode, std::vector<FileExtent>& out) const {
 // does for both; soon after it, their bytes are the same again and neither need be read.
 void Summary::differing_extents(const Summary& other, std::vector<FileExtent>& own,
                                 std::vector<FileExtent>& others) const {
-    const Bytes own_bytes = section(0);
-    const Bytes other_bytes = other.section(0);
+    const Bytes own_bytes = section(Section::extents);
+    const Bytes other_bytes = other.section(Section::extents);
     const size_t rest_bytes = own_bytes.end() - std::ranges::mismatch(own_bytes, other_bytes).in1;
     ExtentReader left{ByteReader(own_bytes)};
     for (ExtentReader ahead = left; ahead.next() && ahead.in.unread().size() >= rest_bytes;) {
@@ -344,22 +422,43 @@ void Summary::differing_extents(const Summary& other, std::vector<FileExtent>& o
 }
 
 void Summary::names(std::vector<Name>& out) const {
-    for (NameReader reader{ByteReader(section(1))}; reader.next();) {
+    for (NameReader reader{ByteReader(section(Section::names))}; reader.next();) {
         out.push_back(reader.name);
     }
 }
 
 void Summary::names(uint64_t inode, std::vector<Name>& out) const {
-    for (NameReader reader{ByteReader(section(1))}; reader.next() && reader.name.inode <= inode;) {
+    for (NameReader reader{ByteReader(section(Section::names))}; reader.next() && reader.name.inode <= inode;) {
         if (reader.name.inode == inode) {
             out.push_back(reader.name);
         }
     }
 }
 
+void Summary::inodes(std::vector<Inode>& out, std::vector<InlineExtent>& inlined) const {
+    uint64_t number = 0;
+    uint64_t generation = 0;
+    for (ByteReader in(section(Section::inodes)); !in.done();) {
+        const uint8_t tag = in.byte();
+        number += in.varint();
+        generation += unzigzag(in.varint());
+        if ((tag & tag_inline) == tag_inline) {
+            const uint8_t compression = tag >> compression_shift;
+            const uint64_t length = in.varint();
+            inlined.push_back(
+                {number, generation, length, compression != 0 ? in.varint() : length, compression});
+            continue;
+        }
+        const auto kind = static_cast<Inode::Kind>(tag & tag_inline);
+        out.push_back({number, generation, kind == Inode::Kind::regular ? in.varint() : 0,
+                       (tag & tag_links) != 0 ? static_cast<uint32_t>(in.varint()) : 1, kind,
+                       number == top_directory ? in.varint() : 0});
+    }
+}
+
 void Summary::entries(std::vector<Entry>& out) const {
     Entry entry;
-    for (ByteReader in(section(2)); !in.done();) {
+    for (ByteReader in(section(Section::entries)); !in.done();) {
         const uint8_t tag = in.byte();
         entry = {entry.directory + ((tag & 2) != 0 ? in.varint() : 0),
                  entry.inode + unzigzag(in.varint()), (tag & 1) != 0};

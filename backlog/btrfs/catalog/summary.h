@@ -1,5 +1,5 @@
-// What the catalog keeps of one tree block: a node's children, or a leaf's file extents, names and
-// directory entries, each in key order. docs/design/btrfs.md gives the bytes.
+// What the catalog keeps of one tree block: a node's children, or a leaf's file extents, names,
+// inodes and directory entries, each in key order. docs/format/catalog.md gives the bytes.
 #pragma once
 
 #include "btrfs/disk/tree_block.h"
@@ -20,8 +20,32 @@ struct FileExtent {
     uint64_t skip = 0;
     uint64_t used = 0;
     uint32_t flags = 0;  // BACKLOG_COMPRESSED, BACKLOG_PREALLOCATED.
+    // If it is compressed: btrfs's number for the algorithm, and the extent's length unpacked.
+    // Both are 0 if they are not known.
+    uint8_t compression = 0;
+    uint64_t uncompressed = 0;
 
     auto operator<=>(const FileExtent&) const = default;
+};
+
+// Data that lies in the leaf itself: all of a small file, or the target of a symbolic link.
+struct InlineExtent {
+    uint64_t inode = 0;
+    uint64_t generation = 0;  // When it was written.
+    uint64_t length = 0;
+    uint64_t uncompressed = 0;
+    uint8_t compression = 0;
+};
+
+struct Inode {
+    enum class Kind : uint8_t { regular, directory, other };
+
+    uint64_t number = 0;
+    uint64_t generation = 0;  // When it was created. It tells the uses of one number apart.
+    uint64_t size = 0;        // Only of a regular file.
+    uint32_t links = 0;
+    Kind kind = Kind::regular;
+    uint64_t birth_nanoseconds = 0;  // Since 1970, and only of the top directory.
 };
 
 // One hard link. `text` borrows from its summary.
@@ -49,7 +73,7 @@ public:
 private:
     // No item packs to more than three times its size.
     static constexpr size_t section_bytes = 3 * size_t{node_bytes_max};
-    std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(3 * section_bytes);
+    std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(4 * section_bytes);
 };
 
 // Cheap to copy. What it lends is valid while any copy lives.
@@ -62,7 +86,7 @@ public:
     // Starts to bring the bytes into the processor's cache.
     void prefetch() const;
 
-    [[nodiscard]] uint8_t level() const { return ByteReader(packed_).byte(); }
+    [[nodiscard]] uint8_t level() const;
     [[nodiscard]] uint64_t fingerprint() const;
 
     // For a node.
@@ -72,6 +96,8 @@ public:
     void extents(std::vector<FileExtent>& out) const;
     void names(std::vector<Name>& out) const;
     void entries(std::vector<Entry>& out) const;
+    // A summary of format 1 has neither of these.
+    void inodes(std::vector<Inode>& out, std::vector<InlineExtent>& inlined) const;
     // The same, for one inode.
     void extents(uint64_t inode, std::vector<FileExtent>& out) const;
     void names(uint64_t inode, std::vector<Name>& out) const;
@@ -80,11 +106,13 @@ public:
     void differing_extents(const Summary& other, std::vector<FileExtent>& own,
                            std::vector<FileExtent>& others) const;
     // Equal bytes mean equal names, which spares unpacking them.
-    [[nodiscard]] Bytes packed_names() const { return section(1); }
+    [[nodiscard]] Bytes packed_names() const { return section(Section::names); }
 
 private:
+    enum class Section { extents, names, inodes, entries };
+
     [[nodiscard]] Bytes body() const;
-    [[nodiscard]] Bytes section(int number) const;
+    [[nodiscard]] Bytes section(Section wanted) const;
 
     Bytes packed_;
     std::shared_ptr<const void> owner_;

@@ -39,6 +39,15 @@ void Tree::for_each_leaf(const Key& first, const Key& last,
     }
 }
 
+std::optional<Inode> Tree::inode(uint64_t number) const {
+    const Key key{number, BTRFS_INODE_ITEM_KEY, 0};
+    std::vector<Inode> inodes;
+    std::vector<InlineExtent> unused;
+    for_each_leaf(key, key, [&](const Summary& leaf) { leaf.inodes(inodes, unused); });
+    const auto found = std::ranges::find(inodes, number, &Inode::number);
+    return found != inodes.end() ? std::optional(*found) : std::nullopt;
+}
+
 std::vector<FileExtent> Tree::extents(uint64_t inode) const {
     std::vector<FileExtent> found;
     for_each_leaf({inode, BTRFS_EXTENT_DATA_KEY, 0}, {inode, BTRFS_EXTENT_DATA_KEY, UINT64_MAX},

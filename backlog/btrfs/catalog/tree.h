@@ -23,6 +23,8 @@ public:
     void for_each_leaf(const Key& first, const Key& last,
                        const std::function<void(const Summary&)>& visit) const;
 
+    // Nothing if it is absent, or the catalog is of format 1.
+    [[nodiscard]] std::optional<Inode> inode(uint64_t number) const;
     // A file's extents, by offset.
     [[nodiscard]] std::vector<FileExtent> extents(uint64_t inode) const;
     // An inode's hard links. None if it is unlinked or absent.

@@ -11,6 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 #include <ctime>
+#include <filesystem>
 
 namespace backlog::btrfs {
 namespace {
@@ -178,6 +179,19 @@ DatabaseDirectory DatabaseDirectory::temporary() {
     }
     throw Error(BACKLOG_NOT_FOUND,
                 "there is no tmpfs for a temporary index; name a directory on another disk (--db)");
+}
+
+DatabaseDirectory DatabaseDirectory::temporary_copy() const {
+    DatabaseDirectory copy = temporary();
+    const Descriptor held = lock(true);
+    std::error_code error;
+    for (const char* part : {catalog_name, index_name}) {
+        if (!error && !has(Mark::condemned)) {
+            std::filesystem::copy(pinned_path_ + part, copy.pinned_path_ + part, error);
+        }
+    }
+    // The original may be on a failing disk, and is only a head start.
+    return error ? temporary() : std::move(copy);
 }
 
 DatabaseDirectory::~DatabaseDirectory() {

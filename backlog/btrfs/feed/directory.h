@@ -18,6 +18,8 @@ public:
     DatabaseDirectory(std::string path, bool create);
     // A new one in memory-backed storage, deleted with this object.
     static DatabaseDirectory temporary();
+    // The same, starting as a copy of this database, to which nothing is written.
+    [[nodiscard]] DatabaseDirectory temporary_copy() const;
 
     DatabaseDirectory(DatabaseDirectory&&) noexcept = default;
     ~DatabaseDirectory();

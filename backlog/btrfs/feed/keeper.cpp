@@ -11,6 +11,15 @@ namespace backlog::btrfs {
 
 using Mark = DatabaseDirectory::Mark;
 
+namespace {
+
+// The kernel's runs have no summaries, and nothing else has changed between the formats.
+bool is_outdated(const View& view) {
+    return view.anchor.format < format_version && view.anchor.feed == Feed::trees;
+}
+
+}  // namespace
+
 bool is_index_damage(const Error& error) {
     return error.status() == BACKLOG_DAMAGED && dynamic_cast<const DiskError*>(&error) == nullptr;
 }
@@ -98,7 +107,7 @@ std::unique_ptr<View> Keeper::compact(const Uuid* uuid) const {
 std::unique_ptr<View> Keeper::view_if_level(Disk& disk) const {
     try {
         std::unique_ptr<View> view = open_view(&disk.superblock().uuid);
-        if (!view || directory_.has(Mark::condemned) || compare(disk, *view) != Standing::level) {
+        if (!view || directory_.has(Mark::condemned) || is_outdated(*view) || compare(disk, *view) != Standing::level) {
             return nullptr;
         }
         // Only the lock tells a running writer from a dead one.
@@ -143,6 +152,8 @@ std::unique_ptr<View> Keeper::refresh_locked(Disk& disk, RefreshReport& report) 
         } else if (directory_.has(Mark::condemned)) {
             damaged = true;
             why = "it was found to be damaged";
+        } else if (is_outdated(*view)) {
+            why = "an earlier release made it, and this one keeps more facts";
         } else {
             remove_strays(view.get());
             const Standing standing = compare(disk, *view);

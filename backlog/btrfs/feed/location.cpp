@@ -63,11 +63,14 @@ DatabaseDirectory default_database(const DeviceSet& devices, Feed feed, bool spa
     if (home) {
         const char* fragility = home->fragility();
         if (fragility != nullptr || spare_volume) {
+            const bool exists = DatabaseDirectory::recognise(path);
             reporter.notice(fmt::format(
-                "using a temporary index in memory, because {} is on the volume itself, which {}; "
+                "using a temporary {} in memory, because {} is on the volume itself, which {}; "
                 "to keep an index, name a directory on another volume (--db)",
-                path, fragility != nullptr ? fragility : "may be failing"));
-            return DatabaseDirectory::temporary();
+                exists ? "copy of the index" : "index", path,
+                fragility != nullptr ? fragility : "may be failing"));
+            return exists ? DatabaseDirectory(path, false).temporary_copy()
+                          : DatabaseDirectory::temporary();
         }
         if (!DatabaseDirectory::recognise(path)) {
             reporter.notice(fmt::format(

@@ -12,7 +12,7 @@ namespace backlog::btrfs {
 [[nodiscard]] std::string default_database_path(const Uuid& uuid, Feed feed);
 
 // Opens or creates that directory. If it lies on the volume itself, and the volume is fragile or
-// is to be spared, gives a temporary one in its place.
+// is to be spared, gives a temporary copy of it in its place.
 [[nodiscard]] DatabaseDirectory default_database(const DeviceSet& devices, Feed feed,
                                                  bool spare_volume, const Reporter& reporter);
 

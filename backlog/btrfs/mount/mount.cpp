@@ -177,14 +177,17 @@ const char* Mount::fragility() const {
         std::clamp(total_bytes / 20, spare_bytes_min, spare_bytes_max)) {
         return "is nearly full";
     }
-    for (const DeviceInfo& device : devices()) {
+    return has_device_errors() ? "has device errors" : nullptr;
+}
+
+bool Mount::has_device_errors() const {
+    return std::ranges::any_of(devices(), [&](const DeviceInfo& device) {
         btrfs_ioctl_get_dev_stats errors{.devid = device.id, .nr_items = BTRFS_DEV_STAT_VALUES_MAX};
-        if (::ioctl(descriptor(), BTRFS_IOC_GET_DEV_STATS, &errors) == 0 &&
-            std::ranges::any_of(errors.values, [](uint64_t count) { return count > 0; })) {
-            return "has device errors";
-        }
-    }
-    return nullptr;
+        // For a missing device, the kernel gives no path or "<missing disk>".
+        return !device.path.starts_with('/') ||
+               (::ioctl(descriptor(), BTRFS_IOC_GET_DEV_STATS, &errors) == 0 &&
+                std::ranges::any_of(errors.values, [](uint64_t count) { return count > 0; }));
+    });
 }
 
 void Mount::commit() const {

@@ -42,6 +42,9 @@ public:
 
     [[nodiscard]] bool has_simple_quotas() const;
 
+    // Whether a device is missing, or btrfs has counted an error on one.
+    [[nodiscard]] bool has_device_errors() const;
+
     // Why nothing should be written to the volume ("is nearly full"), or null.
     [[nodiscard]] const char* fragility() const;
 

@@ -73,8 +73,16 @@ void Volume::refresh() {
     }
 }
 
+bool Volume::commits_first() const {
+    if (mount() == nullptr || (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
+        return mount() != nullptr;
+    }
+    return (options_.flags & BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND) != 0 &&
+           !mount()->has_device_errors();
+}
+
 void Volume::level_with_disk(bool reload) {
-    if (mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
+    if (commits_first()) {
         mount()->commit_unless_read_only();
         reload = true;
     }
@@ -153,7 +161,7 @@ std::string Volume::caveat(uint32_t reasons) const {
     if ((reasons & (BACKLOG_BTRFS_UNOWNED_FREE | BACKLOG_BTRFS_UNOWNED_NO_CHUNK)) == 0) {
         return "";
     }
-    const bool may_lag = mount() != nullptr && (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) == 0;
+    const bool may_lag = mount() != nullptr && !commits_first();
     return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";
 }
 
@@ -204,6 +212,11 @@ void Volume::announce_conditions() {
              fmt::format("the volume has a log tree: answers are for the last commit, without what "
                          "was fsynced since ({})",
                          mount() != nullptr ? "--sync commits it" : "mounting it replays the log"));
+    if (view_->anchor.format < format_version && view_->anchor.feed == Feed::trees) {
+        reporter().notice(
+            "an earlier release made this index: it answers as it did, without inline data, "
+            "renames or seed devices, until it is refreshed from its volume");
+    }
     announce(BACKLOG_BTRFS_CONDITION_CLEANING,
              "deleted subvolumes are awaiting cleanup: they own nothing, but still hold space");
     announce(BACKLOG_BTRFS_CONDITION_RELOCATING,

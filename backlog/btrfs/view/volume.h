@@ -63,6 +63,7 @@ private:
     [[nodiscard]] const Uuid* uuid() const { return disk_ ? &disk_->superblock().uuid : nullptr; }
     [[nodiscard]] Feed feed() const;
     [[nodiscard]] uint32_t conditions() const;
+    [[nodiscard]] bool commits_first() const;
     void level_with_disk(bool reload);
     [[nodiscard]] std::unique_ptr<View> refresh_past_losses();
     void adopt(std::unique_ptr<View> view);

@@ -63,7 +63,7 @@ enum {
     BACKLOG_BTRFS_OPEN_NO_REFRESH = 1,
     /* Have a mounted volume commit before each refresh, so that the latest writes count. */
     BACKLOG_BTRFS_OPEN_SYNC = 2,
-    /* If the default database lies on the volume itself, use a temporary one in memory. */
+    /* If the default database lies on the volume itself, use a temporary copy in memory. */
     BACKLOG_BTRFS_OPEN_SPARE_VOLUME = 4,
     /*
      * Import a patched kernel's runs, and on a mounted volume have it delete them afterwards. The
@@ -77,7 +77,9 @@ enum {
      * owners, paths and btrfs_damage.h, which lists the losses; all else fails with
      * BACKLOG_DAMAGED.
      */
-    BACKLOG_BTRFS_OPEN_PARTIAL = 16
+    BACKLOG_BTRFS_OPEN_PARTIAL = 16,
+    /* As BACKLOG_BTRFS_OPEN_SYNC, unless a device is missing or has had errors. */
+    BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND = 32
 };
 
 /*
@@ -204,6 +206,15 @@ enum {
     BACKLOG_BTRFS_SUBVOLUME_STALE = 4    /* Too busy to read: the index holds an earlier version. */
 };
 
+typedef enum backlog_btrfs_role {
+    BACKLOG_BTRFS_ROLE_LIVE = 1, /* A copy of nothing. */
+    /* A read-only copy, a received one, or one of Timeshift's, which are writable. */
+    BACKLOG_BTRFS_ROLE_SNAPSHOT = 2,
+    /* Any other writable copy: a container's layer, a root that was rolled back to. */
+    BACKLOG_BTRFS_ROLE_CLONE = 3,
+    BACKLOG_BTRFS_ROLE_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
+} backlog_btrfs_role;
+
 /* A uuid that is all zeros is absent. Times are seconds since 1970, and 0 if unknown. May grow. */
 typedef struct backlog_btrfs_subvolume {
     uint64_t id;
@@ -219,6 +230,7 @@ typedef struct backlog_btrfs_subvolume {
     uint8_t uuid[BACKLOG_BTRFS_UUID_BYTES];
     uint8_t origin_uuid[BACKLOG_BTRFS_UUID_BYTES]; /* What it is a snapshot of. */
     uint8_t received_uuid[BACKLOG_BTRFS_UUID_BYTES];
+    backlog_btrfs_role role;
 } backlog_btrfs_subvolume;
 
 /* Holder ids are 0 up to this count. Deleted subvolumes are not among them. */
@@ -367,7 +379,8 @@ typedef struct backlog_btrfs_freed {
 } backlog_btrfs_freed;
 
 /*
- * Fills `freed` with the bytes that deleting all these subvolumes would free. It deletes nothing.
+ * Fills `freed` with the bytes that deleting all these subvolumes would free, which is nothing of
+ * what lies on a seed device. It deletes nothing.
  * `holders` are holder ids, and may repeat. Each call reads the whole index; btrfs_space.h measures
  * once for many such questions. Fails with BACKLOG_INVALID if an id is no holder's, or the index is
  * fed by the kernel.

@@ -61,6 +61,10 @@ inline bool is_read_only(const backlog_btrfs_subvolume& subvolume) {
     return (subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_READ_ONLY) != 0;
 }
 
+inline bool is_snapshot(const backlog_btrfs_subvolume& subvolume) {
+    return subvolume.role == BACKLOG_BTRFS_ROLE_SNAPSHOT;
+}
+
 // Calls visit(spans, path) for each path of `inode` and the holders that agree on it. The path is
 // null for those in which it is unlinked.
 template <typename Visit>

@@ -54,7 +54,18 @@ typedef struct backlog_redundancy {
     backlog_range range;
     uint32_t stripes;
     uint32_t data_stripes;
+    uint32_t permanent; /* If set, its space stays taken even when nothing holds it. */
 } backlog_redundancy;
+
+/* Data that the index does not know, since it lies inside a block of metadata. */
+typedef struct backlog_inlined {
+    uint64_t block; /* An address where it lies. */
+    uint64_t length;
+    uint64_t inode;
+    uint64_t used; /* Its length in the file. */
+    backlog_holders holders;
+    uint32_t flags; /* BACKLOG_COMPRESSED. */
+} backlog_inlined;
 
 /* What to measure. A null scope, like a zeroed one, is everything. */
 typedef struct backlog_scope {
@@ -73,6 +84,9 @@ typedef struct backlog_scope {
      * as a line and its snapshots do. Null puts all in family 0.
      */
     const uint32_t* families;
+    /* Each of these counts as one more data extent, whatever the ranges. */
+    const backlog_inlined* inlined;
+    size_t inlined_count;
 } backlog_scope;
 
 /* ---- Space by holder ----------------------------------------------------------------------- */
@@ -81,6 +95,7 @@ typedef struct backlog_scope {
 typedef struct backlog_bin {
     backlog_holders holders;
     backlog_amount amount;
+    uint32_t permanent; /* See backlog_redundancy. No drop frees such a bin. */
 } backlog_bin;
 
 typedef struct backlog_usage {
@@ -126,6 +141,33 @@ BACKLOG_API backlog_status backlog_reclaim_in_order(const backlog_space* space,
                                                     const uint32_t* candidates, size_t count,
                                                     uint64_t need, backlog_amount* freed,
                                                     size_t* enough);
+
+/* Holders that can only be dropped together. */
+typedef struct backlog_offer {
+    const uint32_t* holders;
+    uint32_t holder_count;
+    /* Offers of one chain are versions of one thing, so that those which share are neighbours. */
+    uint32_t chain;
+} backlog_offer;
+
+typedef enum backlog_order {
+    /*
+     * As few offers as possible, and among equals the oldest. That is exact if each bin's offers
+     * are neighbours in one chain, and the offers times the choice come to no more than 16 million.
+     * Beyond that it is a good choice, of which no offer is needless.
+     */
+    BACKLOG_ORDER_FEWEST = 0,
+    BACKLOG_ORDER_OLDEST = 1 /* The first offers, until they are enough. */
+} backlog_order;
+
+/*
+ * Chooses among `offers`, which come oldest first and have no holder in common, so that dropping
+ * the choice frees `need` of data plus metadata. Sets each of the `count` bytes of `chosen` to 1 or
+ * 0. If even all offers would not do, chooses all.
+ */
+BACKLOG_API backlog_status backlog_choose(const backlog_space* space, const backlog_offer* offers,
+                                          size_t count, uint64_t need, backlog_order order,
+                                          uint8_t* chosen);
 
 /* ---- Space by file. These count data extents only. ----------------------------------------- */
 
@@ -184,12 +226,19 @@ typedef struct backlog_sharing {
     const backlog_space* space;
 } backlog_sharing;
 
+/* Several holders' copies of an inode. */
+typedef struct backlog_copies {
+    uint64_t inode;
+    backlog_holders holders;
+    uint32_t outlives; /* If set, they have another name, so deleting this one frees nothing. */
+} backlog_copies;
+
 /*
  * Measures `files` as one group. A host that knows where their extents lie passes that as the
  * scope's ranges, and spares a pass over the whole index.
  */
 BACKLOG_API backlog_status backlog_measure_sharing(backlog_index* index, const backlog_scope* scope,
-                                                   const backlog_file* files, size_t count,
+                                                   const backlog_copies* files, size_t count,
                                                    backlog_sharing** sharing);
 
 BACKLOG_API void backlog_sharing_free(backlog_sharing* sharing);

@@ -200,7 +200,10 @@ TEST(Space, FilesAndPinnedEqualACountOfBlocks) {
 
 TEST(Space, SharingEqualsACountOfBlocks) {
     on_aged_volumes([](Aged& volume) {
-        const std::vector<backlog_file> files{{1, 0}, {2, 0}, {2, 5}, {1, 0}};
+        const backlog_holder_span first{0, 1};
+        const backlog_holder_span sixth{5, 6};
+        const std::vector<backlog_copies> files{
+            {1, {&first, 1, 1}}, {2, {&first, 1, 1}}, {2, {&sixth, 1, 1}}, {1, {&first, 1, 1}}};
         const std::set<std::pair<uint32_t, uint64_t>> group{{0, 1}, {0, 2}, {5, 2}};
         const auto sharing = planned<backlog_sharing>(backlog_measure_sharing, volume.index,
                                                       &volume.scope, files.data(), files.size());
@@ -245,7 +248,8 @@ TEST(Space, CompressedAndPreallocatedExtentsCountOnce) {
     volume.write(file, 100, 10, BACKLOG_PREALLOCATED);
     file[103].flags = 0;
     backlog_index* index = volume.indexed();
-    const backlog_file asked{1, 0};
+    const backlog_holder_span holder{0, 1};
+    const backlog_copies asked{1, {&holder, 1, 1}};
     const auto sharing =
         planned<backlog_sharing>(backlog_measure_sharing, index, nullptr, &asked, size_t{1});
     EXPECT_EQ((std::array{sharing->size, sharing->compressed, sharing->preallocated}),

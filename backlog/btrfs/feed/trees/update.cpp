@@ -145,6 +145,12 @@ void describe_volume(const Disk& disk, const Roots& roots, Inventory& inventory)
     inventory.node_bytes = disk.superblock().node_bytes;
     inventory.sector_bytes = disk.superblock().sector_bytes;
     inventory.default_id = roots.default_id;
+    inventory.seed_devices.clear();
+    for (const Device& device : disk.devices().all()) {
+        if (device.superblock().uuid != disk.superblock().uuid) {
+            inventory.seed_devices.push_back(device.superblock().device_id);
+        }
+    }
 }
 
 std::optional<RefreshReport> update_index(Disk& disk, const DatabaseDirectory& directory,

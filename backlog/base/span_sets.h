@@ -1,4 +1,4 @@
-// Interns the sets of holders that one plan meets, and does their algebra span by span. Equal sets
+// Interns the sets of holders that one job meets, and does their algebra span by span. Equal sets
 // have equal ids, and unlike the index's sets these outlive a query.
 #pragma once
 
@@ -10,7 +10,7 @@
 
 #include "base/spans.h"
 
-namespace backlog::plan {
+namespace backlog {
 
 using SetId = uint32_t;
 
@@ -22,7 +22,7 @@ void require_holder(uint32_t id, size_t holder_count);
 // The spans of ids that the host passed, in any order and with repeats.
 Spans spans_of(std::span<const uint32_t> ids, size_t holder_count);
 
-class HolderSets {
+class SpanSets {
 public:
     // `spans` must be normalised.
     SetId intern(SpanView spans);
@@ -30,6 +30,18 @@ public:
     SetId unite(SetId left, SetId right);
     SetId unite(std::span<const SetId> sets);
     SetId subtract(SetId left, SetId right);
+    SetId intersect(SetId left, SetId right);
+
+    // For the sets of one query, each of which is looked at only once.
+    class FromQuery {
+    public:
+        explicit FromQuery(SpanSets& sets) : sets_(sets) {}
+        SetId operator()(const backlog_holder_set* set);
+
+    private:
+        SpanSets& sets_;
+        std::vector<SetId> by_number_;
+    };
 
     // The spans stay where they are for as long as this object lives.
     [[nodiscard]] backlog_holders view(SetId set) const { return sets_[set]; }
@@ -52,4 +64,4 @@ private:
     Spans scratch_;
 };
 
-}  // namespace backlog::plan
+}  // namespace backlog

@@ -1,12 +1,12 @@
 // Set algebra on spans. Its cost follows the spans, never the holders in them.
-#include "plan/holder_sets.h"
+#include "base/span_sets.h"
 
 #include <backlog/backlog.hpp>
 
 #include <algorithm>
 #include <string_view>
 
-namespace backlog::plan {
+namespace backlog {
 
 void require_holder(uint32_t id, size_t holder_count) {
     if (id >= holder_count) {
@@ -25,7 +25,7 @@ Spans spans_of(std::span<const uint32_t> ids, size_t holder_count) {
     return spans;
 }
 
-SetId HolderSets::intern(SpanView wanted) {
+SetId SpanSets::intern(SpanView wanted) {
     if (wanted.empty()) {
         return empty_set;
     }
@@ -48,7 +48,7 @@ SetId HolderSets::intern(SpanView wanted) {
     return id;
 }
 
-void HolderSets::grow() {
+void SpanSets::grow() {
     std::vector<Slot> wider(2 * slots_.size());
     for (const Slot entry : slots_) {
         if (entry.set != empty_set) {
@@ -62,7 +62,7 @@ void HolderSets::grow() {
     slots_ = std::move(wider);
 }
 
-SetId HolderSets::unite(SetId left, SetId right) {
+SetId SpanSets::unite(SetId left, SetId right) {
     if (left == right || right == empty_set) {
         return left;
     }
@@ -73,7 +73,7 @@ SetId HolderSets::unite(SetId left, SetId right) {
     return unite(both);
 }
 
-SetId HolderSets::unite(std::span<const SetId> sets) {
+SetId SpanSets::unite(std::span<const SetId> sets) {
     if (sets.size() == 1) {
         return sets.front();
     }
@@ -85,7 +85,7 @@ SetId HolderSets::unite(std::span<const SetId> sets) {
     return intern(scratch_);
 }
 
-SetId HolderSets::subtract(SetId left, SetId right) {
+SetId SpanSets::subtract(SetId left, SetId right) {
     if (right == empty_set) {
         return left;
     }
@@ -94,4 +94,31 @@ SetId HolderSets::subtract(SetId left, SetId right) {
     return intern(scratch_);
 }
 
-}  // namespace backlog::plan
+SetId SpanSets::intersect(SetId left, SetId right) {
+    if (left == right) {
+        return left;
+    }
+    scratch_.clear();
+    const SpanView others = spans(right);
+    for (const backlog_holder_span span : spans(left)) {
+        auto other = std::ranges::upper_bound(others, span.first, {}, &backlog_holder_span::end);
+        for (; other != others.end() && other->first < span.end; ++other) {
+            scratch_.push_back(
+                {std::max(span.first, other->first), std::min(span.end, other->end)});
+        }
+    }
+    return count_holders(scratch_) == size(left) ? left : intern(scratch_);
+}
+
+SetId SpanSets::FromQuery::operator()(const backlog_holder_set* set) {
+    const uint32_t number = backlog_holder_set_number(set);
+    if (number >= by_number_.size()) {
+        by_number_.resize(number + size_t{1}, empty_set);
+    }
+    if (by_number_[number] == empty_set) {
+        by_number_[number] = sets_.intern(backlog::spans(set));
+    }
+    return by_number_[number];
+}
+
+}  // namespace backlog

@@ -11,6 +11,7 @@
 #include <optional>
 #include <ranges>
 #include <set>
+#include <utility>
 
 namespace backlog::plan {
 namespace {

@@ -22,7 +22,7 @@ struct Market {
     std::vector<backlog_bin> bins;
     std::vector<uint64_t> masks;  // Of each bin's holders.
 
-    Market(Random& random, uint32_t holders, uint32_t chains) {
+    Market(Random& random, uint64_t holders, uint64_t chains) {
         for (uint32_t holder = 0; holder < holders; ++holder) {
             chain_of.push_back(static_cast<uint32_t>(random.below(chains)));
             if (!random.percent(12)) {

@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <mntent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <climits>
@@ -101,19 +100,6 @@ std::string real_path(const std::string& path) {
 std::string parent_path(const std::string& path) {
     const size_t slash = path.rfind('/');
     return slash == std::string::npos ? "." : path.substr(0, slash == 0 ? 1 : slash);
-}
-
-std::vector<MountEntry> read_mount_entries(const char* path) {
-    const auto close = [](FILE* open) { ::endmntent(open); };
-    const std::unique_ptr<FILE, decltype(close)> table(::setmntent(path, "re"));
-    constexpr int line_bytes = 4 * PATH_MAX;
-    std::vector<char> line(line_bytes);
-    std::vector<MountEntry> entries;
-    mntent entry{};
-    while (table && ::getmntent_r(table.get(), &entry, line.data(), line_bytes) != nullptr) {
-        entries.push_back({entry.mnt_fsname, entry.mnt_dir, entry.mnt_type});
-    }
-    return entries;
 }
 
 }  // namespace backlog::btrfs

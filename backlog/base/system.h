@@ -37,13 +37,4 @@ void sync_directory(const std::string& path);
 // "a/b" for "a/b/c", "/" for "/a", and "." for "a".
 [[nodiscard]] std::string parent_path(const std::string& path);
 
-struct MountEntry {
-    std::string source;
-    std::string target;
-    std::string type;
-};
-
-// The first three columns of a file that is laid out like /proc/mounts, or none if it is absent.
-[[nodiscard]] std::vector<MountEntry> read_mount_entries(const char* path);
-
 }  // namespace backlog::btrfs

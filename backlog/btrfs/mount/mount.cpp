@@ -2,6 +2,8 @@
 #include "btrfs/mount/mount.h"
 
 #include "btrfs/disk/format.h"
+#include "btrfs/mount/live_files.h"
+#include "btrfs/mount/mount_table.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -91,9 +93,8 @@ std::optional<Mount> Mount::of_device(const std::string& path) {
         if (!is_among(path, nodes)) {
             continue;
         }
-        for (const MountEntry& entry : read_mount_entries("/proc/self/mounts")) {
-            if (entry.type != "btrfs" || !is_among(entry.source, nodes) ||
-                !path_exists(entry.target)) {
+        for (const MountEntry& entry : list_btrfs_mounts()) {
+            if (!is_among(entry.source, nodes) || !path_exists(entry.target)) {
                 continue;
             }
             // Another mount may cover this one.
@@ -104,6 +105,18 @@ std::optional<Mount> Mount::of_device(const std::string& path) {
         }
     }
     return std::nullopt;
+}
+
+int Mount::id() const {
+    int own = -1;
+    static_cast<void>(file_id_at(descriptor(), "", own));
+    return own;
+}
+
+bool Mount::is_mount_point() const {
+    const std::string own = real_path(path_);
+    int outer = -1;
+    return own == "/" || !file_id_at(AT_FDCWD, parent_path(own).c_str(), outer) || outer != id();
 }
 
 std::vector<Mount::DeviceInfo> Mount::devices() const {

@@ -27,6 +27,10 @@ public:
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] int descriptor() const { return directory_.get(); }
 
+    // The id that /proc/self/mountinfo has for the mount, and whether path() is the top of that.
+    [[nodiscard]] int id() const;
+    [[nodiscard]] bool is_mount_point() const;
+
     // Unique among mounted volumes. A second copy of a volume gets one that is not on its disk.
     [[nodiscard]] const Uuid& kernel_uuid() const { return uuid_; }
 

@@ -1,66 +1,92 @@
-// Reads /proc/self/mountinfo. Mounts of one volume have one device number there, whatever names
-// they were mounted by, so no other mount has to be opened.
+// libmount reads the tables. No mount is opened, so a dead one cannot hold anything up.
 #include "btrfs/mount/mount_table.h"
 
-#include <backlog/backlog.hpp>
-
-#include <fstream>
-#include <map>
-#include <sstream>
+#include <libmount/libmount.h>
+#include <sys/stat.h>
 
 namespace backlog::btrfs {
 namespace {
 
-std::string mount_id_of(int descriptor) {
-    std::ifstream info("/proc/self/fdinfo/" + std::to_string(descriptor));
-    std::string word;
-    while (info >> word && word != "mnt_id:") {
+template <typename Visit>
+void read_table(int (*parse)(libmnt_table*, const char*), const std::string& path, Visit visit) {
+    const std::unique_ptr<libmnt_table, decltype(&mnt_unref_table)> table(mnt_new_table(), mnt_unref_table);
+    const std::unique_ptr<libmnt_iter, decltype(&mnt_free_iter)> at(mnt_new_iter(MNT_ITER_FORWARD), mnt_free_iter);
+    if (!table || !at) {
+        throw std::bad_alloc();
     }
-    return info >> word ? word : std::string();
-}
-
-// The kernel writes blanks and backslashes as \ and three octal digits.
-std::string unescaped(const std::string& field) {
-    std::string text;
-    for (size_t at = 0; at < field.size(); ++at) {
-        if (field[at] == '\\' && at + 3 < field.size()) {
-            text += static_cast<char>(std::strtol(field.substr(at + 1, 3).c_str(), nullptr, 8));
-            at += 3;
-        } else {
-            text += field[at];
+    if (parse(table.get(), path.c_str()) == 0) {
+        for (libmnt_fs* entry = nullptr; mnt_table_next_fs(table.get(), at.get(), &entry) == 0;) {
+            visit(entry);
         }
     }
-    return text;
+}
+
+std::string or_empty(const char* text) {
+    return text != nullptr ? text : "";
 }
 
 }  // namespace
 
-MountTable read_mount_table(const Mount& mount) {
-    constexpr std::string_view option = ",subvolid=";
-    const std::string own_id = mount_id_of(mount.descriptor());
-    std::string own_device;
-    MountTable table;
-    std::map<std::string, std::set<uint64_t>> ids_by_device;
-    std::ifstream lines("/proc/self/mountinfo");
-    for (std::string line; std::getline(lines, line);) {
-        std::string id, parent, device, root, mount_point;
-        std::istringstream(line) >> id >> parent >> device >> root >> mount_point;
-        if (const size_t at = line.find(option, line.rfind(' ')); at != std::string::npos) {
-            ids_by_device[device].insert(std::strtoull(&line[at + option.size()], nullptr, 10));
+std::vector<MountEntry> list_btrfs_mounts(const std::string& process) {
+    std::vector<MountEntry> mounts;
+    read_table(mnt_table_parse_file, "/proc/" + process + "/mountinfo", [&](libmnt_fs* entry) {
+        char* subvolume = nullptr;
+        if (mnt_fs_match_fstype(entry, "btrfs") != 0) {
+            mnt_fs_get_option(entry, "subvolid", &subvolume, nullptr);
+            mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_devno(entry),
+                              subvolume != nullptr ? std::strtoull(subvolume, nullptr, 10) : 0,
+                              or_empty(mnt_fs_get_source(entry)), or_empty(mnt_fs_get_target(entry))});
         }
-        if (id == own_id) {
-            own_device = device;
-            table.mount_point = unescaped(mount_point);
+    });
+    return mounts;
+}
+
+std::vector<std::string> list_swap_files() {
+    std::vector<std::string> paths;
+    read_table(mnt_table_parse_swaps, "/proc/swaps", [&](libmnt_fs* entry) {
+        if (or_empty(mnt_fs_get_swaptype(entry)) == "file") {
+            paths.push_back(or_empty(mnt_fs_get_source(entry)));
+        }
+    });
+    return paths;
+}
+
+MountTable::MountTable(const Mount& mount) : all(list_btrfs_mounts()) {
+    const auto found = std::ranges::find(all, mount.id(), &MountEntry::id);
+    if (found == all.end()) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    "cannot tell which subvolumes are mounted: /proc/self/mountinfo does not list " +
+                        mount.path() + "; mount /proc, or run this outside the chroot");
+    }
+    own = *found;
+    std::erase_if(all, [&](const MountEntry& entry) { return entry.volume != own.volume; });
+}
+
+std::set<uint64_t> MountTable::mounted_subvolumes() const {
+    std::set<uint64_t> ids;
+    for (const MountEntry& entry : all) {
+        ids.insert(entry.subvolume);
+    }
+    // A process is shown the mounts of its namespace that lie under its root.
+    std::set<std::tuple<ino_t, dev_t, ino_t>> seen;
+    for (const std::string& process : list_directory("/proc")) {
+        if (std::isdigit(process[0] & 0xff) == 0) {
+            continue;
+        }
+        struct stat space {};
+        struct stat root {};
+        if (::stat(("/proc/" + process + "/ns/mnt").c_str(), &space) == 0 &&
+            ::stat(("/proc/" + process + "/root").c_str(), &root) == 0 &&
+            !seen.emplace(space.st_ino, root.st_dev, root.st_ino).second) {
+            continue;
+        }
+        for (const MountEntry& entry : list_btrfs_mounts(process)) {
+            if (entry.volume == own.volume) {
+                ids.insert(entry.subvolume);
+            }
         }
     }
-    table.subvolume_ids = ids_by_device[own_device];
-    if (table.subvolume_ids.empty()) {
-        throw Error(
-            BACKLOG_NOT_FOUND,
-            "cannot tell which subvolumes are mounted: /proc/self/mountinfo does not list " +
-                mount.path() + "; mount /proc, or run this outside the chroot");
-    }
-    return table;
+    return ids;
 }
 
 }  // namespace backlog::btrfs

@@ -1,6 +1,8 @@
 // A name that could mean two subvolumes is refused, since the next step may be to delete one.
 #include "btrfs/view/subvolumes.h"
 
+#include "btrfs/view/roles.h"
+
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <charconv>
@@ -49,6 +51,7 @@ std::vector<backlog_btrfs_subvolume> describe_subvolumes(const View& view) {
     for (uint32_t holder = 0; holder < view.by_holder.size(); ++holder) {
         described.push_back(describe(*view.by_holder[holder], holder, view.inventory.default_id));
     }
+    assign_roles(described);
     return described;
 }
 
@@ -82,7 +85,7 @@ const backlog_btrfs_subvolume& find_subvolume(std::span<const backlog_btrfs_subv
     }
     if (id && !numeric) {
         throw Error(BACKLOG_NOT_FOUND,
-                    fmt::format("subvolume {} is newer than the index; refresh with --sync", name));
+                    fmt::format("subvolume {} is newer than the last commit that is indexed", name));
     }
     // `btrfs subvolume list` leaves the mounted subvolume out of the paths below it.
     const std::string ending = fmt::format("/{}", path);

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] const std::string& source_path() const { return source_path_; }
     [[nodiscard]] const View& view() const { return *view_; }
     [[nodiscard]] const Reporter& reporter() const { return options_.reporter; }
+    [[nodiscard]] Tree tree(uint32_t holder) const {
+        return {*view_->catalog, view_->by_holder[holder]->root.tree};
+    }
     // As Paths::find().
     [[nodiscard]] std::vector<Naming> find_paths(uint64_t inode, SpanView holders, bool all_names);
     [[nodiscard]] const DatabaseDirectory& directory() const { return keeper_->directory(); }

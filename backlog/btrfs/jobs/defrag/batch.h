@@ -4,7 +4,7 @@
 // in any other way it can waste work, but cannot change content.
 #pragma once
 
-#include "btrfs/jobs/defrag/live_files.h"
+#include "btrfs/mount/live_files.h"
 
 namespace backlog::btrfs::defrag {
 

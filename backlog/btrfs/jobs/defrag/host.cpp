@@ -2,7 +2,7 @@
 #include "btrfs/jobs/defrag/host.h"
 
 #include "btrfs/jobs/defrag/room.h"
-#include "btrfs/jobs/defrag/swap_files.h"
+#include "btrfs/mount/swap_files.h"
 
 #include <unordered_set>
 

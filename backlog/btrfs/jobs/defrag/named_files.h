@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "btrfs/jobs/defrag/live_files.h"
+#include "btrfs/mount/live_files.h"
 
 #include <span>
 

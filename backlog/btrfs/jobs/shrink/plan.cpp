@@ -2,7 +2,7 @@
 #include "btrfs/jobs/shrink/estimate.h"
 #include "btrfs/jobs/shrink/intent.h"
 #include "btrfs/jobs/shrink/survey.h"
-#include "btrfs/jobs/space/measure.h"
+#include "btrfs/view/space.h"
 
 #include <backlog/btrfs_shrink.h>
 #include <fmt/core.h>

@@ -3,7 +3,7 @@
 
 #include "btrfs/disk/roots.h"
 #include "btrfs/disk/tree_reader.h"
-#include "btrfs/jobs/defrag/swap_files.h"
+#include "btrfs/mount/swap_files.h"
 
 #include <backlog/plan.hpp>
 
@@ -74,8 +74,8 @@ void Survey::read_block_groups(Disk& disk) {
 }
 
 void Survey::find_swap(const Mount& mount) {
-    defrag::LiveFiles files(mount);
-    for (const defrag::FileId& file : defrag::active_swap_files(mount)) {
+    LiveFiles files(mount);
+    for (const FileId& file : active_swap_files(mount)) {
         for (const backlog_mapping& mapping : files.describe(file).mappings) {
             if (const Chunk* chunk = chunks_.find(mapping.start)) {
                 pinned_.insert(chunk->start);

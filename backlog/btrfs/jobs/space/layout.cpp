@@ -1,6 +1,6 @@
 // Cuts the chunks into cells, and notes who holds most of each. Memory follows the cells.
-#include "btrfs/jobs/space/families.h"
-#include "btrfs/jobs/space/measure.h"
+#include "btrfs/view/families.h"
+#include "btrfs/view/space.h"
 
 #include <array>
 #include <bit>

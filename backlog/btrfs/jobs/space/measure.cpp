@@ -1,7 +1,7 @@
 // Space by subvolume, sharing and pinned space. The accounting itself is plan.h's.
-#include "btrfs/jobs/space/measure.h"
+#include "btrfs/view/space.h"
 
-#include "btrfs/jobs/space/families.h"
+#include "btrfs/view/families.h"
 
 namespace backlog::btrfs {
 namespace {

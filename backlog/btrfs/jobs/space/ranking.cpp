@@ -2,9 +2,9 @@
 //
 // Each extent is charged once to every path that holds it, and once to every directory above those.
 // It is exclusive to the deepest node that they all lie under, and to that node's ancestors.
-#include "btrfs/jobs/space/families.h"
-#include "btrfs/jobs/space/measure.h"
-#include "btrfs/jobs/space/paths.h"
+#include "btrfs/view/families.h"
+#include "btrfs/view/space.h"
+#include "btrfs/view/path_text.h"
 
 #include <cstring>
 #include <deque>

@@ -1,9 +1,9 @@
 // Finds the files at or under some paths. It asks the index and not the kernel, since the index
 // also knows deleted files, and is the commit that will be measured.
-#include "btrfs/jobs/space/families.h"
-#include "btrfs/jobs/space/locate.h"
-#include "btrfs/jobs/space/measure.h"
-#include "btrfs/jobs/space/paths.h"
+#include "btrfs/view/families.h"
+#include "btrfs/view/locate.h"
+#include "btrfs/view/space.h"
+#include "btrfs/view/path_text.h"
 
 #include <fmt/core.h>
 

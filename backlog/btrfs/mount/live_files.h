@@ -10,7 +10,7 @@
 
 #include <compare>
 
-namespace backlog::btrfs::defrag {
+namespace backlog::btrfs {
 
 struct FileId {
     uint64_t subvolume = 0;
@@ -67,4 +67,4 @@ private:
     std::vector<uint64_t> buffer_;
 };
 
-}  // namespace backlog::btrfs::defrag
+}  // namespace backlog::btrfs

@@ -7,7 +7,17 @@
 
 namespace backlog::btrfs {
 
-// With raw sizes from the volume's chunks. `visitor` may be null.
+// Everything on the volume, with each chunk's copies and parity. What lies on a seed is permanent.
+class VolumeScope : public backlog_scope {
+public:
+    explicit VolumeScope(const Volume& volume);
+    VolumeScope(const VolumeScope&) = delete;
+
+private:
+    std::vector<backlog_redundancy> chunks_;
+};
+
+// `visitor` may be null.
 Planned<backlog_space> measure_space(const Volume& volume, backlog_extent_visitor visitor = nullptr,
                                      void* context = nullptr);
 

@@ -1,6 +1,6 @@
 // Decides which snapshots may be proposed for deletion. In doubt, a snapshot is spared.
-#include "btrfs/jobs/space/families.h"
-#include "btrfs/jobs/space/measure.h"
+#include "btrfs/view/families.h"
+#include "btrfs/view/space.h"
 #include "btrfs/mount/mount_table.h"
 
 #include <map>

@@ -1,9 +1,11 @@
 // Locates paths. A mount supplies only subvolume ids and inode numbers: names come from the index,
 // so it does not matter which subvolume or directory is mounted where.
-#include "btrfs/jobs/space/locate.h"
+#include "btrfs/view/locate.h"
 
-#include "btrfs/jobs/space/paths.h"
+#include "base/arguments.h"
+#include "btrfs/view/path_text.h"
 
+#include <backlog/plan.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <filesystem>
@@ -30,7 +32,7 @@ Location from_top_level(const Volume& volume, const std::string& name) {
             location = {subvolume.holder, tidy(path.substr(longest))};
         }
     }
-    location.entry = tree_of(volume, location.holder).resolve(location.path);
+    location.entry = volume.tree(location.holder).resolve(location.path);
     return location;
 }
 
@@ -46,11 +48,18 @@ std::optional<Location> of_directory(const Volume& volume, const Mount& director
     if (found == all.end()) {
         return std::nullopt;
     }
-    const std::optional<std::string> path = tree_of(volume, found->holder).path(status.st_ino);
+    const std::optional<std::string> path = volume.tree(found->holder).path(status.st_ino);
     if (!path) {
         return std::nullopt;
     }
     return Location{found->holder, *path, Entry{.inode = status.st_ino, .is_directory = true}};
+}
+
+// Whether `path` is one of the file's names within its subvolume.
+bool has_path(Volume& volume, backlog_file file, const std::string& path) {
+    const backlog_holder_span holder{file.holder, file.holder + 1};
+    return std::ranges::count(volume.find_paths(file.inode, {&holder, 1}, true).front().paths,
+                              path) != 0;
 }
 
 // Goes down from a directory that the index knows, by the `rest` of `local`.
@@ -62,7 +71,7 @@ Location descend(Volume& volume, const Location& from, const std::string& rest,
     if (exists && has_path(volume, {status.st_ino, location.holder}, location.path)) {
         location.entry = Entry{.inode = status.st_ino, .is_directory = S_ISDIR(status.st_mode)};
     } else {
-        location.entry = tree_of(volume, location.holder).resolve(location.path);
+        location.entry = volume.tree(location.holder).resolve(location.path);
         location.too_new = exists;
     }
     return location;
@@ -88,9 +97,7 @@ std::optional<Location> in_mount(Volume& volume, const fs::path& local) {
     }
 }
 
-}  // namespace
-
-Location locate(Volume& volume, const std::string& name) {
+Location in_subvolume(Volume& volume, const std::string& name) {
     require(!name.empty(), "a path is empty; write . for the current directory");
     if (volume.mount() == nullptr) {
         return from_top_level(volume, name);
@@ -120,6 +127,22 @@ Location locate(Volume& volume, const std::string& name) {
                                 name, volume.mount()->path()));
     }
     return *mounted;
+}
+
+}  // namespace
+
+Location locate(Volume& volume, const std::string& name) {
+    Location location = in_subvolume(volume, name);
+    const std::string top = volume.subvolumes()[location.holder].path;
+    location.whole = location.path.empty() ? top : join_path(top, location.path);
+    return location;
+}
+
+std::optional<Location> locate_source(Volume& volume) {
+    if (volume.mount() == nullptr || volume.mount()->is_mount_point()) {
+        return std::nullopt;
+    }
+    return locate(volume, volume.mount()->path());
 }
 
 }  // namespace backlog::btrfs

@@ -1,5 +1,5 @@
 // Asks the kernel for files: by tree search for what they hold, and by handle to open them.
-#include "btrfs/jobs/defrag/live_files.h"
+#include "btrfs/mount/live_files.h"
 
 #include "btrfs/disk/format.h"
 
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-namespace backlog::btrfs::defrag {
+namespace backlog::btrfs {
 namespace {
 
 constexpr size_t search_bytes = 2 * node_bytes_max;
@@ -207,4 +207,4 @@ Descriptor LiveFiles::make_temporary(bool has_checksums, uint8_t compression,
     return file;
 }
 
-}  // namespace backlog::btrfs::defrag
+}  // namespace backlog::btrfs

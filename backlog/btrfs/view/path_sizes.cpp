@@ -1,0 +1,217 @@
+// Names are placed once for all holders, within their subvolumes. Only the paths that an extent is
+// counted at become nodes under a leader, so a thousand clones of a file cost one.
+#include "btrfs/view/path_sizes.h"
+
+#include "btrfs/view/directories.h"
+#include "btrfs/view/path_text.h"
+
+#include <map>
+
+namespace backlog::btrfs {
+namespace {
+
+using NodeId = PathTree::Id;
+
+// Whom each holder's files stand under.
+class Standing {
+public:
+    Standing(const Families& families, const std::optional<Location>& focus)
+        : families_(families), in_focus_(families.all.size()) {
+        std::vector<uint32_t> leaders = families.branches.labels();
+        if (focus) {
+            for (const Subvolume& subvolume : families.all) {
+                in_focus_[subvolume.holder] =
+                    subvolume.holder == focus->holder || is_within(subvolume.path, focus->whole);
+            }
+            std::map<uint32_t, uint32_t> stand_ins;
+            const std::vector<uint32_t> by_age = oldest_first(families.all);
+            for (auto holder = by_age.rbegin(); holder != by_age.rend(); ++holder) {
+                if (in_focus_[*holder] && !in_focus_[leaders[*holder]]) {
+                    leaders[*holder] = stand_ins.try_emplace(leaders[*holder], *holder).first->second;
+                }
+            }
+        }
+        branches = Partition(std::move(leaders));
+    }
+
+    struct Presence {
+        uint32_t leader = no_holder;
+        bool is_live = false;  // Whether the set has the true leader of any branch.
+    };
+
+    Presence of(SetId set, const SpanSets& sets) {
+        known_.resize(std::max<size_t>(known_.size(), set + size_t{1}));
+        Presence& presence = known_[set];
+        if (presence.leader == no_holder) {
+            const auto order = [&](uint32_t leader) {
+                return std::tuple(!in_focus_[leader], age_of(families_.all[leader]));
+            };
+            presence.leader = branches[sets.spans(set).front().first];
+            branches.for_each_run(sets.spans(set), [&](uint32_t leader, backlog_holder_span run) {
+                presence.leader = std::ranges::min(presence.leader, leader, {}, order);
+                presence.is_live = presence.is_live || (run.first <= leader && leader < run.end &&
+                                                        families_.branches[leader] == leader);
+            });
+        }
+        return presence;
+    }
+
+    Partition branches;
+
+private:
+    const Families& families_;
+    std::vector<bool> in_focus_;
+    std::vector<Presence> known_;
+};
+
+class PathCounter {
+public:
+    PathCounter(const Volume& volume, const std::optional<Location>& focus, PathTree& tree)
+        : volume_(volume),
+          tree_(tree),
+          families_(volume),
+          standing_(families_, focus),
+          knows_files_(volume.tree(0).inode(top_directory).has_value()) {}
+
+    void run() {
+        for (const auto& [file, holders] : place_names()) {
+            name_use(file.inode, holders);
+            count_extent(file.block, file.length);
+        }
+        SpanSets::FromQuery interned(sets_);
+        backlog_answer open{.length = 0};
+        std::vector<SetId> windows;
+        // An inode's windows are named together, so that an extent which a clone has partly
+        // overwritten still stands under the clone's origin.
+        const auto close = [&](const backlog_answer& next) {
+            if (!windows.empty() && (next.start != open.start || next.inode != open.inode)) {
+                name_use(open.inode, sets_.unite(windows));
+                windows.clear();
+                if (next.start != open.start) {
+                    count_extent(open.start, open.length);
+                }
+            }
+            open = next;
+        };
+        query(volume_.view().index.get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
+            if ((answer.flags & BACKLOG_METADATA) == 0) {
+                close(answer);
+                windows.push_back(interned(answer.holders));
+            }
+        });
+        close({.start = ~open.start});
+    }
+
+private:
+    // A directory within subvolumes, and its node under the leader that it was last wanted for.
+    struct Folder {
+        Bytes name;
+        uint32_t parent = 0;
+        uint32_t leader = no_holder;
+        NodeId node = PathTree::top;
+    };
+
+    struct File {
+        Bytes name;
+        uint32_t folder;
+        SetId holders;
+        SetId named;  // Those that have it under this very name.
+    };
+
+    std::vector<Held<SmallFile>> place_names() {
+        const Spans all{{0, static_cast<uint32_t>(families_.all.size())}};
+        Directories directories(volume_, families_, standing_.branches, all, sets_, tree_.text());
+        directories.walk(sets_.intern(all), Directories::Naming::latest, uint32_t{0},
+                         [&](uint32_t folder, const Directories::Entry& entry, SetId holders) {
+                             if (!entry.may_be_directory || !knows_files_) {
+                                 files_.add(entry.inode, sets_.spans(holders),
+                                            {entry.name, folder, holders, entry.holders});
+                             }
+                             if (entry.may_be_directory) {
+                                 folders_.push_back({entry.name, folder});
+                             }
+                             return std::optional(static_cast<uint32_t>(folders_.size() - 1));
+                         });
+        files_.seal();
+        return directories.small_files();
+    }
+
+    NodeId node_of(uint32_t folder, uint32_t leader) {
+        climbed_.clear();
+        for (; folder != 0 && folders_[folder].leader != leader; folder = folders_[folder].parent) {
+            climbed_.push_back(folder);
+        }
+        NodeId node = folders_[folder].node;
+        if (folder == 0) {
+            const auto [found, is_new] = tops_.try_emplace(leader);
+            node = found->second = is_new ? tree_.directory(families_.all[leader].path) : found->second;
+        }
+        for (auto inner = climbed_.rbegin(); inner != climbed_.rend(); ++inner) {
+            folders_[*inner].leader = leader;
+            node = folders_[*inner].node = tree_.child(node, folders_[*inner].name, true);
+        }
+        return node;
+    }
+
+    void name_use(uint64_t inode, SetId holders) {
+        SetId nameless = holders;
+        files_.search(inode, sets_.spans(holders), [&](const File& file) {
+            if (const SetId both = sets_.intersect(holders, file.holders); both != empty_set) {
+                nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
+                add_path(file, both);
+            }
+        });
+        if (nameless != empty_set) {
+            const std::string name = "(unlinked inode " + std::to_string(inode) + ")";
+            add_path({tree_.keep(name), 0, nameless, nameless}, nameless);
+        }
+    }
+
+    void add_path(const File& file, SetId holders) {
+        const auto [leader, is_live] = standing_.of(holders, sets_);
+        const NodeId node = tree_.child(node_of(file.folder, leader), file.name, false);
+        paths_.push_back(node);
+        if (is_live) {
+            live_paths_.push_back(node);
+        }
+        // A file that was emptied holds no extent in its leader, but is still there.
+        if (is_live || contains(sets_.spans(file.named), leader)) {
+            tree_.set_present(node);
+        }
+    }
+
+    void count_extent(uint64_t address, uint64_t length) {
+        volume_.reporter().progress("measuring", tree_.size(), 0);
+        const Chunk* chunk = volume_.view().chunks->find(address);
+        // Deleting snapshots frees nothing that lives on under another name.
+        const bool lives_on = knows_files_ && !live_paths_.empty();
+        tree_.count(paths_, lives_on ? paths_ : live_paths_, length,
+                    chunk == nullptr ? length : length * chunk->stripes.size() / chunk->data_cells());
+        paths_.clear();
+        live_paths_.clear();
+    }
+
+    const Volume& volume_;
+    PathTree& tree_;
+    Families families_;
+    Standing standing_;
+    bool knows_files_;  // A catalog of format 1 knows only names.
+    SpanSets sets_;
+    std::vector<Folder> folders_{1};
+    SetTable<File> files_;  // By inode.
+    std::unordered_map<uint32_t, NodeId> tops_;
+    std::vector<uint32_t> climbed_;
+    std::vector<NodeId> paths_;  // Of the extent at hand.
+    std::vector<NodeId> live_paths_;
+};
+
+}  // namespace
+
+std::unique_ptr<PathTree> measure_paths(const Volume& volume, const std::optional<Location>& focus) {
+    auto tree = std::make_unique<PathTree>();
+    PathCounter(volume, focus, *tree).run();
+    tree->finish();
+    return tree;
+}
+
+}  // namespace backlog::btrfs

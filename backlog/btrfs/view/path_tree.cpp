@@ -1,0 +1,157 @@
+// Until finish(), a node's sizes are only its own term in the sums of the nodes above it. A term
+// may be negative, and wraps.
+#include "btrfs/view/path_tree.h"
+
+#include "btrfs/view/path_text.h"
+
+#include <numeric>
+
+namespace backlog::btrfs {
+namespace {
+
+auto name_order(const PathTree::Node& node) {
+    return std::pair(node.name, node.is_directory);
+}
+
+}  // namespace
+
+size_t PathTree::ByName::operator()(Id node) const {
+    const Node& own = (*nodes)[node];
+    return std::hash<Bytes>()(own.name) + own.parent * size_t{0x9e3779b97f4a7c15};
+}
+
+bool PathTree::ByName::operator()(Id one, Id other) const {
+    const Node& left = (*nodes)[one];
+    const Node& right = (*nodes)[other];
+    return left.parent == right.parent && name_order(left) == name_order(right);
+}
+
+PathTree::PathTree() : by_name_(0, ByName{&nodes_}, ByName{&nodes_}) {}
+
+Bytes PathTree::keep(Bytes name) {
+    auto* kept = static_cast<char*>(text_.allocate(name.size(), 1));
+    return {kept, std::ranges::copy(name, kept).out};
+}
+
+PathTree::Id PathTree::child(Id parent, Bytes name, bool is_directory) {
+    nodes_.push_back({name, parent, is_directory});
+    const auto [found, is_new] = by_name_.insert(static_cast<Id>(nodes_.size() - 1));
+    if (!is_new) {
+        nodes_.pop_back();
+    }
+    return *found;
+}
+
+PathTree::Id PathTree::directory(Bytes path) {
+    Id node = top;
+    while (!path.empty()) {
+        node = child(node, keep(take_name(path)), true);
+    }
+    return node;
+}
+
+// Calls add(sizes, 1) at each file, and add(sizes, -1) wherever the ways up from two of them meet.
+// Returns the highest such node, under which they all lie.
+template <typename Add>
+PathTree::Id PathTree::add_once(std::span<const Id> files, Add add) {
+    Id common = files.front();
+    add(nodes_[common].sizes, 1);
+    if (files.size() == 1) {
+        return common;
+    }
+    marks_.resize(nodes_.size());
+    marks_[top] = ++mark_;
+    const auto climb = [&](Id node) {
+        while (std::exchange(marks_[node], mark_) != mark_) {
+            node = nodes_[node].parent;
+        }
+        return node;
+    };
+    climb(common);
+    for (const Id file : files.subspan(1)) {
+        const Id met = climb(file);
+        add(nodes_[file].sizes, 1);
+        add(nodes_[met].sizes, UINT64_MAX);
+        // A meeting off the first file's way lies below an earlier one, and so has a greater id.
+        common = std::min(common, met);
+    }
+    return common;
+}
+
+void PathTree::count(std::span<const Id> files, std::span<const Id> live, uint64_t length,
+                     uint64_t raw_length) {
+    const Id common = add_once(files, [&](Sizes& sizes, uint64_t sign) {
+        sizes.size += sign * length;
+        sizes.raw_size += sign * raw_length;
+    });
+    nodes_[common].sizes.exclusive += length;
+    if (!live.empty()) {
+        add_once(live, [&](Sizes& sizes, uint64_t sign) { sizes.live += sign * length; });
+    }
+}
+
+void PathTree::finish() {
+    by_name_ = decltype(by_name_)(0, ByName{&nodes_}, ByName{&nodes_});
+    marks_ = {};
+    first_children_.assign(nodes_.size() + 1, 0);
+    for (size_t node = nodes_.size() - 1; node != top; --node) {
+        const Sizes& own = nodes_[node].sizes;
+        Sizes& sum = nodes_[nodes_[node].parent].sizes;
+        sum = {sum.size + own.size, sum.raw_size + own.raw_size, sum.exclusive + own.exclusive,
+               sum.live + own.live};
+        ++first_children_[nodes_[node].parent];
+    }
+    std::partial_sum(first_children_.begin(), first_children_.end(), first_children_.begin());
+    children_.resize(nodes_.size() - 1);
+    for (auto node = static_cast<Id>(nodes_.size() - 1); node != top; --node) {
+        children_[--first_children_[nodes_[node].parent]] = node;
+    }
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+        std::ranges::sort(children_.begin() + first_children_[node],
+                          children_.begin() + first_children_[node + 1], {},
+                          [&](Id each) { return name_order(nodes_[each]); });
+    }
+}
+
+std::span<const PathTree::Id> PathTree::children(Id node) const {
+    return {children_.data() + first_children_[node], children_.data() + first_children_[node + 1]};
+}
+
+std::optional<PathTree::Id> PathTree::find(Bytes path, bool is_directory) const {
+    Id node = top;
+    while (!path.empty()) {
+        const Bytes name = take_name(path);
+        const auto found =
+            std::ranges::equal_range(children(node), std::pair(name, is_directory || !path.empty()), {},
+                                     [&](Id each) { return name_order(nodes_[each]); });
+        if (found.empty()) {
+            return std::nullopt;
+        }
+        node = found.front();
+    }
+    return node;
+}
+
+std::string PathTree::path(Id node) const {
+    std::string backwards;
+    for (; node != top; node = nodes_[node].parent) {
+        backwards.append(nodes_[node].name.rbegin(), nodes_[node].name.rend());
+        backwards += nodes_[node].parent != top ? "/" : "";
+    }
+    // Only a damaged volume has such a name, and it would cut a C string short.
+    std::ranges::replace(backwards, '\0', '?');
+    return {backwards.rbegin(), backwards.rend()};
+}
+
+std::vector<PathTree::Id> PathTree::subtree(Id node) const {
+    std::vector<Id> order;
+    for (std::vector<Id> stack{node}; !stack.empty();) {
+        order.push_back(stack.back());
+        stack.pop_back();
+        const std::span<const Id> inside = children(order.back());
+        stack.insert(stack.end(), inside.rbegin(), inside.rend());
+    }
+    return order;
+}
+
+}  // namespace backlog::btrfs

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <backlog/backlog.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 
@@ -46,6 +47,12 @@ std::span<const Option> common_options() {
     return all;
 }
 
+std::vector<const char*> c_strings(const std::vector<std::string>& words) {
+    std::vector<const char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), &std::string::c_str);
+    return pointers;
+}
+
 void refuse(const std::string& message) {
     throw Error(BACKLOG_INVALID, message);
 }
@@ -61,12 +68,7 @@ std::optional<std::string> Arguments::value(std::string_view option) const {
 }
 
 std::optional<uint64_t> Arguments::number(std::string_view option) const {
-    try {
-        return has(option) ? std::optional(support::parse_number(values(option).back()))
-                           : std::nullopt;
-    } catch (const Error& error) {
-        refuse(fmt::format("{}: {}", option, error.what()));
-    }
+    return parsed(option, support::parse_number);
 }
 
 Format Arguments::format() const {

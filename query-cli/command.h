@@ -3,6 +3,8 @@
 // The parser, the help, the man page and the completions all follow from the declaration.
 #pragma once
 
+#include <backlog/backlog.hpp>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -30,7 +32,16 @@ struct Arguments {
     [[nodiscard]] const std::vector<std::string>& values(std::string_view option) const;
     [[nodiscard]] bool has(std::string_view option) const { return !values(option).empty(); }
     [[nodiscard]] std::optional<std::string> value(std::string_view option) const;
-    // Takes suffixes and hex, and names the option if the number is malformed.
+    // Gives parse(value), and names the option if that fails.
+    template <typename Parse>
+    [[nodiscard]] auto parsed(std::string_view option, Parse parse) const {
+        try {
+            return has(option) ? std::optional(parse(values(option).back())) : std::nullopt;
+        } catch (const Error& error) {
+            throw Error(error.status(), std::string(option) + ": " + error.what());
+        }
+    }
+    // Takes suffixes and hex.
     [[nodiscard]] std::optional<uint64_t> number(std::string_view option) const;
     [[nodiscard]] Format format() const;
 };
@@ -53,6 +64,9 @@ std::span<const Command> commands();
 
 // Every command takes these.
 std::span<const Option> common_options();
+
+// For a C call. They borrow from `words`.
+std::vector<const char*> c_strings(const std::vector<std::string>& words);
 
 // Throws the error for arguments that make no sense together.
 [[noreturn]] void refuse(const std::string& message);

@@ -91,7 +91,8 @@ Arguments parse_arguments(const Command& command, Words words) {
     parser.set_help_flag();
     parser.allow_extras();
     for (const Option& option : options) {
-        const std::string name(option.name);
+        const std::string name =
+            fmt::format("{}{}{}", option.letter, option.letter.empty() ? "" : ",", option.name);
         (option.value.empty() ? parser.add_flag(name)->disable_flag_override()
                               : parser.add_option(name))
             ->take_all();

@@ -4,109 +4,145 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <filesystem>
+#include <ctime>
+#include <set>
+#include <sstream>
 
 #include "query-cli/output/folding.h"
 #include "query-cli/output/streams.h"
+#include "support/numbers.h"
+#include "support/text.h"
 
 namespace backlog::cli {
 namespace {
 
-std::string shell_word(std::string_view text) {
-    if (std::ranges::all_of(text, [](unsigned char byte) {
-            return std::isalnum(byte) != 0 ||
-                   std::string_view("/._-@").find(byte) != std::string_view::npos;
-        })) {
-        return std::string(text);
-    }
-    std::string word = "'";
-    for (const char byte : text) {
-        word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
-    }
-    return word + "'";
-}
+struct Reason {
+    uint32_t flag;
+    std::string_view phrase;
+    std::string_view remedy;
+};
 
-// " 3 4" for FOLDER/3/snapshot and FOLDER/4/snapshot, if FOLDER's name ends in "snapshots".
-// Empty unless all are so, in one folder: each of snapper's configurations counts for itself.
-std::string snapper_numbers(const backlog_btrfs* volume, std::span<const uint32_t> holders) {
-    std::string numbers;
-    std::filesystem::path folder;
-    for (const uint32_t holder : holders) {
-        const std::filesystem::path path = backlog_btrfs_subvolume_of(volume, holder)->path;
-        const std::string number = path.parent_path().filename();
-        const std::filesystem::path here = path.parent_path().parent_path();
-        if (path.filename() != "snapshot" || !here.native().ends_with("snapshots") ||
-            number.find_first_not_of("0123456789") != std::string::npos ||
-            (!numbers.empty() && here != folder)) {
-            return "";
+constexpr std::array<Reason, 13> spared_reasons{{
+    {BACKLOG_BTRFS_SPARED_WRITABLE, "writable"},
+    {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
+    {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
+    {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
+    {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received", " The next incremental backup builds on it."},
+    {BACKLOG_BTRFS_SPARED_PARENT, "has subvolumes in it"},
+    {BACKLOG_BTRFS_SPARED_KEPT, "kept by --keep"},
+    {BACKLOG_BTRFS_SPARED_LAST, "kept by --keep-last"},
+    {BACKLOG_BTRFS_SPARED_RECENT, "newer than --older-than"},
+    {BACKLOG_BTRFS_SPARED_IMPORTANT, "important", " --allow important lifts this."},
+    {BACKLOG_BTRFS_SPARED_NEWEST, "the newest", " The next incremental backup may build on it; --allow newest lifts this."},
+    {BACKLOG_BTRFS_SPARED_COMPANION, "deleted only with a spared one"},
+    {BACKLOG_BTRFS_SPARED_ELSEWHERE, "outside --of"},
+}};
+
+constexpr std::array rule_options{
+    Option{"--of", "SUBVOLUME", "Propose only its snapshots, or those in a directory. May be repeated.", true},
+    Option{"--keep", "PATTERN",
+           "Spare the snapshots whose id, path or any part of the path matches, as in '*weekly*'. May be repeated.",
+           true},
+    Option{"--keep-last", "N", "Spare the newest N snapshots of each source in each directory."},
+    Option{"--older-than", "AGE", "Propose only snapshots that are this old, such as 30d, 6months or 2026-01-31."},
+    Option{"--allow", "LIST", "Do not spare these: newest, important, or newest,important.", true},
+    Option{"--order", "fewest|oldest",
+           "fewest (the default) proposes as few snapshots as will do, and among equals the oldest. "
+           "oldest takes them in turn."},
+};
+
+uint32_t parse_allowed(std::string list) {
+    std::ranges::replace_if(list, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
+    uint32_t flags = 0;
+    std::istringstream words(support::lower_case(list));
+    for (std::string word; words >> word;) {
+        if (word != "newest" && word != "important") {
+            refuse(fmt::format("--allow takes newest and important, not {}", support::in_quotes(word)));
         }
-        folder = here;
-        numbers += ' ' + number;
+        flags |= word == "newest" ? BACKLOG_BTRFS_SPARED_NEWEST : BACKLOG_BTRFS_SPARED_IMPORTANT;
     }
-    return numbers;
+    return flags;
 }
 
 }  // namespace
 
 std::string_view why_spared(uint32_t reasons) {
-    static constexpr std::array<std::pair<uint32_t, std::string_view>, 6> phrases{{
-        {BACKLOG_BTRFS_SPARED_WRITABLE, "writable"},
-        {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
-        {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
-        {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received"},
-        {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
-        {BACKLOG_BTRFS_SPARED_PARENT, "has subvolumes in it"},
-    }};
-    for (const auto& [flag, phrase] : phrases) {
-        if ((reasons & flag) != 0) {
-            return phrase;
-        }
-    }
-    return "";
+    return std::ranges::find_if(spared_reasons, [&](const Reason& each) { return (reasons & each.flag) != 0; })->phrase;
 }
 
-Deletions::Deletions(backlog_btrfs* volume)
+std::vector<Option> Rules::after(std::vector<Option> own) {
+    own.insert(own.end(), rule_options.begin(), rule_options.end());
+    return own;
+}
+
+std::string_view Rules::first_given(const Arguments& arguments) {
+    const auto* given = std::ranges::find_if(rule_options, [&](const Option& each) { return arguments.has(each.name); });
+    return given != rule_options.end() ? given->name : "";
+}
+
+Rules::Rules(const Arguments& arguments)
+    : order(arguments.value("--order") == "oldest" ? BACKLOG_ORDER_OLDEST : BACKLOG_ORDER_FEWEST),
+      of_(c_strings(arguments.values("--of"))),
+      keep_(c_strings(arguments.values("--keep"))) {
+    for (const std::string& list : arguments.values("--allow")) {
+        rules.allowed |= parse_allowed(list);
+    }
+    rules.of = of_.data();
+    rules.of_count = of_.size();
+    rules.keep = keep_.data();
+    rules.keep_count = keep_.size();
+    rules.keep_last = arguments.number("--keep-last").value_or(0);
+    rules.created_by = arguments.parsed("--older-than", [](std::string_view age) {
+        return std::max<int64_t>(support::parse_age(age, std::time(nullptr)), 1);
+    }).value_or(0);
+}
+
+Deletions::Deletions(backlog_btrfs* volume, const Rules& rules)
     : volume_(volume),
-      list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume)) {}
+      list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume, &rules.rules)) {}
 
-void Deletions::warn_if_unconfirmed() const {
-    if (list_->mount_point == nullptr) {
-        notice(
-            "this cannot tell which subvolumes are in use, or whose ids have been reused; run "
-            "this on the mount point before deleting any, and without --no-refresh");
-    }
-}
-
-std::string Deletions::command(uint32_t holder) const {
-    return fmt::format(
-        "btrfs subvolume delete --subvolid {} {}", backlog_btrfs_subvolume_of(volume_, holder)->id,
-        list_->mount_point != nullptr ? shell_word(list_->mount_point) : "\"$MOUNT_POINT\"");
-}
-
-void Deletions::print_commands(std::span<const uint32_t> holders) const {
-    start_paragraph();
+void Deletions::print_commands(Format format, std::span<const uint32_t> holders) const {
+    std::set<std::string_view> printed;
+    std::set<std::string_view> doubts;
     for (const uint32_t holder : holders) {
-        print_line(command(holder));
-    }
-    if (const std::string numbers = snapper_numbers(volume_, holders); !numbers.empty()) {
-        remark(Format::table,
-               fmt::format("These look like snapper's. To keep its records right, use 'snapper "
-                           "-c CONFIG delete{}' in their place, with the CONFIG that has them.",
-                           numbers));
-    }
-}
-
-void Deletions::remark_on_spared(Format format) const {
-    std::string list;
-    for (const uint32_t holder : holders_by_id(volume_)) {
-        if (spared(holder) != 0 && (spared(holder) & BACKLOG_BTRFS_SPARED_WRITABLE) == 0) {
-            list += fmt::format("{}{} ({})", list.empty() ? "" : ", ",
-                                subvolume_name(*backlog_btrfs_subvolume_of(volume_, holder)),
-                                why_spared(spared(holder)));
+        if (fate(holder).command == nullptr) {
+            doubts.insert(fate(holder).doubt);
+        } else if (format == Format::table && printed.insert(fate(holder).command).second) {
+            if (printed.size() == 1) {
+                start_paragraph();
+            }
+            print_line(fate(holder).command);
         }
     }
-    if (!list.empty()) {
-        remark(format, fmt::format("Spared: {}.", list));
+    for (const std::string_view doubt : doubts) {
+        remark(format, fmt::format("{}: {}.", printed.empty() ? "No command is given" : "Some have no command", doubt));
+    }
+}
+
+void Deletions::remark_on_spared(Format format, const backlog_space& space) const {
+    std::vector<uint32_t> offered;
+    std::map<uint32_t, std::vector<uint32_t>> by_flag;
+    for (const backlog_btrfs_subvolume* subvolume : subvolumes(volume_)) {
+        const uint32_t spared = fate(subvolume->holder).spared;
+        if (spared == 0) {
+            offered.push_back(subvolume->holder);
+        } else if (is_snapshot(*subvolume) && (spared & BACKLOG_BTRFS_SPARED_ELSEWHERE) == 0 &&
+                   total_of(space.usage[subvolume->holder].referenced) > 0) {
+            by_flag[spared & -spared].push_back(subvolume->holder);
+        }
+    }
+    const uint64_t most = total_of(freed_by(space, offered));
+    const SubvolumeFolder folder(volume_);
+    for (auto& [flag, holders] : by_flag) {
+        std::vector<backlog_holder_span> named;
+        for (const uint32_t holder : holders) {
+            named.push_back({holder, holder + 1});
+        }
+        holders.insert(holders.end(), offered.begin(), offered.end());
+        const Reason& reason = *std::ranges::find(spared_reasons, flag, &Reason::flag);
+        remark(format, fmt::format("Spared ({}): {}, which would free up to {} more.{}", reason.phrase,
+                                   folder.describe(named),
+                                   support::human_size(total_of(freed_by(space, holders)) - most), reason.remedy));
     }
 }
 

@@ -8,22 +8,40 @@ namespace backlog::cli {
 // A phrase for the weightiest of the BACKLOG_BTRFS_SPARED flags.
 std::string_view why_spared(uint32_t reasons);
 
+// The options that say which snapshots may be proposed.
+class Rules {
+public:
+    // For a command to declare, after its own.
+    static std::vector<Option> after(std::vector<Option> own);
+
+    explicit Rules(const Arguments& arguments);
+    Rules(const Rules&) = delete;
+
+    // The first of the options that was given, or an empty name.
+    static std::string_view first_given(const Arguments& arguments);
+
+    backlog_btrfs_rules rules{.size = sizeof rules};
+    backlog_order order;
+
+private:
+    std::vector<const char*> of_;
+    std::vector<const char*> keep_;
+};
+
 // The snapshots that may be proposed, and the commands that delete them.
 class Deletions {
 public:
-    explicit Deletions(backlog_btrfs* volume);
+    Deletions(backlog_btrfs* volume, const Rules& rules);
 
-    [[nodiscard]] std::span<const uint32_t> oldest_first() const {
-        return {list_->holders, list_->count};
-    }
-    [[nodiscard]] uint32_t spared(uint32_t holder) const { return list_->spared[holder]; }
+    const backlog_btrfs_candidates* operator->() const { return list_.get(); }
+    [[nodiscard]] std::span<const backlog_offer> offers() const { return {list_->offers, list_->offer_count}; }
+    [[nodiscard]] const backlog_btrfs_fate& fate(uint32_t holder) const { return list_->fates[holder]; }
 
-    // By id, which also reaches a snapshot that lies outside the mounted subvolume.
-    [[nodiscard]] std::string command(uint32_t holder) const;
+    // Prints each command once in a table, and in any format says why one is not known.
+    void print_commands(Format format, std::span<const uint32_t> holders) const;
 
-    void warn_if_unconfirmed() const;
-    void print_commands(std::span<const uint32_t> holders) const;
-    void remark_on_spared(Format format) const;
+    // Names the spared snapshots that hold any of `space`, and says how much of it they keep.
+    void remark_on_spared(Format format, const backlog_space& space) const;
 
 private:
     backlog_btrfs* volume_;

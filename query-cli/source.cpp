@@ -84,10 +84,7 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
     } else if (!arguments.has("--no-sync") && (flags & BACKLOG_BTRFS_OPEN_SPARE_VOLUME) == 0) {
         flags |= BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND;
     }
-    std::vector<const char*> devices;
-    for (const std::string& device : arguments.values("--device")) {
-        devices.push_back(device.c_str());
-    }
+    const std::vector<const char*> devices = c_strings(arguments.values("--device"));
     const std::optional<std::string> database = arguments.value("--db");
     const backlog_btrfs_options options{
         .flags = flags,

@@ -17,13 +17,10 @@ std::vector<uint32_t> holders_by_id(const backlog_btrfs* volume) {
     return holders;
 }
 
-MeasuredPaths::MeasuredPaths(backlog_btrfs* volume, const std::vector<std::string>& paths,
-                             uint32_t flags) {
-    std::vector<const char*> names(paths.size());
-    std::ranges::transform(paths, names.begin(), [](const auto& path) { return path.c_str(); });
-    selection = planned<backlog_btrfs_selection, FreeBtrfs>(backlog_btrfs_select_files, volume,
-                                                            names.data(), names.size(), flags);
-    sharing = planned<backlog_sharing>(backlog_btrfs_measure_sharing, volume, selection.get());
+Planned<backlog_sharing> measure_paths(backlog_btrfs* volume, const std::vector<std::string>& paths,
+                                       uint32_t flags) {
+    return planned<backlog_sharing>(backlog_btrfs_measure_sharing, volume, c_strings(paths).data(),
+                                    paths.size(), flags);
 }
 
 Limit::Limit(const Arguments& arguments) : format_(arguments.format()) {

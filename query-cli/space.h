@@ -19,11 +19,8 @@ inline uint64_t raw_total_of(const backlog_amount& amount) {
 std::vector<uint32_t> holders_by_id(const backlog_btrfs* volume);
 
 // The files at or under some paths, measured as one group.
-struct MeasuredPaths {
-    MeasuredPaths(backlog_btrfs* volume, const std::vector<std::string>& paths, uint32_t flags);
-
-    [[nodiscard]] std::span<const backlog_file> files() const {
-        return {selection->files, selection->count};
+Planned<backlog_sharing> measure_paths(backlog_btrfs* volume, const std::vector<std::string>& paths,
+                                       uint32_t flags);
     }
 
     std::unique_ptr<backlog_btrfs_selection, FreeBtrfs> selection;
@@ -38,10 +35,15 @@ class Limit {
 public:
     explicit Limit(const Arguments& arguments);
 
+    // How many of `count` rows to print.
+    size_t of(size_t count) {
+        left_out_ += count - std::min(count, most_);
+        return std::min(count, most_);
+    }
+
     template <typename Row>
     std::span<const Row> of(const Row* rows, size_t count) {
-        left_out_ += count - std::min(count, most_);
-        return {rows, std::min(count, most_)};
+        return {rows, of(count)};
     }
 
     // Tells of any rows that were left out.

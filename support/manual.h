@@ -16,6 +16,7 @@ struct Option {
     std::string_view value;
     std::string_view help;
     bool repeats = false;
+    std::string_view letter;  // A short form, with its dash.
 
     [[nodiscard]] bool is_choice() const { return value.find('|') != std::string_view::npos; }
 };

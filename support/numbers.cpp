@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ctime>
 
 #include "support/text.h"
 
@@ -99,6 +100,60 @@ uint64_t parse_scaled(std::string_view text) {
 }
 
 }  // namespace
+
+uint64_t parse_share(std::string_view text, uint64_t whole) {
+    text = trim(text);
+    if (!text.ends_with('%')) {
+        return parse_number(text);
+    }
+    constexpr Wide all = Wide{100} << 30U;
+    const std::string_view percent = trim(text.substr(0, text.size() - 1));
+    Wide part = all + 1;
+    if (percent.find_first_not_of(".0123456789") == std::string_view::npos) {
+        guard([&] { part = parse_scaled(std::string(percent) + 'G'); });
+    }
+    if (part > all) {
+        refuse(text, "is not a percentage: write one from 0% to 100%, such as 10% or 2.5%");
+    }
+    return static_cast<uint64_t>((part * whole + all - 1) / all);
+}
+
+int64_t parse_age(std::string_view text, int64_t now) {
+    constexpr int64_t hour = 3600;
+    constexpr int64_t day = 24 * hour;
+    constexpr int64_t year = 365 * day + 6 * hour;
+    constexpr std::array<std::pair<std::string_view, int64_t>, 7> units{{{" s sec second ", 1},
+                                                                         {" min minute ", 60},
+                                                                         {" h hr hour ", hour},
+                                                                         {" d day ", day},
+                                                                         {" w wk week ", 7 * day},
+                                                                         {" mo month ", year / 12},
+                                                                         {" y yr year ", year}}};
+    const std::string typed = lower_case(trim(text));
+    for (const char* form : {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"}) {
+        std::tm date{.tm_isdst = -1};
+        const char* end = ::strptime(typed.c_str(), form, &date);
+        const int month = date.tm_mon;
+        if (end != nullptr && *end == '\0' && date.tm_year >= 70) {
+            if (const int64_t start = std::mktime(&date); date.tm_mon == month) {
+                return start;
+            }
+        }
+    }
+    double count = -1;
+    const char* end = std::from_chars(typed.data(), typed.data() + typed.size(), count, std::chars_format::fixed).ptr;
+    std::string_view unit = trim(end);
+    unit.remove_suffix(unit.size() > 2 && unit.ends_with('s') ? 1 : 0);
+    if (unit == "m") {
+        refuse(text, "could mean minutes or months: write min or months");
+    }
+    for (const auto& [names, seconds] : units) {
+        if (count >= 0 && names.find(fmt::format(" {} ", unit)) != std::string_view::npos) {
+            return now - static_cast<int64_t>(std::min(count * static_cast<double>(seconds), static_cast<double>(now)));
+        }
+    }
+    refuse(text, "is not an age: write a number and a unit, such as 12h, 30d, 2w, 6months or 1y, or a date as 2026-01-31");
+}
 
 uint64_t parse_number(std::string_view text) {
     uint64_t value = 0;

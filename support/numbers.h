@@ -16,6 +16,13 @@ namespace backlog::support {
 // A fraction needs a suffix, and is rounded down to a whole number.
 uint64_t parse_number(std::string_view text);
 
+// A number, or a percentage of `whole`, such as 12.5%.
+uint64_t parse_share(std::string_view text, uint64_t whole);
+
+// The time, in seconds since 1970, that lies an age such as 36h, 30d or "2 weeks" before `now`. A
+// date such as 2026-01-31 stands for its own start, in local time.
+int64_t parse_age(std::string_view text, int64_t now);
+
 // ADDRESS, ADDRESS+LENGTH or FIRST..END with END excluded. The result is never empty, and ends at
 // the last address at the latest.
 backlog_range parse_range(std::string_view text);

@@ -22,15 +22,20 @@ public:
                  std::span<const backlog_copies> files, Sharing& sharing)
         : sharing_(sharing), sets_(sharing.sets), survey_(index, scope, sharing.sets) {
         group_.reserve(files.size());
+        std::vector<SetId> owners;
         for (const backlog_copies& file : files) {
             const SpanView spans = array(file.holders.spans, file.holders.span_count, "holders");
             require_holder(spans.empty() ? 0 : spans.back().end - 1, survey_.holder_count());
+            const SetId holders = sets_.intern(spans);
             Asked& asked = group_[file.inode];
-            asked.all = sets_.unite(asked.all, sets_.intern(spans));
-            if (file.outlives != 0) {
-                asked.outliving = sets_.unite(asked.outliving, sets_.intern(spans));
+            sharing_.file_count += sets_.size(sets_.subtract(holders, asked.all));
+            asked.all = sets_.unite(asked.all, holders);
+            asked.outliving = sets_.unite(asked.outliving, file.outlives != 0 ? holders : empty_set);
+            if (owners.empty() || owners.back() != holders) {
+                owners.push_back(holders);
             }
         }
+        sharing_.owners = sets_.view(sets_.unite(owners));
     }
 
     void run() {

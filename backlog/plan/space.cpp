@@ -118,6 +118,34 @@ backlog_status backlog_reclaim(const backlog_space* space, const uint32_t* holde
     });
 }
 
+backlog_status backlog_unchoose_idle(const backlog_space* space, const backlog_offer* offers,
+                                     size_t count, uint8_t* chosen) {
+    return guard([&] {
+        const size_t holder_count = required(space, "space").holder_count;
+        array(chosen, count, "chosen");
+        const auto holders_of = [&](size_t at) {
+            return array(array(offers, count, "offers")[at].holders, offers[at].holder_count, "holders");
+        };
+        std::vector<uint32_t> holders;
+        for (size_t at = 0; at < count; ++at) {
+            std::ranges::copy(holders_of(at).first(chosen[at] != 0 ? offers[at].holder_count : 0),
+                              std::back_inserter(holders));
+        }
+        const Spans dropped = spans_of(holders, holder_count);
+        Spans useful;
+        for (const backlog_bin& bin : std::span(space->bins, space->bin_count)) {
+            const SpanView own(bin.holders.spans, bin.holders.span_count);
+            if (bin.permanent == 0 && subtract(own, dropped).empty()) {
+                useful.insert(useful.end(), own.begin(), own.end());
+            }
+        }
+        normalise(useful);
+        for (size_t at = 0; at < count; ++at) {
+            chosen[at] = std::ranges::any_of(holders_of(at), [&](uint32_t id) { return contains(useful, id); });
+        }
+    });
+}
+
 backlog_status backlog_reclaim_in_order(const backlog_space* space, const uint32_t* candidates,
                                         size_t count, uint64_t need, backlog_amount* freed,
                                         size_t* enough) {

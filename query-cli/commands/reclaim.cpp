@@ -27,8 +27,7 @@ Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
     }
     const std::vector<uint32_t> holders(named.begin(), named.end());
     const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
-    backlog_amount freed{};
-    check(backlog_reclaim(space.get(), holders.data(), holders.size(), &freed));
+    const backlog_amount freed = freed_by(*space, holders);
     print_summary(arguments.format(), {{{"subvolumes"}, holders.size()},
                                        {{"data", Type::size}, freed.data},
                                        {{"metadata", Type::size}, freed.metadata},
@@ -39,17 +38,20 @@ Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
     return Exit::done;
 }
 
-Exit propose(backlog_btrfs* volume, Format format, uint64_t need) {
-    const Deletions deletions(volume);
-    deletions.warn_if_unconfirmed();
-    const std::span<const uint32_t> candidates = deletions.oldest_first();
+uint64_t need_of(const Arguments& arguments, uint64_t capacity) {
+    return arguments.parsed("--need", [&](std::string_view text) { return support::parse_share(text, capacity); })
+        .value_or(0);
+}
+
+Exit propose(backlog_btrfs* volume, const Arguments& arguments, const Rules& rules) {
+    const Format format = arguments.format();
+    const Deletions deletions(volume, rules);
+    const uint64_t need = need_of(arguments, deletions->capacity);
     const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
-    std::vector<backlog_amount> freed(candidates.size());
-    size_t enough = 0;
-    check(backlog_reclaim_in_order(space.get(), candidates.data(), candidates.size(), need,
-                                   freed.data(), &enough));
-    const bool met = enough != SIZE_MAX;
-    const size_t count = std::min(enough, candidates.size());
+    const std::vector<uint32_t> chosen = choose(*space, deletions.offers(), need, rules.order);
+    std::vector<backlog_amount> freed(chosen.size());
+    check(backlog_reclaim_in_order(space.get(), chosen.data(), chosen.size(), need, freed.data(), nullptr));
+    const uint64_t total = freed.empty() ? 0 : total_of(freed.back());
 
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"data", Type::size},
@@ -58,55 +60,55 @@ Exit propose(backlog_btrfs* volume, Format format, uint64_t need) {
                                          {"raw_total", Type::size},
                                          {"subvolume_path", Type::name},
                                          {"command", Type::text, Shown::in_machine_formats}});
-    for (size_t at = 0; at < count; ++at) {
-        const backlog_btrfs_subvolume& next = *backlog_btrfs_subvolume_of(volume, candidates[at]);
-        const std::string command = deletions.command(next.holder);
+    for (size_t at = 0; at < chosen.size(); ++at) {
+        const backlog_btrfs_subvolume& next = *backlog_btrfs_subvolume_of(volume, chosen[at]);
         rows->row({next.id, freed[at].data, freed[at].metadata, total_of(freed[at]),
-                   raw_total_of(freed[at]), next.path, met ? Value(command) : nullptr});
+                   raw_total_of(freed[at]), next.path,
+                   total >= need ? deletions.fate(next.holder).command : nullptr});
     }
     rows->finish();
-    deletions.remark_on_spared(format);
-    const std::string most = human_size(count == 0 ? 0 : total_of(freed[count - 1]));
-    if (!met) {
-        notice(
-            fmt::format("{} cannot be freed: deleting the {} that may go frees {}; 'usage "
-                        "--files' shows what holds the rest",
-                        human_size(need), counted(count, "snapshot"), most));
+    if (deletions->within != nullptr) {
+        remark(format, fmt::format("This covers only the snapshots of {}. For all, name the mount point.",
+                                   *deletions->within != '\0' ? deletions->within : "the top level"));
+    }
+    deletions.remark_on_spared(format, *space);
+    const std::string snapshots = counted(chosen.size(), "snapshot");
+    if (total < need) {
+        notice(fmt::format("{} cannot be freed: deleting the {} that may go frees {}; 'usage "
+                           "--files' shows what holds the rest",
+                           human_size(need), snapshots, human_size(total)));
         return Exit::negative;
     }
     if (format == Format::table) {
-        remark(format, fmt::format("Each row counts those above it. Deleting {} frees {}:",
-                                   counted(count, "snapshot"), most));
-        deletions.print_commands(candidates.first(count));
+        remark(format, fmt::format("Each row counts those above it. Deleting {} frees {}.", snapshots, human_size(total)));
     }
+    deletions.print_commands(format, chosen);
     return Exit::done;
 }
 
-void advise_on_paths(const backlog_sharing& sharing, const Deletions& deletions,
-                     std::span<const uint32_t> deletable) {
-    backlog_amount freed{};
-    check(backlog_reclaim(sharing.space, deletable.data(), deletable.size(), &freed));
+void advise_on_paths(const backlog_sharing& sharing, std::span<const uint32_t> chosen) {
+    const uint64_t freed = freed_by(*sharing.space, chosen).data;
+    const std::string snapshots = counted(chosen.size(), "snapshot");
     remark(Format::table, fmt::format("All versions hold {}.", human_size(sharing.size)));
-    const bool kept = freed.data < sharing.size;
-    if (kept) {
-        print_line(
-            fmt::format("The spared subvolumes keep {} of that, until the files are deleted there.",
-                        human_size(sharing.size - freed.data)));
+    if (freed < sharing.size) {
+        const bool on_seed = std::ranges::any_of(std::span(sharing.space->bins, sharing.space->bin_count),
+                                                 [](const backlog_bin& bin) { return bin.permanent != 0; });
+        print_line(fmt::format("Spared subvolumes{} keep {} of that, under this name or another.",
+                               on_seed ? " and a seed device" : "", human_size(sharing.size - freed)));
     }
-    if (!deletable.empty()) {
-        const std::string snapshots = counted(deletable.size(), "snapshot");
-        print_line(kept
-                       ? fmt::format("{} must go as well. Until then, deleting them frees only {}:",
-                                     snapshots, human_size(freed.data))
-                       : fmt::format("Deleting {} frees all of it:", snapshots));
-        deletions.print_commands(deletable);
+    if (!chosen.empty()) {
+        print_line(fmt::format("Deleting {} frees {}.", snapshots, freed < sharing.size ? human_size(freed) : "all of it"));
+    } else if (sharing.size > 0) {
+        print_line("Deleting snapshots would free none of it.");
     }
 }
 
-Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::string>& paths) {
-    const auto sharing = MeasuredPaths(volume, paths, BACKLOG_BTRFS_ALL_VERSIONS).sharing;
-    const Deletions deletions(volume);
-    deletions.warn_if_unconfirmed();
+Exit trace_paths(backlog_btrfs* volume, const Arguments& arguments, const Rules& rules) {
+    const Format format = arguments.format();
+    const auto sharing = measure_paths(volume, arguments.values("--path"), BACKLOG_BTRFS_ALL_VERSIONS);
+    const Deletions deletions(volume, rules);
+    const std::vector<uint32_t> chosen = choose(*sharing->space, deletions.offers(), UINT64_MAX, BACKLOG_ORDER_OLDEST);
+    const std::set<uint32_t> going(chosen.begin(), chosen.end());
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"held", Type::size},
                                          {"raw_held", Type::size},
@@ -114,44 +116,46 @@ Exit trace_paths(backlog_btrfs* volume, Format format, const std::vector<std::st
                                          {"read_only", Type::flag, Shown::in_machine_formats},
                                          {"spared", Type::text},
                                          {"command", Type::text, Shown::in_machine_formats}});
-    std::vector<uint32_t> deletable;
     for (const uint32_t holder : holders_by_id(volume)) {
         const backlog_amount& held = sharing->space->usage[holder].referenced;
-        if (held.data == 0) {
-            continue;
-        }
         const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
-        const uint32_t spared = deletions.spared(holder);
-        const std::string command = deletions.command(holder);
-        rows->row({subvolume.id, held.data, held.raw_data,
-                   format == Format::table ? subvolume_name(subvolume) : subvolume.path,
-                   is_read_only(subvolume), spared != 0 ? Value(why_spared(spared)) : nullptr,
-                   spared == 0 ? Value(command) : nullptr});
-        if (spared == 0) {
-            deletable.push_back(holder);
+        const backlog_btrfs_fate& fate = deletions.fate(holder);
+        if (held.data > 0) {
+            rows->row({subvolume.id, held.data, held.raw_data,
+                       format == Format::table ? subvolume_name(subvolume) : subvolume.path,
+                       is_read_only(subvolume), fate.spared != 0 ? Value(why_spared(fate.spared)) : nullptr,
+                       going.contains(holder) ? fate.command : nullptr});
+        } else if (going.contains(holder)) {
+            notice(fmt::format("{} holds none of it, but its manager deletes it together with one that does",
+                               subvolume.path));
         }
     }
     rows->finish();
     if (format == Format::table) {
-        advise_on_paths(*sharing, deletions, deletable);
+        deletions.remark_on_spared(format, *sharing->space);
+        advise_on_paths(*sharing, chosen);
     }
+    deletions.print_commands(format, chosen);
     return Exit::done;
 }
 
 Exit run_reclaim(const Arguments& arguments) {
-    const std::optional<uint64_t> need = arguments.number("--need");
-    const std::array forms{!arguments.operands.empty(), need.has_value(), arguments.has("--path")};
+    const std::array forms{!arguments.operands.empty(), arguments.has("--need"), arguments.has("--path")};
     if (std::ranges::count(forms, true) != 1) {
         refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
     }
+    if (const std::string_view rule = Rules::first_given(arguments); forms[0] && !rule.empty()) {
+        refuse(fmt::format("{} applies to --need and --path, and not to subvolumes that you name", rule));
+    }
+    Rules rules(arguments);
+    need_of(arguments, 0);  // Refuses a malformed size before the volume is indexed.
     const Source source(arguments);
-    if (need) {
-        return propose(source.volume(), arguments.format(), *need);
+    if (arguments.has("--need")) {
+        rules.rules.within_source = 1;
+        return propose(source.volume(), arguments, rules);
     }
-    if (arguments.has("--path")) {
-        return trace_paths(source.volume(), arguments.format(), arguments.values("--path"));
-    }
-    return measure_named(source.volume(), arguments);
+    return arguments.has("--path") ? trace_paths(source.volume(), arguments, rules)
+                                   : measure_named(source.volume(), arguments);
 }
 
 }  // namespace
@@ -163,16 +167,20 @@ Command reclaim_command() {
         .summary = "Say what deleting snapshots would free, or which must go",
         .description =
             "Gives the exact data and metadata that deleting all the subvolumes named would free. "
-            "A SUBVOLUME is an id or a path. Nothing is ever deleted: the options print commands "
-            "for you to run. They spare writable and mounted subvolumes, the default one, and the "
-            "newest one received from each source.",
-        .options = {{"--need", "SIZE",
-                     "Propose the oldest snapshots that free SIZE. Exit with 1 if all do not."},
-                    {"--path", "PATH",
-                     "List what must go to free a file or directory, even a deleted one. May be "
-                     "repeated.",
-                     true}},
+            "A SUBVOLUME is an id or a path. Nothing is ever deleted: --need and --path print "
+            "commands for you to run, which are snapper's or Timeshift's for their snapshots.\n\n"
+            "They propose only snapshots, and spare those that are mounted or the default, the "
+            "newest of each source in each directory, and snapper's important ones. A SOURCE below "
+            "its mount point limits --need to the snapshots of the subvolumes there.",
+        .options = Rules::after(
+            {{"--need", "SIZE",
+              "Propose the fewest snapshots that free SIZE, which may be a percentage of the "
+              "volume. Exit with 1 if all do not."},
+             {"--path", "PATH",
+              "List what must go to free a file or directory, even a deleted one. May be repeated.",
+              true}}),
         .examples = {{"Find the snapshots to delete for 20 GiB", "/home --need 20G"},
+                     {"Free a tenth of the volume, and keep the last month", "/home --need 10% --older-than 30d"},
                      {"See what deleting three snapshots frees", "/home 301 302 305"},
                      {"See what still holds a deleted file", "/home --path /home/old.iso"}},
         .run = run_reclaim,

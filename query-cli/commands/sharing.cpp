@@ -16,11 +16,11 @@ struct Tier {
 };
 
 // Largest first. The files' own subvolumes are left out: they hold them, and share nothing by it.
-std::vector<Tier> tiers_of(const MeasuredPaths& measured) {
-    const backlog_space& space = *measured.sharing->space;
+std::vector<Tier> tiers_of(const backlog_sharing& sharing) {
+    const backlog_space& space = *sharing.space;
     std::vector<bool> own(space.holder_count);
-    for (const backlog_file& file : measured.files()) {
-        own[file.holder] = true;
+    for (const backlog_holder_span span : spans(sharing.owners)) {
+        std::fill(own.begin() + span.first, own.begin() + span.end, true);
     }
     std::map<uint64_t, std::vector<backlog_holder_span>, std::greater<>> by_amount;
     for (uint32_t holder = 0; holder < space.holder_count; ++holder) {
@@ -36,8 +36,7 @@ std::vector<Tier> tiers_of(const MeasuredPaths& measured) {
     return tiers;
 }
 
-std::vector<Field> totals_of(const MeasuredPaths& measured) {
-    const backlog_sharing& sharing = *measured.sharing;
+std::vector<Field> totals_of(const backlog_sharing& sharing) {
     return {{{"size", Type::size}, sharing.size},
             {{"exclusive", Type::size}, sharing.exclusive},
             {{"shared", Type::size}, sharing.size - sharing.exclusive},
@@ -46,7 +45,7 @@ std::vector<Field> totals_of(const MeasuredPaths& measured) {
             {{"mapped", Type::size}, sharing.mapped},
             {{"raw_size", Type::size}, sharing.raw_size},
             {{"raw_exclusive", Type::size}, sharing.raw_exclusive},
-            {{"files"}, measured.files().size()}};
+            {{"files"}, sharing.file_count}};
 }
 
 void tabulate(backlog_btrfs* volume, std::span<const Tier> tiers,
@@ -106,15 +105,16 @@ void list(backlog_btrfs* volume, Format format, const std::vector<Field>& totals
 Exit run_sharing(const Arguments& arguments) {
     Limit limit(arguments);
     const Source source(arguments);
-    const MeasuredPaths measured(source.volume(), arguments.operands, 0);
-    const std::vector<Tier> every_tier = tiers_of(measured);
+    const auto sharing = measure_paths(source.volume(), arguments.operands,
+                                       arguments.has("--one-subvolume") ? BACKLOG_BTRFS_ONE_SUBVOLUME : 0);
+    const std::vector<Tier> every_tier = tiers_of(*sharing);
     const auto tiers = limit.of(every_tier.data(), every_tier.size());
-    const auto sharers = limit.of(measured.sharing->sharers, measured.sharing->sharer_count);
+    const auto sharers = limit.of(sharing->sharers, sharing->sharer_count);
     if (arguments.format() == Format::table) {
-        print_summary(Format::table, totals_of(measured));
+        print_summary(Format::table, totals_of(*sharing));
         tabulate(source.volume(), tiers, sharers);
     } else {
-        list(source.volume(), arguments.format(), totals_of(measured), tiers, sharers);
+        list(source.volume(), arguments.format(), totals_of(*sharing), tiers, sharers);
     }
     limit.remark_on_rest();
     return Exit::done;
@@ -128,11 +128,13 @@ Command sharing_command() {
         .operands = "PATH...",
         .summary = "Show how much of some files is theirs alone, and who holds the rest",
         .description =
-            "Measures the files at or under the paths as one group. SIZE is their extents on "
+            "Measures the files at or under the paths as one group, those of the subvolumes there "
+            "too. SIZE is their extents on "
             "disk, each once and whole. EXCLUSIVE is what deleting them would free, and SHARED "
             "the rest. MAPPED is their length without holes.\n\n"
             "A PATH is in a mount of the volume, or counts from its top level.",
-        .options = {limit_option},
+        .options = {{.name = "--one-subvolume", .help = "Leave out the subvolumes under each PATH.", .letter = "-x"},
+                    limit_option},
         .examples = {{"See what deleting a directory would free", "/home /home/machines"},
                      {"Ask about a file in an image", "backup.img home/report.pdf"}},
         .run = run_sharing,

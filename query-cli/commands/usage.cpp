@@ -1,5 +1,8 @@
 // `usage`: the space of each subvolume, or of each file and directory across all snapshots.
+#include <fmt/chrono.h>
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "query-cli/output/folding.h"
 #include "query-cli/source.h"
@@ -11,9 +14,33 @@ namespace {
 
 using support::human_size;
 
+// Each is empty if it is not known.
+std::string time_text(int64_t seconds) {
+    const auto time = static_cast<std::time_t>(seconds);
+    std::tm parts{};
+    return seconds != 0 && gmtime_r(&time, &parts) != nullptr ? fmt::format("{:%FT%TZ}", parts) : "";
+}
+
+std::string uuid_or_empty(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {
+    return std::ranges::count(uuid, 0) == std::ssize(uuid) ? "" : uuid_text(uuid);
+}
+
+Value unless_empty(const std::string& text) {
+    return text.empty() ? Value(nullptr) : Value(text);
+}
+
+std::string_view role_name(const backlog_btrfs_subvolume& subvolume) {
+    if (subvolume.role == BACKLOG_BTRFS_ROLE_CLONE) {
+        return "clone";
+    }
+    return is_snapshot(subvolume) ? "snapshot" : "live";
+}
+
 void list_subvolumes(backlog_btrfs* volume, Format format) {
     constexpr Shown machine = Shown::in_machine_formats;
     const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
+    std::vector<uint32_t> leaders(space->holder_count);
+    check(backlog_btrfs_find_families(volume, leaders.data()));
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"subvolume_path", Type::name, machine},
                                          {"read_only", Type::flag, machine},
@@ -25,6 +52,11 @@ void list_subvolumes(backlog_btrfs* volume, Format format) {
                                          {"exclusive_metadata", Type::size, machine},
                                          {"raw_referenced", Type::size},
                                          {"raw_exclusive", Type::size},
+                                         {"created", Type::text, machine},
+                                         {"uuid", Type::text, machine},
+                                         {"received_uuid", Type::text, machine},
+                                         {"origin", Type::number, machine},
+                                         {"role", Type::text, machine},
                                          {"path", Type::name, Shown::in_tables}});
     for (const uint32_t holder : holders_by_id(volume)) {
         const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
@@ -32,6 +64,10 @@ void list_subvolumes(backlog_btrfs* volume, Format format) {
         rows->row({subvolume.id, subvolume.path, is_read_only(subvolume), total_of(referenced),
                    total_of(exclusive), referenced.data, referenced.metadata, exclusive.data,
                    exclusive.metadata, raw_total_of(referenced), raw_total_of(exclusive),
+                   unless_empty(time_text(subvolume.created_time)),
+                   unless_empty(uuid_or_empty(subvolume.uuid)),
+                   unless_empty(uuid_or_empty(subvolume.received_uuid)),
+                   backlog_btrfs_subvolume_of(volume, leaders[holder])->id, role_name(subvolume),
                    subvolume_name(subvolume)});
     }
     rows->finish();
@@ -53,7 +89,9 @@ void list_paths(backlog_btrfs* volume, Format format, Limit limit) {
                                          {"snapshots_only", Type::size},
                                          {"raw_size", Type::size},
                                          {"path", Type::name, Shown::in_tables}});
-    for (const backlog_btrfs_path_space& entry : limit.of(ranking->paths, ranking->count)) {
+    for (size_t rank = 0, count = limit.of(ranking->count); rank < count; ++rank) {
+        backlog_btrfs_path_space entry{};
+        check(backlog_btrfs_ranked_path(ranking.get(), rank, &entry));
         const bool directory = entry.directory != 0;
         const bool deleted = entry.deleted != 0;
         rows->row(
@@ -65,7 +103,9 @@ void list_paths(backlog_btrfs* volume, Format format, Limit limit) {
     limit.remark_on_rest();
     if (format == Format::table) {
         remark(format,
-               fmt::format("Files hold {}, of which snapshots alone keep {}.",
+               fmt::format("Files {} hold {}, of which snapshots alone keep {}.",
+                           ranking->within != nullptr ? fmt::format("in {}", ranking->within)
+                                                      : "on the whole volume",
                            human_size(ranking->size), human_size(ranking->size - ranking->live)));
     }
 }
@@ -96,7 +136,8 @@ Command usage_command() {
             "the same on the devices, with copies and parity. Exclusive sizes do not add up: ask "
             "'reclaim' about several subvolumes.\n\n"
             "With --files, SIZE is the data at a path in all its versions, and EXCLUSIVE the part "
-            "that no other path holds.",
+            "that no other path holds. A SOURCE below its mount point limits the ranking to what "
+            "lies there.",
         .options = {{"--files", "", "Rank files and directories, deleted ones among them."},
                     limit_option},
         .examples = {{"See how much each snapshot holds", "/home"},

@@ -1,11 +1,11 @@
 // The measurements, and the arithmetic on them.
 //
 // Subvolumes are numbered by their place in `volume.subvolumes`. A bin is all the extents that one
-// set of subvolumes holds: [data, metadata, raw, first, end, first, end, ...], the set as spans.
-// Deleting subvolumes frees exactly the bins whose sets they cover. A family is a writable
-// subvolume with its snapshots, and is numbered as its leader is.
+// set of subvolumes holds: [data, metadata, raw, permanent, first, end, ...], the set as spans.
+// Deleting subvolumes frees exactly the bins whose sets they cover, except those on a seed device.
+// A family is a subvolume with its snapshots, and is numbered as its leader is.
 const volume = JSON.parse(document.getElementById("data").textContent);
-const [DATA, METADATA, RAW, SPANS] = [0, 1, 2, 3];
+const [DATA, METADATA, RAW, PERMANENT, SPANS] = [0, 1, 2, 3, 4];
 const ticked = new Uint8Array(volume.subvolumes.length);
 const binIsFreed = new Uint8Array(volume.bins.length);
 
@@ -33,7 +33,7 @@ function measureTicked() {
   const countKept = counterOf((_, holder) => !ticked[holder]);
   const freed = [0, 0, 0];
   volume.bins.forEach((bin, number) => {
-    binIsFreed[number] = countKept(bin) === 0 ? 1 : 0;
+    binIsFreed[number] = countKept(bin) === 0 && !bin[PERMANENT] ? 1 : 0;
     if (binIsFreed[number]) {
       freed.forEach((_, part) => (freed[part] += bin[part]));
     }

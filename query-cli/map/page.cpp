@@ -35,8 +35,8 @@ std::string array_json(std::span<Item> items, ToJson to_json) {
 }
 
 std::string bin_json(const backlog_bin& bin) {
-    std::string text =
-        fmt::format("[{},{},{}", bin.amount.data, bin.amount.metadata, raw_total_of(bin.amount));
+    std::string text = fmt::format("[{},{},{},{}", bin.amount.data, bin.amount.metadata,
+                                   raw_total_of(bin.amount), bin.permanent);
     for (const backlog_holder_span& span : spans(bin.holders)) {
         text += fmt::format(",{},{}", span.first, span.end);
     }
@@ -72,10 +72,10 @@ std::string subvolumes_json(const backlog_btrfs* volume, const backlog_btrfs_lay
     return array_json(std::span(all), [&](const backlog_btrfs_subvolume* subvolume) {
         const backlog_usage& usage = layout.space->usage[subvolume->holder];
         return fmt::format(
-            R"({{"id":{},"path":{},"readOnly":{},"family":{},"generation":{},"created":{},)"
+            R"({{"id":{},"path":{},"snapshot":{},"family":{},"generation":{},"created":{},)"
             R"("referenced":{},"exclusive":{}}})",
-            subvolume->id, name_json(subvolume_name(*subvolume)), is_read_only(*subvolume),
-            layout.families[subvolume->holder], subvolume->created_generation,
+            subvolume->id, name_json(subvolume_name(*subvolume)), is_snapshot(*subvolume),
+            layout.branches[subvolume->holder], subvolume->created_generation,
             subvolume->created_time, total_of(usage.referenced), total_of(usage.exclusive));
     });
 }

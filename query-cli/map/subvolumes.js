@@ -18,9 +18,9 @@ function dateOf(seconds) {
 }
 
 function makeRow(subvolume, holder) {
-  const { id, path, readOnly, created, exclusive, referenced } = subvolume;
+  const { id, path, snapshot, created, exclusive, referenced } = subvolume;
   const box = element("input", { type: "checkbox", value: id });
-  const note = readOnly ? [] : [element("small", {}, "writable")];
+  const note = snapshot ? [] : [element("small", {}, "no snapshot")];
   const bar = (className, bytes) =>
     element("div", { className, style: `width: ${(100 * bytes) / largest}%` });
   const number = (text) => element("td", { className: "number" }, text);
@@ -83,7 +83,7 @@ function tick(some, state) {
 }
 
 byId("filter").oninput = byId("order").onchange = showRows;
-byId("tick-shown").onclick = () => tick(shown.filter(({ readOnly }) => readOnly), true);
+byId("tick-shown").onclick = () => tick(shown.filter(({ snapshot }) => snapshot), true);
 byId("untick").onclick = () => tick(entries, false);
 showRows();
 tick([], false);

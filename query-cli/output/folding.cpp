@@ -53,7 +53,7 @@ std::string_view subvolume_name(const backlog_btrfs_subvolume& subvolume) {
 
 SubvolumeFolder::SubvolumeFolder(const backlog_btrfs* volume) : volume_(volume) {
     for (const backlog_btrfs_subvolume* subvolume : subvolumes(volume)) {
-        (is_read_only(*subvolume) ? read_only_ : writable_).push_back(subvolume->holder);
+        (is_snapshot(*subvolume) ? snapshots_ : others_).push_back(subvolume->holder);
     }
 }
 
@@ -62,14 +62,14 @@ std::string SubvolumeFolder::describe(Spans spans) const {
         return subvolume_name(*backlog_btrfs_subvolume_of(volume_, holder));
     };
     std::string text;
-    const Sketch writable = sketch_among(writable_, spans);
-    for (const uint32_t holder : writable.first) {
+    const Sketch others = sketch_among(others_, spans);
+    for (const uint32_t holder : others.first) {
         append_item(text, name(holder));
     }
-    if (writable.count > listed_max) {
-        append_item(text, fmt::format("{} more writable", writable.count - listed_max));
+    if (others.count > listed_max) {
+        append_item(text, fmt::format("{} more", others.count - listed_max));
     }
-    const Sketch snapshots = sketch_among(read_only_, spans);
+    const Sketch snapshots = sketch_among(snapshots_, spans);
     if (snapshots.count > 2) {
         append_item(text, fmt::format("{} snapshots ({} ... {})", snapshots.count,
                                       name(snapshots.first.front()), name(snapshots.last)));

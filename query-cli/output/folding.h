@@ -20,13 +20,13 @@ class SubvolumeFolder {
 public:
     explicit SubvolumeFolder(const backlog_btrfs* volume);
 
-    // Writable subvolumes first: "home, 198 snapshots (snapshots/1 ... snapshots/200)".
+    // Snapshots last: "home, 198 snapshots (snapshots/1 ... snapshots/200)".
     [[nodiscard]] std::string describe(Spans spans) const;
 
 private:
     const backlog_btrfs* volume_;
-    std::vector<uint32_t> writable_;  // Holder ids, ascending.
-    std::vector<uint32_t> read_only_;
+    std::vector<uint32_t> snapshots_;  // Holder ids, ascending.
+    std::vector<uint32_t> others_;
 };
 
 // For an index of any other host, as LINE@VERSION: "0@3, 0@7 ... 2@head (41 in all)".

@@ -93,8 +93,8 @@ std::optional<std::string> Tree::path(uint64_t inode) const {
     return joined;
 }
 
-std::optional<Entry> Tree::resolve(Bytes path) const {
-    Entry at{top_directory, top_directory, true};
+std::optional<Entry> Tree::resolve(Bytes path, uint64_t from) const {
+    Entry at{from, from, true};
     while (!path.empty()) {
         const Bytes name = path.substr(0, path.find('/'));
         path.remove_prefix(std::min(path.size(), name.size() + 1));

@@ -35,7 +35,7 @@ public:
     // One path of the inode, with no leading slash: empty for the top directory.
     [[nodiscard]] std::optional<std::string> path(uint64_t inode) const;
     // The inode at a path without "." and "..", which follows no link and enters no subvolume.
-    [[nodiscard]] std::optional<Entry> resolve(Bytes path) const;
+    [[nodiscard]] std::optional<Entry> resolve(Bytes path, uint64_t from = top_directory) const;
 
     // The leaf where a key is, or would be.
     [[nodiscard]] Pointer leaf_at(const Key& key) const;

@@ -1,43 +1,30 @@
-// Decides which snapshots may be proposed for deletion. In doubt, a snapshot is spared.
-#include "btrfs/view/families.h"
-#include "btrfs/view/space.h"
-#include "btrfs/mount/mount_table.h"
+// Every reason that holds is recorded, so that lifting one leaves the others.
+#include "btrfs/view/retention.h"
 
+#include "base/arguments.h"
+#include "btrfs/mount/mount_table.h"
+#include "btrfs/view/path_text.h"
+#include "btrfs/view/subvolumes.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace backlog::btrfs {
 namespace {
 
-struct Candidates : backlog_btrfs_candidates {
-    std::vector<uint32_t> oldest_first;
-    std::vector<uint32_t> reasons;
-    MountTable mounts;
-};
-
-uint32_t own_reasons(const backlog_btrfs_subvolume& subvolume) {
-    uint32_t reasons = 0;
-    if (!is_read_only(subvolume)) {
-        reasons |= BACKLOG_BTRFS_SPARED_WRITABLE;
-    } else if (!has_uuid(subvolume.origin_uuid) && !has_uuid(subvolume.received_uuid)) {
-        reasons |= BACKLOG_BTRFS_SPARED_ORIGINAL;
-    }
-    if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0) {
-        reasons |= BACKLOG_BTRFS_SPARED_DEFAULT;
-    }
-    return reasons;
-}
-
-// Sources that began as clones of each other arrive as one family, which forks. Each branch's tip
+// Sources that began as clones of each other arrive as one chain, which forks. Each branch's tip
 // is the newest of its source. A tip with no fork behind it is only what thinning has left.
-void spare_branch_tips(std::span<const backlog_btrfs_subvolume* const> received,
+void spare_branch_tips(std::span<const Subvolume* const> received,
                        std::vector<uint32_t>& reasons) {
-    std::map<std::string_view, const backlog_btrfs_subvolume*> by_uuid;
+    std::map<std::string_view, const Subvolume*> by_uuid;
     std::map<std::string_view, std::set<std::string_view>> successors;
-    for (const backlog_btrfs_subvolume* subvolume : received) {
+    for (const Subvolume* subvolume : received) {
         by_uuid[key_of(subvolume->uuid)] = subvolume;
     }
-    for (const backlog_btrfs_subvolume* subvolume : received) {
+    for (const Subvolume* subvolume : received) {
         const auto origin = by_uuid.find(key_of(subvolume->origin_uuid));
         const bool is_copy = origin != by_uuid.end() && key_of(origin->second->received_uuid) ==
                                                             key_of(subvolume->received_uuid);
@@ -45,7 +32,7 @@ void spare_branch_tips(std::span<const backlog_btrfs_subvolume* const> received,
             successors[key_of(subvolume->origin_uuid)].insert(key_of(subvolume->received_uuid));
         }
     }
-    for (const backlog_btrfs_subvolume* tip : received) {
+    for (const Subvolume* tip : received) {
         auto step = successors.contains(key_of(tip->uuid)) ? by_uuid.end()
                                                            : by_uuid.find(key_of(tip->uuid));
         for (size_t left = received.size(); left > 0 && step != by_uuid.end(); --left) {
@@ -60,9 +47,9 @@ void spare_branch_tips(std::span<const backlog_btrfs_subvolume* const> received,
     }
 }
 
-void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons) {
-    std::vector<const backlog_btrfs_subvolume*> received;
-    for (const backlog_btrfs_subvolume& subvolume : volume.subvolumes()) {
+void spare_newest_received(const Families& families, std::vector<uint32_t>& reasons) {
+    std::vector<const Subvolume*> received;
+    for (const Subvolume& subvolume : families.all) {
         if (is_read_only(subvolume) && has_uuid(subvolume.received_uuid)) {
             received.push_back(&subvolume);
         }
@@ -73,69 +60,149 @@ void spare_newest_received(const Volume& volume, std::vector<uint32_t>& reasons)
     spare_branch_tips(received, reasons);
     // A snapshot of a received one keeps its uuid and time of receipt. Neither can be told for the
     // backup itself, so both are spared.
-    std::ranges::sort(received, std::greater(), [](const backlog_btrfs_subvolume* subvolume) {
+    std::ranges::sort(received, std::greater(), [](const Subvolume* subvolume) {
         return std::tuple(subvolume->received_time, age_of(*subvolume));
     });
-    const Families families(volume);
     std::map<uint32_t, const uint8_t*> newest;
-    for (const backlog_btrfs_subvolume* subvolume : received) {
+    for (const Subvolume* subvolume : received) {
         const uint8_t* uuid = subvolume->received_uuid;
         const uint8_t* wanted =
-            newest.try_emplace(families.leaders()[subvolume->holder], uuid).first->second;
+            newest.try_emplace(families.branches[subvolume->holder], uuid).first->second;
         if (std::equal(uuid, uuid + BACKLOG_BTRFS_UUID_BYTES, wanted)) {
             reasons[subvolume->holder] |= BACKLOG_BTRFS_SPARED_RECEIVED;
         }
     }
 }
 
-std::unique_ptr<Candidates> list_candidates(const Volume& volume) {
-    auto result = std::make_unique<Candidates>();
-    std::optional<uint64_t> default_now;
-    if (const Mount* mount = volume.mount()) {
-        default_now = mount->default_subvolume_id();
-        result->mounts = read_mount_table(*mount);
-        // Ids are reused, so in an old index one may now mean another subvolume.
-        result->mount_point = volume.refreshes() ? result->mounts.mount_point.c_str() : nullptr;
-    }
-    const auto all = volume.subvolumes();
-    std::set<uint64_t> parents;
-    for (const backlog_btrfs_subvolume& subvolume : all) {
-        parents.insert(subvolume.parent_id);
-    }
-    for (const backlog_btrfs_subvolume& subvolume : all) {
-        uint32_t& reasons = result->reasons.emplace_back(own_reasons(subvolume));
-        if (subvolume.id == default_now) {
-            reasons |= BACKLOG_BTRFS_SPARED_DEFAULT;
-        }
-        if (parents.contains(subvolume.id)) {
-            reasons |= BACKLOG_BTRFS_SPARED_PARENT;
-        }
-        if (result->mounts.subvolume_ids.contains(subvolume.id)) {
-            reasons |= BACKLOG_BTRFS_SPARED_MOUNTED;
+// Flags the newest `count` of each series that pass `counts`.
+template <typename Counts>
+void spare_last(const Families& families, uint64_t count, Counts counts, uint32_t flag,
+                std::vector<uint32_t>& reasons) {
+    std::vector<uint64_t> taken(families.all.size());
+    const std::vector<uint32_t> by_age = oldest_first(families.all);
+    for (const uint32_t holder : std::views::reverse(by_age)) {
+        const Subvolume& subvolume = families.all[holder];
+        if (is_snapshot(subvolume) && counts(subvolume) && taken[families.series[holder]]++ < count) {
+            reasons[holder] |= flag;
         }
     }
-    spare_newest_received(volume, result->reasons);
-    for (uint32_t holder = 0; holder < all.size(); ++holder) {
-        if (result->reasons[holder] == 0) {
-            result->oldest_first.push_back(holder);
+}
+
+// Those that lie at or under a place, and those of the subvolumes there.
+Spans snapshots_at(const Families& families, const Location& place) {
+    Spans inside;
+    Spans sources;
+    for (const Subvolume& subvolume : families.all) {
+        if (is_within(subvolume.path, place.whole)) {
+            append_span(is_snapshot(subvolume) ? inside : sources, {subvolume.holder, subvolume.holder + 1});
         }
     }
-    std::ranges::sort(result->oldest_first, {}, [&](uint32_t id) { return age_of(all[id]); });
-    result->holders = result->oldest_first.data();
-    result->count = result->oldest_first.size();
-    result->spared = result->reasons.data();
-    return result;
+    // A directory of snapshots stands for those, and not for the subvolume around it.
+    if (place.path.empty() || inside.empty()) {
+        sources = unite(sources, Spans{{place.holder, place.holder + 1}});
+    }
+    return unite(inside, families.families.widen(sources));
+}
+
+Spans snapshots_of(Volume& volume, const Families& families, const std::string& name) {
+    try {
+        return families.families.part_of(find_subvolume(families.all, volume.mount(), name).holder);
+    } catch (const Error& error) {
+        if (error.status() == BACKLOG_NOT_FOUND) {
+            if (const Location place = locate(volume, name); place.entry && place.entry->is_directory) {
+                return snapshots_at(families, place);
+            }
+        }
+        throw;
+    }
+}
+
+// A pattern that begins in a mount is made to begin at the top level.
+std::string from_the_top(Volume& volume, const std::string& pattern) {
+    const size_t slash = pattern.rfind('/', pattern.find_first_of("*?["));
+    if (volume.mount() == nullptr || slash == std::string::npos ||
+        !(pattern.starts_with('/') || pattern.starts_with("./") || pattern.starts_with("../"))) {
+        return pattern;
+    }
+    const std::string whole = locate(volume, pattern.substr(0, slash + 1)).whole;
+    return slash + 1 == pattern.size() ? whole : join_path(whole, pattern.substr(slash + 1));
+}
+
+// A pattern matches any run of whole names in a path.
+void spare_matching(Volume& volume, const std::string& pattern, std::vector<uint32_t>& reasons) {
+    std::string glob = from_the_top(volume, pattern);
+    glob.erase(0, glob.find_first_not_of('/')).erase(glob.find_last_not_of('/') + 1);
+    bool matched = false;
+    for (const Subvolume& subvolume : volume.subvolumes()) {
+        bool matches = pattern == std::to_string(subvolume.id) || glob == subvolume.path;
+        for (std::string_view rest = subvolume.path; !matches && !rest.empty(); take_name(rest)) {
+            matches = ::fnmatch(glob.c_str(), rest.data(), FNM_LEADING_DIR) == 0;
+        }
+        reasons[subvolume.holder] |= matches ? BACKLOG_BTRFS_SPARED_KEPT : 0;
+        matched = matched || (matches && is_snapshot(subvolume));
+    }
+    if (!matched) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    fmt::format("no snapshot matches '{}', so it would keep none; 'usage' lists "
+                                "their paths", pattern));
+    }
 }
 
 }  // namespace
+
+std::vector<uint32_t> reasons_to_spare(const Volume& volume, const Families& families) {
+    std::optional<uint64_t> default_now;
+    std::set<uint64_t> mounted;
+    if (const Mount* mount = volume.mount()) {
+        default_now = mount->default_subvolume_id();
+        mounted = MountTable(*mount).mounted_subvolumes();
+    }
+    std::set<uint64_t> parents;
+    for (const Subvolume& subvolume : families.all) {
+        parents.insert(subvolume.parent_id);
+    }
+    std::vector<uint32_t> reasons;
+    for (const Subvolume& subvolume : families.all) {
+        uint32_t& own = reasons.emplace_back();
+        if (!is_snapshot(subvolume)) {
+            own |= is_read_only(subvolume) ? BACKLOG_BTRFS_SPARED_ORIGINAL : BACKLOG_BTRFS_SPARED_WRITABLE;
+        }
+        if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0 || subvolume.id == default_now) {
+            own |= BACKLOG_BTRFS_SPARED_DEFAULT;
+        }
+        own |= parents.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_PARENT : 0;
+        own |= mounted.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_MOUNTED : 0;
+    }
+    spare_newest_received(families, reasons);
+    spare_last(families, 1, is_read_only, BACKLOG_BTRFS_SPARED_NEWEST, reasons);
+    return reasons;
+}
+
+void apply_rules(Volume& volume, const Families& families, const backlog_btrfs_rules& rules,
+                 const std::optional<Location>& source, std::vector<uint32_t>& reasons) {
+    for (const char* pattern : array(rules.keep, rules.keep_count, "keep")) {
+        spare_matching(volume, &required(pattern, "keep"), reasons);
+    }
+    spare_last(families, rules.keep_last, is_snapshot, BACKLOG_BTRFS_SPARED_LAST, reasons);
+    Spans wanted{{0, static_cast<uint32_t>(reasons.size())}};
+    if (rules.of_count > 0) {
+        wanted.clear();
+        for (const char* name : array(rules.of, rules.of_count, "of")) {
+            wanted = unite(wanted, snapshots_of(volume, families, &required(name, "of")));
+        }
+    }
+    if (source) {
+        wanted = intersect(wanted, snapshots_at(families, *source));
+    }
+    const uint32_t allowed = rules.allowed & (BACKLOG_BTRFS_SPARED_NEWEST | BACKLOG_BTRFS_SPARED_IMPORTANT);
+    for (const Subvolume& subvolume : families.all) {
+        uint32_t& own = reasons[subvolume.holder];
+        own &= ~allowed;
+        own |= contains(wanted, subvolume.holder) ? 0 : BACKLOG_BTRFS_SPARED_ELSEWHERE;
+        if (rules.created_by != 0 && (subvolume.created_time == 0 || subvolume.created_time > rules.created_by)) {
+            own |= BACKLOG_BTRFS_SPARED_RECENT;
+        }
+    }
+}
+
 }  // namespace backlog::btrfs
-
-backlog_status backlog_btrfs_list_candidates(backlog_btrfs* volume,
-                                             backlog_btrfs_candidates** candidates) {
-    return backlog::btrfs::serve_result(volume, candidates,
-                                        [&] { return backlog::btrfs::list_candidates(*volume); });
-}
-
-void backlog_btrfs_candidates_free(backlog_btrfs_candidates* candidates) {
-    delete static_cast<backlog::btrfs::Candidates*>(candidates);
-}

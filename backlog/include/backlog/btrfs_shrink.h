@@ -15,8 +15,7 @@
 #ifndef BACKLOG_BTRFS_SHRINK_H
 #define BACKLOG_BTRFS_SHRINK_H
 
-#include <backlog/btrfs.h>
-#include <backlog/plan.h>
+#include <backlog/btrfs_space.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,19 +47,26 @@ typedef struct backlog_btrfs_shrink_plan {
     const backlog_space* owners; /* The part of that which subvolumes hold. */
 
     /*
-     * If it does not fit: the holder ids of the oldest snapshots without which it would. None if
-     * deleting all the candidates of backlog_btrfs_list_candidates() would not do.
+     * If it does not fit: the holder ids of snapshots without which it would, as backlog_choose()
+     * chooses them. None if deleting all the offers would not do.
      */
     const uint32_t* deletions;
     size_t deletion_count;
 } backlog_btrfs_shrink_plan;
 
-/*
- * `device` is a devid: backlog_btrfs_devices() lists them. `target` is rounded down to whole
- * sectors. Fails if it is more than the device has now.
- */
-BACKLOG_API backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, uint64_t device,
-                                                     uint64_t target,
+typedef struct backlog_btrfs_shrink_request {
+    uint32_t size;
+    uint64_t device; /* A devid: backlog_btrfs_devices() lists them. */
+    uint64_t target; /* It is rounded down to whole sectors. */
+    /* The snapshots that may go if it does not fit. */
+    const backlog_offer* offers;
+    size_t offer_count;
+    backlog_order order;
+} backlog_btrfs_shrink_request;
+
+/* Fails if the target is more than the device has now. */
+BACKLOG_API backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume,
+                                                     const backlog_btrfs_shrink_request* request,
                                                      backlog_btrfs_shrink_plan** plan);
 
 /* Accepts null. */

@@ -9,11 +9,12 @@
  *             answers alone will do.
  *   Results   Each owns what it points to, and is freed by its own function, which accepts null.
  *             Its holder ids are good until the volume's handle is refreshed, compacted or closed.
- *   Families  A family is a writable subvolume, its read-only snapshots, and theirs. Snapshots
- *             whose origin is gone or elsewhere are a family too, led by the newest. A family is
- *             named by the holder id of its leader.
+ *   Branches  A branch is a subvolume that is no snapshot, which leads it, with its snapshots.
+ *             Backups, and snapshots whose source is gone, are a branch led by the newest.
+ *   Families  A family is the branches that took each other's place in rollbacks, led by the one
+ *             in use. Both are named by the holder id of the leader.
  *   Paths     A path is one in a mount of the volume, or one from the volume's top level.
- *   Files     Files count their data extents, whole. Inline data is metadata, and is left out.
+ *   Files     Files count their data extents, whole, and their inline data, each version once.
  */
 #ifndef BACKLOG_BTRFS_SPACE_H
 #define BACKLOG_BTRFS_SPACE_H
@@ -34,29 +35,58 @@ extern "C" {
 BACKLOG_API backlog_status backlog_btrfs_measure_space(backlog_btrfs* volume,
                                                        backlog_space** space);
 
-/* Why a subvolume is never proposed for deletion. */
+/* Fills `leaders`, which has a place for each holder id, with the leader of its family. */
+BACKLOG_API backlog_status backlog_btrfs_find_families(backlog_btrfs* volume, uint32_t* leaders);
+
+/* Why a subvolume is not proposed for deletion. The lower a flag, the weightier. */
 enum {
-    BACKLOG_BTRFS_SPARED_WRITABLE = 1,
+    BACKLOG_BTRFS_SPARED_WRITABLE = 1, /* And no snapshot. */
     BACKLOG_BTRFS_SPARED_ORIGINAL = 2, /* Read-only, but a copy of nothing. */
     BACKLOG_BTRFS_SPARED_DEFAULT = 4,
-    BACKLOG_BTRFS_SPARED_MOUNTED = 8,   /* In the caller's mount namespace. */
-    BACKLOG_BTRFS_SPARED_RECEIVED = 16, /* Its family's newest: the next receive builds on it. */
-    BACKLOG_BTRFS_SPARED_PARENT = 32    /* Other subvolumes lie in it, so btrfs would refuse. */
+    BACKLOG_BTRFS_SPARED_MOUNTED = 8,   /* In any mount namespace that can be seen. */
+    BACKLOG_BTRFS_SPARED_RECEIVED = 16, /* Its source's newest: the next receive builds on it. */
+    BACKLOG_BTRFS_SPARED_PARENT = 32,   /* Other subvolumes lie in it, so btrfs would refuse. */
+    BACKLOG_BTRFS_SPARED_KEPT = 64,     /* By the rules' `keep`. */
+    BACKLOG_BTRFS_SPARED_LAST = 128,    /* By `keep_last`. */
+    BACKLOG_BTRFS_SPARED_RECENT = 256,  /* By `created_by`. */
+    BACKLOG_BTRFS_SPARED_IMPORTANT = 512, /* Snapper's important=yes. */
+    /* The newest read-only one of its source in its directory: the next send may build on it. */
+    BACKLOG_BTRFS_SPARED_NEWEST = 1024,
+    /* Its manager would delete it together with one that is spared. */
+    BACKLOG_BTRFS_SPARED_COMPANION = 2048,
+    BACKLOG_BTRFS_SPARED_ELSEWHERE = 4096 /* Outside `of`, or the source. */
 };
 
+typedef struct backlog_btrfs_rules {
+    uint32_t size;
+    uint32_t allowed; /* Reasons that are not to count: only NEWEST and IMPORTANT. */
+    /* If there are any, only the snapshots of these subvolumes, or in these directories. */
+    const char* const* of;
+    size_t of_count;
+    /* Ids, or shell patterns for any run of names in a path. One that matches nothing fails. */
+    const char* const* keep;
+    size_t keep_count;
+    uint64_t keep_last;    /* Of each source in each directory. */
+    int64_t created_by;    /* Unless 0, only snapshots of this time or before. */
+    uint8_t within_source; /* If set, a source below its mount point limits them as `of` does. */
+} backlog_btrfs_rules;
+
+typedef struct backlog_btrfs_fate {
+    uint32_t spared; /* The flags above, or 0 for a candidate, which has one of the next two. */
+    const char* command; /* Its manager's command to delete it, complete, for a shell. */
+    const char* doubt;   /* A phrase that says why the command is not known. */
+} backlog_btrfs_fate;
+
 typedef struct backlog_btrfs_candidates {
-    const uint32_t* holders; /* The snapshots that may go, oldest first. */
-    size_t count;
-    const uint32_t* spared; /* By holder id: the flags above, or 0 for a candidate. */
-    /*
-     * A directory to give `btrfs subvolume delete`. Null unless the volume is mounted and the index
-     * refreshed: then the list may have subvolumes that are in use, or ids that have been reused.
-     */
-    const char* mount_point;
+    const backlog_offer* offers; /* For backlog_choose(). Each has one command. */
+    size_t offer_count;
+    const backlog_btrfs_fate* fates; /* By holder id. */
+    const char* within; /* The source's path from the top level, if that limited them. */
+    uint64_t capacity;  /* The volume's size as df gives it, for a need that is a percentage. */
 } backlog_btrfs_candidates;
 
-/* Lists what backlog_reclaim_in_order() may be offered. */
 BACKLOG_API backlog_status backlog_btrfs_list_candidates(backlog_btrfs* volume,
+                                                         const backlog_btrfs_rules* rules,
                                                          backlog_btrfs_candidates** candidates);
 
 BACKLOG_API void backlog_btrfs_candidates_free(backlog_btrfs_candidates* candidates);
@@ -65,57 +95,50 @@ BACKLOG_API void backlog_btrfs_candidates_free(backlog_btrfs_candidates* candida
 
 /* A file or a directory, in all its versions. Each extent counts once in each figure. */
 typedef struct backlog_btrfs_path_space {
-    /* From the top level, through the leader of the oldest family that holds the data there. */
+    /* From the top level, through the leader of the oldest branch that holds the data there. */
     const char* path;
     uint64_t size;
     uint64_t raw_size;
     uint64_t exclusive; /* What no other path holds. */
-    uint64_t live;      /* What a family's leader holds here. Snapshots alone keep the rest. */
+    uint64_t live;      /* What a branch's leader holds, anywhere. Snapshots alone keep the rest. */
     uint8_t directory;
     uint8_t deleted; /* A file that only snapshots still have. */
 } backlog_btrfs_path_space;
 
 typedef struct backlog_btrfs_ranking {
-    const backlog_btrfs_path_space* paths; /* Largest first. The top level is left out. */
-    size_t count;
-    uint64_t size; /* Of all files. */
+    size_t count;  /* Of paths. The top level is left out. */
+    uint64_t size; /* Of all their files. */
     uint64_t live;
+    const char* within; /* The source's path from the top level, if it is below its mount point. */
 } backlog_btrfs_ranking;
 
+/* Ranks the paths at or under the source, largest first. */
 BACKLOG_API backlog_status backlog_btrfs_rank_paths(backlog_btrfs* volume,
                                                     backlog_btrfs_ranking** ranking);
+
+/* Spells a row out. Its text is valid until the next call. */
+BACKLOG_API backlog_status backlog_btrfs_ranked_path(backlog_btrfs_ranking* ranking, size_t rank,
+                                                     backlog_btrfs_path_space* path);
 
 BACKLOG_API void backlog_btrfs_ranking_free(backlog_btrfs_ranking* ranking);
 
 enum {
-    /* Take each path in every subvolume of its family, even if it is deleted in some. */
-    BACKLOG_BTRFS_ALL_VERSIONS = 1
+    /* Take each path in all of its family, even if it is deleted in some, and in nothing else. */
+    BACKLOG_BTRFS_ALL_VERSIONS = 1,
+    /* Leave out the subvolumes under each path. */
+    BACKLOG_BTRFS_ONE_SUBVOLUME = 2
 };
 
-typedef struct backlog_btrfs_selection {
-    const backlog_file* files; /* Those that have data extents, once each. */
-    size_t count;
-    const backlog_range* ranges; /* Their extents all lie in these. */
-    size_t range_count;
-} backlog_btrfs_selection;
-
 /*
- * Finds the files at or under `paths`, without entering nested subvolumes. Fails, naming it, if a
- * path is on another file system, or is not found. One that is too new gets a notice.
+ * Measures the files at or under `paths` as one group. Fails, naming it, if a path is on another
+ * file system, or is not found. One that is too new gets a notice. Free the result with
+ * backlog_sharing_free().
  */
-BACKLOG_API backlog_status backlog_btrfs_select_files(backlog_btrfs* volume,
-                                                      const char* const* paths, size_t count,
-                                                      uint32_t flags,
-                                                      backlog_btrfs_selection** selection);
-
-BACKLOG_API void backlog_btrfs_selection_free(backlog_btrfs_selection* selection);
-
-/* backlog_measure_sharing() with raw sizes. Free the result with backlog_sharing_free(). */
-BACKLOG_API backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
-                                                         const backlog_btrfs_selection* selection,
+BACKLOG_API backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume, const char* const* paths,
+                                                         size_t count, uint32_t flags,
                                                          backlog_sharing** sharing);
 
-/* backlog_measure_pinned() with families and raw sizes. Free it with backlog_files_free(). */
+/* backlog_measure_pinned() by branch, with raw sizes. Free it with backlog_files_free(). */
 BACKLOG_API backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume,
                                                         backlog_files** files);
 
@@ -153,7 +176,7 @@ typedef struct backlog_btrfs_layout_device {
 
 typedef struct backlog_btrfs_layout {
     const backlog_space* space;
-    const uint32_t* families; /* By holder id. */
+    const uint32_t* branches; /* By holder id. */
     const backlog_btrfs_layout_device* devices;
     size_t device_count;
     const backlog_btrfs_layout_chunk* chunks;

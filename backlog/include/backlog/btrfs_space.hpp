@@ -11,7 +11,6 @@ namespace backlog {
 struct FreeBtrfs {
     void operator()(backlog_btrfs_candidates* list) const { backlog_btrfs_candidates_free(list); }
     void operator()(backlog_btrfs_ranking* ranking) const { backlog_btrfs_ranking_free(ranking); }
-    void operator()(backlog_btrfs_selection* files) const { backlog_btrfs_selection_free(files); }
     void operator()(backlog_btrfs_layout* layout) const { backlog_btrfs_layout_free(layout); }
 };
 

@@ -169,6 +169,10 @@ BACKLOG_API backlog_status backlog_choose(const backlog_space* space, const back
                                           size_t count, uint64_t need, backlog_order order,
                                           uint8_t* chosen);
 
+/* Clears `chosen` for each offer that holds nothing of what the choice frees. */
+BACKLOG_API backlog_status backlog_unchoose_idle(const backlog_space* space, const backlog_offer* offers,
+                                                 size_t count, uint8_t* chosen);
+
 /* ---- Space by file. These count data extents only. ----------------------------------------- */
 
 /* An inode, through all the holders of its family. */
@@ -212,6 +216,8 @@ typedef struct backlog_sharer {
 } backlog_sharer;
 
 typedef struct backlog_sharing {
+    uint64_t file_count;   /* With each holder's copy counted. */
+    backlog_holders owners; /* The holders of those. */
     uint64_t mapped;       /* The files' windows added up: their size without holes. */
     uint64_t size;         /* Their extents, each once and whole. */
     uint64_t exclusive;    /* Those that nothing else holds: what deleting the files frees. */

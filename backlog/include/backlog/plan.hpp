@@ -4,6 +4,8 @@
 #include <backlog/plan.h>
 #include <backlog/backlog.hpp>
 
+#include <vector>
+
 namespace backlog {
 
 struct FreePlan {
@@ -28,6 +30,26 @@ std::unique_ptr<Result, Free> planned(Function function, Arguments... arguments)
 
 inline std::span<const backlog_holder_span> spans(const backlog_holders& holders) {
     return {holders.spans, holders.span_count};
+}
+
+// The holders of backlog_choose()'s choice, in the offers' order, less those that free nothing.
+inline std::vector<uint32_t> choose(const backlog_space& space, std::span<const backlog_offer> offers,
+                                    uint64_t need, backlog_order order) {
+    std::vector<uint8_t> chosen(offers.size());
+    check(backlog_choose(&space, offers.data(), offers.size(), need, order, chosen.data()));
+    check(backlog_unchoose_idle(&space, offers.data(), offers.size(), chosen.data()));
+    std::vector<uint32_t> holders;
+    for (size_t at = 0; at < offers.size(); ++at) {
+        holders.insert(holders.end(), offers[at].holders,
+                       offers[at].holders + (chosen[at] != 0 ? offers[at].holder_count : 0));
+    }
+    return holders;
+}
+
+inline backlog_amount freed_by(const backlog_space& space, std::span<const uint32_t> holders) {
+    backlog_amount freed{};
+    check(backlog_reclaim(&space, holders.data(), holders.size(), &freed));
+    return freed;
 }
 
 }  // namespace backlog

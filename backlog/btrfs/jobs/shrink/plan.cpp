@@ -20,10 +20,11 @@ struct Plan : backlog_btrfs_shrink_plan {
 
 class Planner {
 public:
-    Planner(backlog_btrfs& volume, uint64_t device)
-        : volume_(volume), survey_(volume), device_(survey_.chunks().device(device)) {}
+    Planner(Volume& volume, const backlog_btrfs_shrink_request& request)
+        : volume_(volume), request_(request), survey_(volume), device_(survey_.chunks().device(request.device)) {}
 
-    std::unique_ptr<Plan> plan(uint64_t target) {
+    std::unique_ptr<Plan> plan() {
+        const uint64_t target = request_.target;
         check_target(target);
         const Estimate estimate = estimate_of(survey_.model());
         auto plan = std::make_unique<Plan>();
@@ -128,24 +129,37 @@ private:
         return "there is no room for the data";
     }
 
-    // Bisects the candidates, oldest first. What it returns was itself found to be enough.
+    // Bisects the space to free. What it returns was itself found to be enough.
     [[nodiscard]] std::vector<uint32_t> find_deletions(uint64_t size) const {
-        const auto candidates =
-            planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, &volume_);
-        const auto is_enough = [&](size_t count) {
-            const Model model = survey_.model_without({candidates->holders, count});
+        const auto offers = array(request_.offers, request_.offer_count, "offers");
+        if (offers.empty()) {
+            return {};
+        }
+        const Planned<backlog_space> space = measure_space(volume_);
+        const auto is_enough = [&](std::span<const uint32_t> holders) {
+            const Model model = survey_.model_without(holders);
             const Estimate estimate = estimate_of(model);
             return size == 0 ? estimate.is_removable() : estimate.smallest() <= size;
         };
-        size_t enough = candidates->count;
-        if (enough == 0 || !is_enough(enough)) {
+        const auto bytes_of = [&](std::span<const uint32_t> holders) {
+            const backlog_amount freed = freed_by(*space, holders);
+            return freed.data + freed.metadata;
+        };
+        std::vector<uint32_t> best = choose(*space, offers, UINT64_MAX, request_.order);
+        if (best.empty() || !is_enough(best)) {
             return {};
         }
-        for (size_t too_few = 0; enough - too_few > 1;) {
-            const size_t middle = too_few + (enough - too_few) / 2;
-            (is_enough(middle) ? enough : too_few) = middle;
+        for (uint64_t too_little = 0, enough = bytes_of(best); too_little + 1 < enough;) {
+            const uint64_t need = too_little + (enough - too_little) / 2;
+            std::vector<uint32_t> choice = choose(*space, offers, need, request_.order);
+            if (choice == best || is_enough(choice)) {
+                enough = need;
+                best = std::move(choice);
+            } else {
+                too_little = std::max(need, bytes_of(choice));
+            }
         }
-        return {candidates->holders, candidates->holders + enough};
+        return best;
     }
 
     void count_moves(Goal goal, const Route& route, Plan& plan) const {
@@ -174,7 +188,8 @@ private:
         plan.owners = plan.owned_space.get();
     }
 
-    backlog_btrfs& volume_;
+    Volume& volume_;
+    const backlog_btrfs_shrink_request& request_;
     Survey survey_;
     DeviceItem device_;
 };
@@ -182,11 +197,11 @@ private:
 }  // namespace
 }  // namespace backlog::btrfs::shrink
 
-backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, uint64_t device, uint64_t target,
+backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, const backlog_btrfs_shrink_request* request,
                                          backlog_btrfs_shrink_plan** plan) {
     using namespace backlog::btrfs;
     return serve_result(volume, plan,
-                        [&] { return shrink::Planner(*volume, device).plan(target); });
+                        [&] { return shrink::Planner(*volume, backlog::sized(request, "request")).plan(); });
 }
 
 void backlog_btrfs_shrink_plan_free(backlog_btrfs_shrink_plan* plan) {

@@ -135,7 +135,7 @@ std::unique_ptr<Layout> measure_layout(const Volume& volume, size_t cell_count) 
     };
     layout->owned_space = measure_space(volume, fill_cells, &filler);
     filler.open(nullptr);
-    layout->leaders = Families(volume).leaders();
+    layout->leaders = Families(volume).branches.labels();
     static_cast<backlog_btrfs_layout&>(*layout) = {
         layout->owned_space.get(),  layout->leaders.data(),    layout->device_list.data(),
         layout->device_list.size(), layout->chunk_list.data(), layout->chunk_list.size()};

@@ -1,48 +1,6 @@
 // Space by subvolume, sharing and pinned space. The accounting itself is plan.h's.
+#include "btrfs/view/selection.h"
 #include "btrfs/view/space.h"
-
-#include "btrfs/view/families.h"
-
-namespace backlog::btrfs {
-namespace {
-
-// Everything on the volume, with each chunk's copies and parity.
-class VolumeScope : public backlog_scope {
-public:
-    explicit VolumeScope(const Volume& volume) : backlog_scope{.size = sizeof(backlog_scope)} {
-        for (const Chunk& chunk : volume.view().chunks->chunks()) {
-            chunks_.push_back({{chunk.start, chunk.length},
-                               static_cast<uint32_t>(chunk.stripes.size()),
-                               static_cast<uint32_t>(chunk.data_cells())});
-        }
-        redundancy = chunks_.data();
-        redundancy_count = chunks_.size();
-    }
-    VolumeScope(const VolumeScope&) = delete;
-
-private:
-    std::vector<backlog_redundancy> chunks_;
-};
-
-}  // namespace
-
-Planned<backlog_space> measure_space(const Volume& volume, backlog_extent_visitor visitor,
-                                     void* context) {
-    const VolumeScope scope(volume);
-    const std::vector<Chunk>& chunks = volume.view().chunks->chunks();
-    auto relay = [&](const backlog_binned_extent* extents, size_t count) {
-        const auto next = std::ranges::upper_bound(chunks, extents->range.start, {}, &Chunk::start);
-        volume.reporter().progress("measuring", next - chunks.begin(), chunks.size());
-        obey(visitor != nullptr ? visitor(context, extents, count) : 0);
-    };
-    Callback callback(relay);
-    backlog_space* space = nullptr;
-    callback.finish(backlog_measure_space(volume.view().index.get(), &scope,
-                                          decltype(callback)::call, &callback, &space));
-    return Planned<backlog_space>(space);
-}
-
-}  // namespace backlog::btrfs
 
 using namespace backlog;
 using namespace backlog::btrfs;
@@ -65,17 +23,25 @@ backlog_status backlog_btrfs_reclaim(backlog_btrfs* volume, const uint32_t* hold
     });
 }
 
-backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
-                                             const backlog_btrfs_selection* selection,
-                                             backlog_sharing** sharing) {
+backlog_status backlog_btrfs_find_families(backlog_btrfs* volume, uint32_t* leaders) {
+    return serve(volume, [&] {
+        require_tree_feed(*volume);
+        std::ranges::copy(Families(*volume).families.labels(), &required(leaders, "leaders"));
+    });
+}
+
+backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume, const char* const* paths,
+                                             size_t count, uint32_t flags, backlog_sharing** sharing) {
     return serve_result(volume, sharing, [&] {
-        required(selection, "selection");
+        const Selection selection(*volume, array(paths, count, "paths"), flags);
         VolumeScope scope(*volume);
         // To a scope, null ranges mean all addresses.
-        scope.ranges = selection->range_count > 0 ? selection->ranges : &every_address;
-        scope.range_count = selection->range_count;
+        scope.ranges = selection.ranges.empty() ? &every_address : selection.ranges.data();
+        scope.range_count = selection.ranges.size();
+        scope.inlined = selection.inlined.data();
+        scope.inlined_count = selection.inlined.size();
         return planned<backlog_sharing>(backlog_measure_sharing, volume->view().index.get(), &scope,
-                                        selection->files, selection->count);
+                                        selection.files.data(), selection.files.size());
     });
 }
 
@@ -83,7 +49,7 @@ backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume, backlog_files
     return serve_result(volume, files, [&] {
         const Families families(*volume);
         VolumeScope scope(*volume);
-        scope.families = families.leaders().data();
+        scope.families = families.branches.labels().data();
         return planned<backlog_files>(backlog_measure_pinned, volume->view().index.get(), &scope);
     });
 }

@@ -1,0 +1,261 @@
+// One version of a path costs what lies there. All versions cost the distinct names of its family.
+#include "btrfs/view/selection.h"
+
+#include "base/arguments.h"
+#include "base/ranges.h"
+#include "btrfs/mount/mount_table.h"
+#include "btrfs/view/directories.h"
+#include "btrfs/view/locate.h"
+#include "btrfs/view/path_text.h"
+
+#include <fmt/core.h>
+#include <tsl/robin_map.h>
+#include <map>
+
+namespace backlog::btrfs {
+namespace {
+
+struct Request {
+    std::string name;
+    Location location;
+    bool found = false;  // In any version.
+};
+
+class Selector {
+public:
+    Selector(Volume& volume, Selection& selection)
+        : volume_(volume), families_(volume), selection_(selection), sets_(selection.sets) {}
+
+    void select(std::span<const char* const> names, uint32_t flags) {
+        for (const char* name : names) {
+            request(&required(name, "a path"));
+        }
+        if ((flags & BACKLOG_BTRFS_ALL_VERSIONS) != 0) {
+            find_versions();
+        } else {
+            find_as_they_are((flags & BACKLOG_BTRFS_ONE_SUBVOLUME) == 0);
+        }
+        std::ranges::for_each(requests_, [&](const Request& each) { check_found(each); });
+        find_small_files();
+    }
+
+private:
+    void request(const std::string& name) {
+        const Location location = locate(volume_, name);
+        requests_.push_back({name, location, location.entry.has_value()});
+    }
+
+    SetId only(uint32_t holder) { return sets_.intern(Spans{{holder, holder + 1}}); }
+
+    // Takes the names as they were, for a file that has moved away, and the latest ones, for the
+    // versions from before a file moved here.
+    void find_versions() {
+        std::vector<SetId> histories;
+        for (const Request& each : requests_) {
+            histories.push_back(sets_.intern(families_.history(each.location.holder)));
+            note_nested(each);
+        }
+        involved_ = sets_.unite(histories);
+        std::pmr::monotonic_buffer_resource text;
+        Directories directories(volume_, families_, families_.branches, sets_.spans(involved_), sets_, text);
+        for (const auto& [file, holders] : directories.small_files()) {
+            small_inodes_.push_back(file.inode);
+        }
+        for (size_t at = 0; at < requests_.size(); ++at) {
+            const auto visit = [&](Bytes rest, const Directories::Entry& entry, SetId holders) {
+                if (!rest.empty() && take_name(rest) != entry.name) {
+                    return std::optional<Bytes>();
+                }
+                if (rest.empty()) {
+                    requests_[at].found = true;
+                    inside_[entry.inode] = sets_.unite(inside_[entry.inode], holders);
+                }
+                return std::optional(rest);
+            };
+            for (const auto naming : {Directories::Naming::as_it_was, Directories::Naming::latest}) {
+                directories.walk(histories[at], naming, Bytes(requests_[at].location.path), visit);
+            }
+        }
+        for (const auto& [inode, holders] : inside_) {
+            selection_.files.push_back({inode, sets_.view(holders)});
+        }
+        std::erase_if(small_inodes_, [&](uint64_t inode) { return !inside_.contains(inode); });
+        selection_.ranges = {every_address};
+    }
+
+    // Versions are those of one family, whose snapshots often lie inside it.
+    void note_nested(const Request& request) const {
+        const auto nested = std::ranges::count_if(families_.all, [&](const Subvolume& subvolume) {
+            return subvolume.path != request.location.whole && is_within(subvolume.path, request.location.whole);
+        });
+        if (nested > 0) {
+            volume_.reporter().notice(
+                fmt::format("{} has {} under it; a subvolume counts only if it is named", request.name,
+                            nested == 1 ? "a subvolume" : fmt::format("{} subvolumes", nested)));
+        }
+    }
+
+    void find_as_they_are(bool enters_subvolumes) {
+        if (enters_subvolumes) {
+            request_mounts_inside();
+        }
+        Spans whole;
+        for (const Request& each : requests_) {
+            for (const Subvolume& subvolume : families_.all) {
+                if (subvolume.path == each.location.whole ||
+                    (enters_subvolumes && is_within(subvolume.path, each.location.whole))) {
+                    whole.push_back({subvolume.holder, subvolume.holder + 1});
+                }
+            }
+        }
+        normalise(whole);
+        whole_ = sets_.intern(whole);
+        SetId partial = empty_set;
+        for (const Request& each : requests_) {
+            if (each.location.entry && !contains(whole, each.location.holder)) {
+                partial = sets_.unite(partial, only(each.location.holder));
+                walk(each.location);
+            }
+        }
+        involved_ = sets_.unite(whole_, partial);
+        std::vector<uint64_t> numbers;
+        for (const auto& [inode, holders] : inside_) {
+            numbers.push_back(inode);
+        }
+        std::ranges::sort(numbers);
+        sweep_inodes(volume_, families_, sets_, {whole, nullptr, true},
+                     [&](const InodeItems& items) { take(items, whole_); });
+        sweep_inodes(volume_, families_, sets_, {sets_.spans(partial), &numbers, true},
+                     [&](const InodeItems& items) { take(items, holders_inside(items.number)); });
+    }
+
+    // A subvolume may be mounted under a path though it lies elsewhere on the volume.
+    void request_mounts_inside() {
+        if (volume_.mount() == nullptr) {
+            return;
+        }
+        std::vector<std::string> tops;
+        for (const Request& each : requests_) {
+            tops.push_back(real_path(each.name));
+        }
+        for (const MountEntry& mount : list_btrfs_mounts()) {
+            const auto is_above = [&](const std::string& top) {
+                return !top.empty() && mount.target != top && is_within(mount.target.substr(1), top.substr(1));
+            };
+            if (std::ranges::any_of(tops, is_above) && path_exists(mount.target) &&
+                volume_.mount()->own_at(mount.target)) {
+                request(mount.target);
+            }
+        }
+    }
+
+    void walk(const Location& from) {
+        const Tree tree = volume_.tree(from.holder);
+        const SetId holder = only(from.holder);
+        if (!from.entry->is_directory) {
+            if (const std::optional<Entry> folder = tree.resolve(directory_of(from.path))) {
+                SetId& named = named_[{folder->inode, last_name(from.path)}];
+                named = sets_.unite(named, holder);
+            }
+        }
+        for (std::vector<Entry> pending{*from.entry}; !pending.empty();) {
+            const Entry entry = pending.back();
+            pending.pop_back();
+            volume_.reporter().progress("finding files", inside_.size(), 0);
+            SetId& holders = inside_[entry.inode];
+            if (!contains(sets_.spans(holders), from.holder)) {
+                holders = sets_.unite(holders, holder);
+                if (entry.is_directory) {
+                    std::ranges::copy(tree.entries(entry.inode), std::back_inserter(pending));
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] SetId holders_inside(uint64_t inode) const {
+        const auto found = inside_.find(inode);
+        return found != inside_.end() ? found->second : empty_set;
+    }
+
+    void take(const InodeItems& items, SetId asked) {
+        scratch_.clear();
+        for (const auto& [extent, holders] : items.extents) {
+            if (const SetId both = sets_.intersect(holders, asked); both != empty_set) {
+                scratch_.push_back(both);
+                selection_.ranges.push_back({extent.start, extent.length});
+            }
+        }
+        for (const auto& [file, holders] : items.small_files) {
+            scratch_.push_back(sets_.intersect(holders, asked));
+            small_inodes_.push_back(file.inode);
+        }
+        if (selection_.ranges.size() > 2 * coalesced_) {
+            coalesce(selection_.ranges);
+            coalesced_ = selection_.ranges.size();
+        }
+        const SetId with_data = sets_.unite(scratch_);
+        SetId outliving = empty_set;
+        for (const auto& [name, holders] : asked != whole_ ? items.names : items.names.first(0)) {
+            SetId outside = sets_.subtract(sets_.intersect(holders, with_data), holders_inside(name.parent));
+            if (const auto named = named_.find({name.parent, name.text}); named != named_.end()) {
+                outside = sets_.subtract(outside, named->second);
+            }
+            outliving = sets_.unite(outliving, outside);
+        }
+        if (const SetId going = sets_.subtract(with_data, outliving); going != empty_set) {
+            selection_.files.push_back({items.number, sets_.view(going)});
+        }
+        if (outliving != empty_set) {
+            selection_.files.push_back({items.number, sets_.view(outliving), 1});
+        }
+    }
+
+    // The index cannot say who else has a file that lies in its leaf. Only kin can.
+    void find_small_files() {
+        if (small_inodes_.empty()) {
+            return;
+        }
+        std::ranges::sort(small_inodes_);
+        const Spans kin = families_.kin.widen(sets_.spans(involved_));
+        sweep_inodes(volume_, families_, sets_, {kin, &small_inodes_}, [&](const InodeItems& items) {
+            for (const auto& [file, holders] : items.small_files) {
+                selection_.inlined.push_back({file.block, file.length, file.inode, file.uncompressed,
+                                              sets_.view(holders),
+                                              file.compression != 0 ? uint32_t{BACKLOG_COMPRESSED} : 0});
+            }
+        });
+    }
+
+    void check_found(const Request& request) const {
+        if (request.location.too_new) {
+            volume_.reporter().notice(fmt::format(
+                "{} is newer than the last commit that is indexed, and does not count", request.name));
+        } else if (!request.found) {
+            throw Error(BACKLOG_NOT_FOUND,
+                        fmt::format("{} was not found: the index has no '{}', counted from the top "
+                                    "level; 'usage --files' lists its paths",
+                                    request.name, request.location.whole));
+        }
+    }
+
+    Volume& volume_;
+    Families families_;
+    Selection& selection_;
+    SpanSets& sets_;
+    std::vector<Request> requests_;
+    SetId whole_ = empty_set;     // The subvolumes that count with all that is in them.
+    SetId involved_ = empty_set;  // Those that any file may be taken from.
+    tsl::robin_map<uint64_t, SetId> inside_;  // By inode, the others in which it counts.
+    std::map<std::pair<uint64_t, Bytes>, SetId> named_;  // Files that are themselves a path.
+    std::vector<uint64_t> small_inodes_;
+    std::vector<SetId> scratch_;
+    size_t coalesced_ = 1024;
+};
+
+}  // namespace
+
+Selection::Selection(Volume& volume, std::span<const char* const> paths, uint32_t flags) {
+    Selector(volume, *this).select(paths, flags);
+}
+
+}  // namespace backlog::btrfs

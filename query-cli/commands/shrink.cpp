@@ -27,6 +27,7 @@ struct FreeShrink {
 struct Target {
     uint64_t device = 0;  // If it is left out.
     uint64_t size = 0;
+    bool is_relative = false;  // Then `size` is what to take off.
 };
 
 Target parse_target(std::string_view text) {
@@ -44,9 +45,11 @@ Target parse_target(std::string_view text) {
         text.remove_prefix(colon + 1);
     }
     text = support::trim(text);
-    if (text.starts_with('-') || text.starts_with('+')) {
-        refuse(fmt::format("{} is a change of size; give the size that the device is to have",
-                           quoted));
+    if (text.starts_with('+')) {
+        refuse(fmt::format("{} would grow the device, which `btrfs filesystem resize` does", quoted));
+    }
+    if (text.starts_with('-')) {
+        return {target.device, support::parse_number(text.substr(1)), true};
     }
     if (support::lower_case(text) == "smallest") {
         target.size = BACKLOG_BTRFS_SMALLEST;
@@ -71,11 +74,18 @@ std::string exact_size(uint64_t bytes) {
     return bytes % mib == 0 ? fmt::format("{}M", bytes / mib) : fmt::format("{} bytes", bytes);
 }
 
-void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) {
+void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume, const Deletions& deletions) {
     std::string doomed;
+    std::string commands;
+    bool are_known = plan.deletion_count > 0;
     for (const uint32_t holder : std::span(plan.deletions, plan.deletion_count)) {
         doomed += fmt::format("{}{}", doomed.empty() ? "" : " ",
                               backlog_btrfs_subvolume_of(volume, holder)->id);
+        const char* command = deletions.fate(holder).command;
+        are_known = are_known && command != nullptr;
+        if (are_known && !commands.ends_with(command)) {
+            commands += fmt::format("{}{}", commands.empty() ? "" : " && ", command);
+        }
     }
     std::vector<Field> fields{{{"devid"}, plan.device},
                               {{"size", Type::size}, plan.size},
@@ -92,6 +102,7 @@ void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume) 
     if (format != Format::table) {
         fields.push_back({{"obstacle", Type::text}, plan.obstacle});
         fields.push_back({{"deletions", Type::text}, doomed.empty() ? nullptr : Value(doomed)});
+        fields.push_back({{"command", Type::text}, are_known ? Value(commands) : nullptr});
     }
     print_summary(format, fields);
 }
@@ -140,23 +151,19 @@ void print_subvolumes(Format format, const Plan& plan, const backlog_btrfs* volu
     rows->finish();
 }
 
-void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume) {
+void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume, const Deletions& deletions) {
     const std::string what = plan.target == BACKLOG_BTRFS_REMOVE
                                  ? fmt::format("Device {} cannot be removed", plan.device)
                                  : fmt::format("{} does not fit", exact_size(plan.target));
     remark(format, fmt::format("{}: {}. The smallest size is {}.", what, plan.obstacle,
                                exact_size(plan.smallest)));
-    const Deletions deletions(volume);
-    if (plan.deletion_count == 0) {
-        if (!deletions.oldest_first().empty()) {
-            remark(format, "Deleting snapshots would not be enough.");
-        }
-    } else if (format == Format::table) {
-        remark(format, fmt::format("Deleting {}, oldest first, would make it fit:",
-                                   counted(plan.deletion_count, "snapshot")));
-        deletions.warn_if_unconfirmed();
-        deletions.print_commands({plan.deletions, plan.deletion_count});
+    deletions.remark_on_spared(format, *planned<backlog_space>(backlog_btrfs_measure_space, volume));
+    if (plan.deletion_count == 0 && !deletions.offers().empty()) {
+        remark(format, "Deleting the snapshots that may go would not be enough.");
+    } else if (plan.deletion_count > 0 && format == Format::table) {
+        remark(format, fmt::format("Deleting {} would make it fit.", counted(plan.deletion_count, "snapshot")));
     }
+    deletions.print_commands(format, {plan.deletions, plan.deletion_count});
 }
 
 // A directory where nothing is mounted would stand for the volume around it.
@@ -195,6 +202,7 @@ uint64_t choose_device(const DeviceList& devices, Target target, bool apply) {
 Exit run_shrink(const Arguments& arguments) {
     const Target target = parse_target(arguments.operands.front());
     const Format format = arguments.format();
+    const Rules rules(arguments);
     const bool apply = arguments.has("--apply");
     if (apply && arguments.has("--no-refresh")) {
         refuse("--apply needs an index that is up to date; leave out --no-refresh");
@@ -210,20 +218,28 @@ Exit run_shrink(const Arguments& arguments) {
                            arguments.source));
     }
     const DeviceList devices(volume);
-    const auto plan = planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume,
-                                                choose_device(devices, target, apply), target.size);
-    const std::string device =
-        device_name(*std::ranges::find(devices.all, plan->device, &backlog_btrfs_device::id));
+    const uint64_t id = choose_device(devices, target, apply);
+    const auto chosen = std::ranges::find(devices.all, id, &backlog_btrfs_device::id);
+    const uint64_t length = chosen != devices.all.end() ? chosen->length : UINT64_MAX;
+    if (target.is_relative && target.size >= length) {
+        refuse(fmt::format("device {} has only {}; to remove it, write {}:0", id, human_size(length), id));
+    }
+    const Deletions deletions(volume, rules);
+    const backlog_btrfs_shrink_request request{sizeof request, id,
+                                               target.is_relative ? length - target.size : target.size,
+                                               deletions->offers, deletions->offer_count, rules.order};
+    const auto plan = planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume, &request);
+    const std::string device = device_name(*chosen);
     if (arguments.has("--by-subvolume")) {
         print_subvolumes(format, *plan, volume);
     } else {
-        print_totals(format, *plan, volume);
+        print_totals(format, *plan, volume, deletions);
         if (format == Format::table) {
             print_owners(*plan, volume);
         }
     }
     if (plan->fits == 0) {
-        explain_refusal(format, *plan, volume);
+        explain_refusal(format, *plan, volume, deletions);
         return Exit::negative;
     }
     const bool removal = plan->target == BACKLOG_BTRFS_REMOVE;
@@ -251,11 +267,12 @@ Command shrink_command() {
         .description =
             "Says whether the volume fits once a device has SIZE, the smallest size that does, how "
             "much must move and whose it is, and which snapshots would have to go. Exits with 1 if "
-            "it does not fit. SIZE may be the word 'smallest', and DEVID:0 removes the device. "
+            "it does not fit. SIZE may be the word 'smallest', or what to take off, as in -300M. "
+            "DEVID:0 removes the device. "
             "Nothing changes without --apply, and the partition or image is never touched.",
-        .options = {{"--apply", "", "Pack sparse block groups where that is needed, and resize."},
+        .options = Rules::after({{"--apply", "", "Pack sparse block groups where that is needed, and resize."},
                     {"--by-subvolume", "",
-                     "Print what moves of each subvolume, in place of the totals."}},
+                     "Print what moves of each subvolume, in place of the totals."}}),
         .examples = {{"See whether the volume fits in 200 GiB", "/data 200G"},
                      {"Make it as small as it can be", "/data smallest --apply"},
                      {"Plan the removal of device 2", "/data 2:0"}},

@@ -1,5 +1,6 @@
 // Carries a shrink out. The kernel does not choose quite as the model does, so the route is planned
 // afresh, from the volume as it then is, after each batch of relocations and each failed resize.
+#include "btrfs/jobs/shrink/estimate.h"
 #include "btrfs/jobs/shrink/intent.h"
 #include "btrfs/jobs/shrink/relocator.h"
 #include "btrfs/jobs/shrink/route.h"
@@ -149,6 +150,32 @@ private:
     Relocator relocator_;
 };
 
+// The size to go to next: the goal's, unless that is out of reach in one stage.
+uint64_t next_size(Volume& volume, Goal goal, uint64_t size) {
+    if (goal.size == 0) {
+        return 0;
+    }
+    volume.mount()->commit();
+    volume.refresh();
+    const Survey survey(volume);
+    const Estimate estimate(survey.model(), survey.chunks().device(goal.device),
+                            [&] { volume.reporter().progress("planning", 0, 0); });
+    const uint64_t smallest = estimate.smallest();
+    return smallest < size && excess(smallest, estimate.margin(smallest)) > goal.size ? smallest : goal.size;
+}
+
+// Returns the size that it reaches.
+uint64_t shrink_in_stages(Volume& volume, Goal goal, uint64_t size) {
+    for (size_t stage = 0; size > goal.size; ++stage) {
+        const uint64_t next = stage < 2 * stages_max ? next_size(volume, goal, size) : goal.size;
+        if (!Job(volume, {goal.device, next}, size).run()) {
+            break;
+        }
+        size = next;
+    }
+    return size;
+}
+
 void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
     require(plan.fits != 0, "the plan does not fit");
     require_tree_feed(volume);
@@ -157,9 +184,9 @@ void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
     const Goal goal{plan.device, plan.target};
     const Intent intent(volume, goal);
     intent.note();
-    bool done = false;
+    uint64_t reached = 0;
     try {
-        done = plan.target == plan.size || Job(volume, goal, plan.size).run();
+        reached = shrink_in_stages(volume, goal, plan.size);
     } catch (const Error& error) {
         if (error.status() != BACKLOG_STOPPED) {
             intent.forget_all();

@@ -77,4 +77,21 @@ bool Estimate::is_removable() const {
     return reaches(tighter, 0) && reaches(wasteful_, 0) && reaches(model_, 0);
 }
 
+std::vector<Stage> find_stages(const Model& model, const DeviceItem& device, const std::function<void()>& tick) {
+    std::vector<Stage> stages;
+    for (Stage next{model, device}; stages.size() < stages_max;) {
+        const Estimate estimate(next.model, next.device, tick);
+        next.smallest = estimate.smallest();
+        next.margin = estimate.margin(next.smallest);
+        if (!stages.empty() && next.smallest + next.margin >= next.device.total_bytes) {
+            break;
+        }
+        const Stage& last = stages.emplace_back(next);
+        const Goal goal{device.id, last.smallest};
+        next.model = follow(last.model, find_route(last.model, goal), goal);
+        next.device.total_bytes = goal.size;
+    }
+    return stages;
+}
+
 }  // namespace backlog::btrfs::shrink

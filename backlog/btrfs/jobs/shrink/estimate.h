@@ -32,4 +32,19 @@ private:
     uint64_t last_end_ = 0;  // Down to here, nothing has to move.
 };
 
+// New block groups are at most a tenth of the volume. So a device that has shrunk by much can pack
+// its data into smaller ones, and shrink again.
+struct Stage {
+    Model model;  // Before the stage, as `device` is.
+    DeviceItem device;
+    uint64_t smallest = 0;
+    uint64_t margin = 0;
+};
+
+inline constexpr size_t stages_max = 8;
+
+// Each stage goes to the smallest size of the one before, and gains more than its margin.
+[[nodiscard]] std::vector<Stage> find_stages(const Model& model, const DeviceItem& device,
+                                             const std::function<void()>& tick);
+
 }  // namespace backlog::btrfs::shrink

@@ -30,8 +30,11 @@ public:
         auto plan = std::make_unique<Plan>();
         plan->device = device_.id;
         plan->size = device_.total_bytes;
-        plan->smallest = survey_.is_closed(device_.id) ? plan->size : estimate.smallest();
-        plan->margin = estimate.margin(plan->smallest);
+        const std::vector<Stage> stages =
+            survey_.is_closed(device_.id) ? std::vector<Stage>{{survey_.model(), device_, plan->size}}
+                                          : find_stages(survey_.model(), device_, tick_);
+        plan->smallest = stages.back().smallest;
+        plan->margin = stages.back().margin;
         plan->reserve = survey_.model().reserve_bytes();
         plan->removable = estimate.is_removable() ? 1 : 0;
         const uint64_t sector_bytes = volume_.view().inventory.sector_bytes;
@@ -40,7 +43,7 @@ public:
                                                                    std::min(target, sector_bytes));
 
         const Goal goal{device_.id, plan->target};
-        const Route route = find_route(survey_.model(), goal);
+        const Route route = route_through(stages, goal);
         const std::string rule = broken_rule(estimate, goal.size);
         const bool safe = goal.size == 0 ? plan->removable != 0 : goal.size >= plan->smallest;
         // A stopped relocation leaves copies that btrfs frees later, and groups in odd places.
@@ -66,7 +69,19 @@ public:
 
 private:
     [[nodiscard]] Estimate estimate_of(const Model& model) const {
-        return {model, device_, [this] { volume_.reporter().progress("planning", 0, 0); }};
+        return {model, device_, tick_};
+    }
+
+    // The steps of all the stages that the goal needs.
+    [[nodiscard]] Route route_through(std::span<const Stage> stages, Goal goal) const {
+        std::vector<Step> earlier;
+        for (; goal.size > 0 && stages.size() > 1 && stages.front().smallest > goal.size; stages = stages.subspan(1)) {
+            std::ranges::copy(find_route(stages.front().model, {device_.id, stages.front().smallest}).steps,
+                              std::back_inserter(earlier));
+        }
+        Route route = find_route(stages.front().model, goal);
+        route.steps.insert(route.steps.begin(), earlier.begin(), earlier.end());
+        return route;
     }
 
     void check_target(uint64_t target) const {
@@ -138,8 +153,8 @@ private:
         const Planned<backlog_space> space = measure_space(volume_);
         const auto is_enough = [&](std::span<const uint32_t> holders) {
             const Model model = survey_.model_without(holders);
-            const Estimate estimate = estimate_of(model);
-            return size == 0 ? estimate.is_removable() : estimate.smallest() <= size;
+            return size == 0 ? estimate_of(model).is_removable()
+                             : find_stages(model, device_, tick_).back().smallest <= size;
         };
         const auto bytes_of = [&](std::span<const uint32_t> holders) {
             const backlog_amount freed = freed_by(*space, holders);
@@ -192,6 +207,7 @@ private:
     const backlog_btrfs_shrink_request& request_;
     Survey survey_;
     DeviceItem device_;
+    std::function<void()> tick_ = [this] { volume_.reporter().progress("planning", 0, 0); };
 };
 
 }  // namespace

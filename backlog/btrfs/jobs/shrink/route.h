@@ -24,4 +24,7 @@ struct Route {
 // Packs at least `packed_min` groups, if there are as many that it could help to pack.
 [[nodiscard]] Route find_route(const Model& model, Goal goal, size_t packed_min = 0);
 
+// The volume once it has followed a route, and the device has the goal's size.
+[[nodiscard]] Model follow(Model model, const Route& route, Goal goal);
+
 }  // namespace backlog::btrfs::shrink

@@ -21,11 +21,6 @@ std::vector<uint32_t> holders_by_id(const backlog_btrfs* volume);
 // The files at or under some paths, measured as one group.
 Planned<backlog_sharing> measure_paths(backlog_btrfs* volume, const std::vector<std::string>& paths,
                                        uint32_t flags);
-    }
-
-    std::unique_ptr<backlog_btrfs_selection, FreeBtrfs> selection;
-    Planned<backlog_sharing> sharing;
-};
 
 inline constexpr Option limit_option{
     "--limit", "N", "Print the first N of a ranking: by default 30 in a table, and otherwise all."};

@@ -191,8 +191,8 @@ private:
         }
         std::vector<FileExtent> extents;
         summary->extents(extents);
-        for (const auto& [inode, offset, start, length, skip, used, flags] : extents) {
-            expect({start, length, inode, offset, skip, used, flags}, set);
+        for (const FileExtent& own : extents) {
+            expect({own.start, own.length, own.inode, own.offset, own.skip, own.used, own.flags}, set);
         }
     }
 

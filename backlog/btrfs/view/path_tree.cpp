@@ -15,18 +15,18 @@ auto name_order(const PathTree::Node& node) {
 
 }  // namespace
 
-size_t PathTree::ByName::operator()(Id node) const {
+size_t PathTree::HashName::operator()(Id node) const {
     const Node& own = (*nodes)[node];
     return std::hash<Bytes>()(own.name) + own.parent * size_t{0x9e3779b97f4a7c15};
 }
 
-bool PathTree::ByName::operator()(Id one, Id other) const {
+bool PathTree::SameName::operator()(Id one, Id other) const {
     const Node& left = (*nodes)[one];
     const Node& right = (*nodes)[other];
     return left.parent == right.parent && name_order(left) == name_order(right);
 }
 
-PathTree::PathTree() : by_name_(0, ByName{&nodes_}, ByName{&nodes_}) {}
+PathTree::PathTree() : by_name_(0, HashName{&nodes_}, SameName{&nodes_}) {}
 
 Bytes PathTree::keep(Bytes name) {
     auto* kept = static_cast<char*>(text_.allocate(name.size(), 1));
@@ -91,7 +91,7 @@ void PathTree::count(std::span<const Id> files, std::span<const Id> live, uint64
 }
 
 void PathTree::finish() {
-    by_name_ = decltype(by_name_)(0, ByName{&nodes_}, ByName{&nodes_});
+    by_name_ = decltype(by_name_)(0, HashName{&nodes_}, SameName{&nodes_});
     marks_ = {};
     first_children_.assign(nodes_.size() + 1, 0);
     for (size_t node = nodes_.size() - 1; node != top; --node) {

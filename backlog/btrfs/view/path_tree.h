@@ -63,9 +63,12 @@ public:
     [[nodiscard]] std::vector<Id> subtree(Id node) const;
 
 private:
-    struct ByName {
+    struct HashName {
         const std::deque<Node>* nodes;
         size_t operator()(Id node) const;
+    };
+    struct SameName {
+        const std::deque<Node>* nodes;
         bool operator()(Id one, Id other) const;
     };
 
@@ -74,7 +77,7 @@ private:
 
     std::pmr::monotonic_buffer_resource text_;
     std::deque<Node> nodes_{1};
-    tsl::robin_set<Id, ByName, ByName, std::allocator<Id>, true> by_name_;
+    tsl::robin_set<Id, HashName, SameName, std::allocator<Id>, true> by_name_;
     std::vector<uint64_t> marks_;
     uint64_t mark_ = 0;
     std::vector<Id> children_;

@@ -194,12 +194,12 @@ void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
         throw;
     }
     intent.forget_all();
-    if (!done) {
+    if (reached != goal.size) {
         throw Error(
             BACKLOG_NO_SPACE,
-            fmt::format("the kernel found no room to shrink device {}, which keeps its size "
+            fmt::format("the kernel found no room to shrink device {}, which has {} bytes "
                         "and all its data; if the volume has filled meanwhile, plan again",
-                        plan.device));
+                        plan.device, reached));
     }
     volume.mount()->commit();
 }

@@ -9,7 +9,8 @@ backlog_install_program(backref-query)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 backlog_fuzzer(bad_lists SOURCES tests/fuzz/bad_lists.cpp bad_list.cpp LIBRARIES Backlog::support)
-backlog_fuzzer(ranges SOURCES tests/fuzz/ranges.cpp range_list.cpp LIBRARIES Backlog::support)
+backlog_fuzzer(ranges SOURCES tests/fuzz/ranges.cpp range_list.cpp logs/messages.cpp
+               LIBRARIES Backlog::support)
 
 # The map page is compiled in, as one string.
 foreach(part style.css model.js devices.js subvolumes.js page.html)

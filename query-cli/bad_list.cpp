@@ -12,8 +12,6 @@
 namespace backlog::cli {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
 // Both tools count in a signed 64-bit offset, which also leaves room to add any two.
 constexpr uint64_t offset_max = INT64_MAX;
 
@@ -32,19 +30,13 @@ std::optional<uint64_t> to_integer(std::string_view word, int base_after_zero) {
     return error == std::errc() ? value : UINT64_MAX;
 }
 
-bool is_one_of(std::string_view word, std::string_view letters) {
-    return word.size() == 1 && letters.find(word[0]) != std::string_view::npos;
-}
-
-// Calls take(line, words) for each line that has more than a comment.
+// Calls take(line) for each line that has more than a comment.
 template <typename Take>
 void for_each_line(support::LineReader& reader, Take&& take) {
-    Words words;
     while (const std::optional<std::string_view> raw = reader.next()) {
         const std::string_view line = support::without_comment(*raw);
-        support::split_words(line, words);
-        if (!words.empty()) {
-            take(line, words);
+        if (!line.empty()) {
+            take(line);
         }
     }
 }
@@ -87,9 +79,34 @@ private:
     uint64_t end_line_ = 0;
 };
 
-bool is_status_line(const Words& words) {
-    return (words.size() == 2 || (words.size() == 3 && to_integer(words[2], 10))) &&
-           to_integer(words[0], 8) && is_one_of(words[1], "?*/-FGfg+");
+// ddrescue reads with scanf: a status needs no blank before it, and what follows it is ignored.
+class MapfileLine {
+public:
+    explicit MapfileLine(std::string_view line) : rest_(line) {}
+
+    std::optional<uint64_t> number() {
+        rest_ = support::trim(rest_);
+        rest_.remove_prefix(rest_.starts_with('+') ? 1 : 0);
+        const bool is_hex = rest_.starts_with("0x") || rest_.starts_with("0X");
+        const std::string_view digits =
+            rest_.substr(0, rest_.find_first_not_of(is_hex ? "0123456789abcdefABCDEF" : "0123456789", is_hex ? 2 : 0));
+        rest_.remove_prefix(digits.size());
+        return to_integer(digits, 8);
+    }
+
+    // 0 unless the next letter is among `letters`.
+    char status(std::string_view letters) {
+        rest_ = support::trim(rest_);
+        return !rest_.empty() && letters.find(rest_[0]) != std::string_view::npos ? rest_[0] : '\0';
+    }
+
+private:
+    std::string_view rest_;
+};
+
+bool is_status_line(std::string_view line) {
+    MapfileLine fields(line);
+    return fields.number() && fields.status("?*/-FGfg+") != '\0';
 }
 
 struct Block {
@@ -97,13 +114,12 @@ struct Block {
     char status;
 };
 
-std::optional<Block> to_block(const Words& words) {
-    if (words.size() != 3 || !is_one_of(words[2], "?*/-+")) {
-        return std::nullopt;
-    }
-    const std::optional<uint64_t> start = to_integer(words[0], 8);
-    const std::optional<uint64_t> length = to_integer(words[1], 8);
-    return start && length ? std::optional<Block>({{*start, *length}, words[2][0]}) : std::nullopt;
+std::optional<Block> to_block(std::string_view line) {
+    MapfileLine fields(line);
+    const std::optional<uint64_t> start = fields.number();
+    const std::optional<uint64_t> length = fields.number();
+    const char status = fields.status("?*/-+");
+    return start && length && status != '\0' ? std::optional<Block>({{*start, *length}, status}) : std::nullopt;
 }
 
 }  // namespace
@@ -112,13 +128,13 @@ BadList read_mapfile(support::LineReader& reader) {
     ListBuilder builder(reader);
     std::optional<backlog_range>& scanned = builder.list.scanned;
     bool first = true;
-    for_each_line(reader, [&](std::string_view line, const Words& words) {
-        if (std::exchange(first, false) && is_status_line(words)) {
+    for_each_line(reader, [&](std::string_view line) {
+        if (std::exchange(first, false) && is_status_line(line)) {
             return;
         }
-        const std::optional<Block> block = to_block(words);
+        const std::optional<Block> block = to_block(line);
         if (!block) {
-            const bool number = !scanned && words.size() == 1 && to_integer(words[0], 10);
+            const bool number = !scanned && to_integer(line, 10);
             reader.fail(
                 fmt::format("{} is not POSITION SIZE STATUS, with a STATUS among ? * / - +; {}",
                             support::in_quotes(line),
@@ -155,11 +171,11 @@ BadList read_mapfile(support::LineReader& reader) {
 
 BadList read_badblocks(support::LineReader& reader, uint64_t block_bytes) {
     ListBuilder builder(reader);
-    for_each_line(reader, [&](std::string_view line, const Words& words) {
+    for_each_line(reader, [&](std::string_view line) {
         const std::optional<uint64_t> block = to_integer(line, 10);
         if (!block) {
             reader.fail(fmt::format("{} is not a block number; {}", support::in_quotes(line),
-                                    is_status_line(words) || to_block(words)
+                                    is_status_line(line) || to_block(line)
                                         ? "for a mapfile, use --ddrescue"
                                         : "give one a line, as `badblocks -o FILE` writes them"));
         }

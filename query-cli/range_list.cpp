@@ -1,11 +1,11 @@
-// Reads ranges, and picks addresses out of kernel messages.
+// Reads ranges, and gathers a log's messages by whom they are about.
 #include "query-cli/range_list.h"
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 #include <optional>
-#include <unordered_set>
+#include <utility>
 
 #include "support/numbers.h"
 #include "support/text.h"
@@ -15,80 +15,51 @@ namespace {
 
 constexpr size_t none = std::string_view::npos;
 
-// What stands before a logical address in the messages of scrub, reads and the tree checker.
-constexpr std::array<std::string_view, 9> address_labels{
-    "logical ",       "logical=",  " block=",     "tree block ", "verify failed on ",
-    "fsid on block ", ", bytenr=", " ino 0 off ", " want "};
-
-// Scrub checks this much at a time. From Linux 6.4 its messages give the start of that stripe in
-// place of the bad sector. Later kernels give the sector again, in the same words.
-constexpr uint64_t scrub_stripe_bytes = 64 << 10;
-
-bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-// Whether the line begins as dmesg, journalctl and syslog begin theirs.
-bool has_log_prefix(std::string_view line) {
-    const bool stamped = line.starts_with('[') && line.find("] ") != none;
-    const bool levelled = line.starts_with('<') && line.find(">[") != none;
-    return stamped || levelled || line.starts_with("-- ") || line.find(" kernel:") != none;
-}
-
-// The digits of the first labelled address. A file's name in the message cannot supply one.
-std::optional<std::string_view> logged_address(std::string_view line) {
-    line = line.substr(0, line.find("(path:"));
-    for (const std::string_view label : address_labels) {
-        // Other messages want a checksum or a level.
-        if (label == " want " && line.find("bad tree block start") == none) {
-            continue;
-        }
-        for (size_t at = line.find(label); at != none; at = line.find(label, at + 1)) {
-            const std::string_view rest = line.substr(at + label.size());
-            if (!rest.empty() && is_digit(rest.front())) {
-                return rest.substr(0, rest.find_first_of(" \t,:;)"));
-            }
-        }
-    }
-    return std::nullopt;
-}
-
-// "sda2" in "BTRFS error (device sda2 state EA): ...".
-std::string_view logged_device(std::string_view line) {
-    constexpr std::string_view label = "(device ";
-    const size_t at = line.find(label);
-    const std::string_view rest = at == none ? "" : line.substr(at + label.size());
-    return rest.substr(0, rest.find_first_of(" :)"));
-}
-
 class ListParser {
 public:
+    explicit ListParser(const support::LineReader& reader) : reader_(reader) {}
+
     void take(std::string_view raw_line) {
-        const std::string_view line = with_plain_spaces(raw_line);
+        const std::string_view line = plain(raw_line);
         const std::string_view content = support::without_comment(line);
         if (content.empty()) {
             return;
         }
-        const bool prefixed = has_log_prefix(content);
-        const bool from_btrfs = content.find("BTRFS") != none || content.find("btrfs") != none;
-        const auto address = from_btrfs || !prefixed ? logged_address(content) : std::nullopt;
-        // dmesg indents the further lines of a long message.
-        const bool continues = in_log_ && raw_line.starts_with(' ') && !is_digit(line.front());
-        in_log_ = prefixed || from_btrfs || address || continues;
-        if (address) {
-            add_logged(*address, line);
-        } else if (from_btrfs && line.find(" ino ") != none) {
-            ++list.inode_messages;
-        } else if (!in_log_) {
-            add(parse_placed_range(content));
+        const bool has_words = content.find(' ') != none;
+        if (std::optional<Message> message = has_words ? find_message(line) : std::nullopt) {
+            is_log_ = true;
+            after_cut_ = message->kind == Message::Kind::unplaced;
+            take_message(std::move(*message));
+        } else if (!std::exchange(after_cut_, false)) {  // A wrapped line may go on with a number.
+            take_range(content, has_words);
         }
     }
 
-    RangeList list;
+    RangeList finish() {
+        if (!is_log_ && !stray_.empty() && !list_.ranges.empty()) {
+            throw Error(BACKLOG_INVALID, stray_);
+        }
+        if (list_.ranges.empty() && list_.messages.empty()) {
+            throw Error(BACKLOG_INVALID,
+                        fmt::format("{} has no range, and no message about damage{}; 'btrfs scrub' "
+                                    "logs one for each bad block",
+                                    reader_.name(), is_log_ || stray_.empty() ? "" : fmt::format(" ({})", stray_)));
+        }
+        list_.name = reader_.name();
+        return std::move(list_);
+    }
 
 private:
-    // Trimmed, and with one space between words: a log from a web page may have other blanks.
-    std::string_view with_plain_spaces(std::string_view line) {
+    // Trimmed, without colours, and with one space between words: a web page may have other blanks.
+    std::string_view plain(std::string_view line) {
+        if (line.find('\x1b') != none) {
+            uncoloured_ = line;
+            for (size_t at = 0; (at = uncoloured_.find("\x1b[", at)) != none;) {
+                const size_t last = uncoloured_.find_first_not_of("0123456789;:", at + 2);
+                uncoloured_.erase(at, last == none ? none : last + 1 - at);
+            }
+            line = uncoloured_;
+        }
         support::split_words(line, words_);
         spaced_.clear();
         for (const std::string_view word : words_) {
@@ -97,36 +68,92 @@ private:
         return spaced_;
     }
 
-    void add_logged(std::string_view address, std::string_view line) {
-        backlog_btrfs_range range = parse_placed_range(address);
-        const bool from_scrub = line.substr(0, line.find("(path:")).find(" at logical ") != none;
-        const bool stripe = from_scrub && range.start % scrub_stripe_bytes == 0;
-        range.length = stripe ? scrub_stripe_bytes : range.length;
-        if ((stripe ? stripes_ : logged_).insert(range.start).second) {
-            add(range);
-            list.stripes += stripe ? 1 : 0;
+    // Whether a line that is no range is a mistake shows only once the file is known to be no log.
+    void take_range(std::string_view content, bool has_words) {
+        const bool has_digit = content.find_first_of("0123456789") != none;
+        if (!has_digit && list_.ranges.empty()) {
+            return;
         }
-        const std::string_view device = logged_device(line);
-        constexpr size_t device_count_max = 10;
-        if (!device.empty() && list.logged_devices.size() < device_count_max) {
-            list.logged_devices.emplace(device);
+        backlog_btrfs_range range{};
+        const bool is_meant = std::isdigit(content[0] & 0xff) != 0 && !has_words && std::ranges::count(content, ':') < 2;
+        // Most lines of a log fail at their first letter, and an exception for each would be slow.
+        if ((std::isdigit(content[0] & 0xff) != 0 && content.size() < 100) || stray_.empty()) {
+            if (guard([&] { range = parse_placed_range(content); }) == BACKLOG_OK) {
+                make_room();
+                list_.ranges.push_back(range);
+            } else if (is_meant) {
+                reader_.fail(backlog_error_message());
+            } else if (stray_.empty()) {
+                stray_ = fmt::format("{}: {}", reader_.place(), backlog_error_message());
+            }
         }
     }
 
-    void add(const backlog_btrfs_range& range) {
-        if (list.ranges.size() == range_count_max) {
-            throw Error(BACKLOG_INVALID, fmt::format("one call takes at most {} ranges; split the "
-                                                     "list, or join neighbours into one range",
-                                                     range_count_max));
+    void take_message(Message message) {
+        using Kind = Message::Kind;
+        const std::string& named = message.device.empty() ? message.volume : message.device;
+        const std::string device = named.substr(named.rfind('/') + 1);
+        switch (message.kind) {
+        case Kind::identity:
+            known_[device] = {.uuid = message.text};
+            return;
+        case Kind::label:
+            known_[device] = {.label = message.text};
+            return;
+        case Kind::relocating:
+            relocating_[message.volume] = message.numbers[0];
+            return;
+        case Kind::suppressed:
+            list_.suppressed_line = list_.suppressed_line != 0 ? list_.suppressed_line : reader_.line_number();
+            return;
+        case Kind::boot:
+            ++list_.last_boot;
+            known_.clear();
+            relocating_.clear();
+            return;
+        case Kind::other:
+            return;
+        case Kind::relocated:
+            if (const auto group = relocating_.find(message.volume); group != relocating_.end()) {
+                message.kind = Kind::logical;
+                message.numbers[0] += group->second;
+            }
+            break;
+        default:
+            break;
         }
-        list.ranges.push_back(range);
+        const bool is_disk = message.volume.empty() && !message.device.empty();
+        const std::string name = is_disk ? device : message.volume;
+        Speaker speaker = known_.contains(name) ? known_[name] : Speaker{};
+        speaker = {name, is_disk, list_.last_boot, speaker.uuid, speaker.label};
+        std::vector<LoggedMessage>& messages = list_.messages[speaker];
+        const auto [place, is_new] = places_.try_emplace({&messages, message}, messages.size());
+        if (is_new) {
+            make_room();
+            messages.push_back({std::move(message), reader_.line_number()});
+        }
+        ++messages[place->second].count;
     }
 
+    void make_room() const {
+        if (list_.ranges.size() + places_.size() >= range_count_max) {
+            reader_.fail(fmt::format("one call takes at most {} ranges; split the list, or join "
+                                     "neighbours into one range",
+                                     range_count_max));
+        }
+    }
+
+    const support::LineReader& reader_;
+    RangeList list_;
     std::vector<std::string_view> words_;
+    std::string uncoloured_;
     std::string spaced_;
-    std::unordered_set<uint64_t> logged_;
-    std::unordered_set<uint64_t> stripes_;
-    bool in_log_ = false;
+    std::string stray_;  // The error for the first line that is neither a range nor a message.
+    bool is_log_ = false;
+    bool after_cut_ = false;
+    std::map<std::string, Speaker> known_;
+    std::map<std::string, uint64_t> relocating_;
+    std::map<std::pair<const void*, Message>, size_t> places_;
 };
 
 }  // namespace
@@ -155,21 +182,11 @@ std::string describe(const backlog_btrfs_range& range) {
 }
 
 RangeList read_ranges(support::LineReader& reader) {
-    ListParser parser;
+    ListParser parser(reader);
     while (const auto line = reader.next()) {
-        try {
-            parser.take(*line);
-        } catch (const Error& error) {
-            reader.fail(error.what());
-        }
+        parser.take(*line);
     }
-    if (parser.list.ranges.empty()) {
-        throw Error(BACKLOG_INVALID,
-                    fmt::format("{} has no range, and no btrfs message with a logical address; "
-                                "'btrfs scrub' logs one for each bad block",
-                                reader.name()));
-    }
-    return std::move(parser.list);
+    return parser.finish();
 }
 
 }  // namespace backlog::cli

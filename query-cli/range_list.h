@@ -3,25 +3,41 @@
 
 #include <backlog/btrfs.h>
 
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "query-cli/logs/messages.h"
 #include "support/line_reader.h"
 
 namespace backlog::cli {
 
 inline constexpr size_t range_count_max = 4'000'000;
 
+// Whom some messages of a log are about, as far as the log tells.
+struct Speaker {
+    std::string name;  // Of a device. Empty for the output of btrfs-progs.
+    bool is_disk = false;  // The block layer speaks of it, and not btrfs.
+    uint32_t boot = 0;
+    std::string uuid;
+    std::string label;
+
+    auto operator<=>(const Speaker&) const = default;
+};
+
+struct LoggedMessage {
+    Message message;
+    uint64_t line = 0;  // Where it first stands.
+    uint64_t count = 0;
+};
+
 struct RangeList {
+    std::string name;
     std::vector<backlog_btrfs_range> ranges;
-    // What the kernel calls the volumes whose log lines gave addresses.
-    std::set<std::string> logged_devices;
-    // btrfs messages that give an inode and an offset in place of an address.
-    size_t inode_messages = 0;
-    // Addresses from scrub that may be only the start of a stripe, and so stand for all of it.
-    size_t stripes = 0;
+    std::map<Speaker, std::vector<LoggedMessage>> messages;  // Each once, in the log's order.
+    uint32_t last_boot = 0;
+    uint64_t suppressed_line = 0;  // The first that says that messages were left out, or 0.
 };
 
 // RANGE, which is logical, or DEVID:RANGE.
@@ -30,9 +46,9 @@ backlog_btrfs_range parse_placed_range(std::string_view text);
 // The reverse.
 std::string describe(const backlog_btrfs_range& range);
 
-// Reads a range a line. Lines of a kernel log may stand among them: a btrfs message gives its
-// logical address, once however often it is logged, and other messages give nothing. Any other
-// line is an error, and so is a file that gives no range.
+// Reads a range a line, or a log, or both. In a log, a line that is neither a range nor a message
+// about damage is skipped. In a plain list it is an error, unless it is a title. So is a file that
+// gives nothing.
 RangeList read_ranges(support::LineReader& reader);
 
 }  // namespace backlog::cli

@@ -66,10 +66,54 @@ const backlog_btrfs_device& device_for(const Scan& scan, Devices devices, bool o
     return *source;
 }
 
+[[noreturn]] void refuse_mapping(const Scan& scan, const backlog_btrfs_device& device, const backlog_btrfs_layer& mapping) {
+    refuse(fmt::format(
+        "device {} is in {} ({}), which has a header of its own and may lie in pieces, so {} cannot be placed; scan "
+        "/dev/{} itself. If it lies in one piece, as `dmsetup table` or `mdadm --examine` shows, "
+        "--partition-offset is the partition's start plus the offset of its data",
+        device.id, mapping.name, mapping.kind, scan.list.name, mapping.name));
+}
+
+// Where the device begins in what was scanned. A mapfile's length shows which layer that was.
+uint64_t offset_for(const Scan& scan, const backlog_btrfs_device& device) {
+    const backlog_btrfs_layer* mapping = find_mapping(device);
+    if (scan.partition_offset) {
+        // Below a mapping, the start of a partition is where its header lies.
+        for (const backlog_btrfs_layer& layer : layers_of(device)) {
+            if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET && layer.start != 0 && layer.start == scan.partition_offset) {
+                refuse_mapping(scan, device, *mapping);
+            }
+        }
+        return *scan.partition_offset;
+    }
+    if (scan.list.scanned && scan.list.end == device.real_length) {
+        return 0;
+    }
+    for (const backlog_btrfs_layer& layer : layers_of(device)) {
+        // A whole disk that is SOURCE is what was scanned, however far that has got.
+        if ((scan.list.scanned && scan.list.end == layer.length) || (&layer == device.layers && layer.offset > 0)) {
+            if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET) {
+                refuse_mapping(scan, device, *mapping);
+            }
+            if (layer.offset > 0) {
+                notice(fmt::format("taking {} to describe all of {}, where the volume starts at byte {}", scan.list.name,
+                                   layer.name, layer.offset));
+            }
+            return layer.offset;
+        }
+    }
+    if (mapping != nullptr && scan.list.end > device.real_length) {
+        refuse_mapping(scan, device, *mapping);
+    }
+    if (mapping != nullptr) {
+        notice(fmt::format("taking {} to describe {} ({}), and not a disk below it", scan.list.name, mapping->name, mapping->kind));
+    }
+    return 0;
+}
+
 // Returns false if a mapfile says nothing of some of the device.
-bool check_fit(const Scan& scan, const backlog_btrfs_device& device) {
+bool check_fit(const Scan& scan, const backlog_btrfs_device& device, uint64_t offset) {
     const BadList& list = scan.list;
-    const uint64_t offset = scan.partition_offset.value_or(0);
     const uint64_t length = std::max(device.length, device.real_length);
     const uint64_t slack = device.real_length < device.length ? length_slack_bytes - 1 : 0;
     if (offset == 0 && list.end > length + slack) {
@@ -82,8 +126,8 @@ bool check_fit(const Scan& scan, const backlog_btrfs_device& device) {
     if (!list.scanned) {
         return true;
     }
-    if (scan.partition_offset && offset >= list.end) {
-        refuse(fmt::format("--partition-offset is {}, but {} ends at byte {}", offset, list.name,
+    if (offset > 0 && offset >= list.end) {
+        refuse(fmt::format("the partition starts at byte {}, but {} ends at byte {}", offset, list.name,
                            list.end));
     }
     const uint64_t low = std::max(list.scanned->start, offset) - offset;
@@ -154,8 +198,8 @@ PlacedScans place_scans(std::span<const Scan> scans, Devices devices) {
     PlacedScans placed;
     for (const Scan& scan : scans) {
         const backlog_btrfs_device& device = device_for(scan, devices, scans.size() == 1);
-        placed.partial |= !check_fit(scan, device);
-        const uint64_t offset = scan.partition_offset.value_or(0);
+        const uint64_t offset = offset_for(scan, device);
+        placed.partial |= !check_fit(scan, device, offset);
         uint64_t outside_bytes = 0;
         for (const auto& [start, length] : scan.list.ranges) {
             const auto within = [&](uint64_t at) {

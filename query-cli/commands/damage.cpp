@@ -18,7 +18,7 @@ void tell_of_faults(const DeviceList& devices, bool listing_missing) {
             notice(fmt::format("no copy on device {} counts as good, unless --device names it{}",
                                device.id, hint));
         } else if ((device.flags & BACKLOG_BTRFS_DEVICE_OUTDATED) != 0) {
-            notice(fmt::format("device {} ({}) has missed commits, so no copy on it counts as good",
+            notice(fmt::format("device {} ({}) has missed commits, so only a checksum shows a copy on it to be good",
                                device.id, device.path));
         } else if ((device.flags & BACKLOG_BTRFS_DEVICE_SHORT) != 0) {
             notice(fmt::format("no copy past the end of {} counts as good{}", device.path, hint));
@@ -40,13 +40,11 @@ public:
                 partial_scan) {}
 
     void operator()(const backlog_btrfs_hit* hit) {
-        rows_.write(*hit->owner, hit->recoverable != 0);
+        rows_.write(*hit->owner, hit->unchecked != 0 ? Value(nullptr) : hit->recoverable != 0);
         any_hit_ = true;
         any_lost_ |= hit->recoverable == 0;
-        const bool has_content = (hit->owner->flags & BACKLOG_PREALLOCATED) == 0;
-        any_content_ |= has_content;
-        any_recoverable_ |=
-            hit->recoverable != 0 && has_content && hit->owner->kind == BACKLOG_BTRFS_KIND_DATA;
+        any_content_ |= (hit->owner->flags & BACKLOG_PREALLOCATED) == 0;
+        any_unchecked_ |= hit->unchecked != 0;
     }
     void operator()(const backlog_btrfs_loss* loss) {
         rows_.write(*loss);
@@ -71,17 +69,17 @@ public:
         }
         if (format_ == Format::table && !any_content_) {
             remark(format_, "Nothing is lost: preallocated space has no content yet.");
-        } else if (format_ == Format::table) {
+        } else if (format_ == Format::table && (any_lost_ || !any_unchecked_)) {
             remark(format_, any_lost_ ? "What is not recoverable has no good copy on the volume, "
                                         "in any of the subvolumes named."
                                       : "All of it is recoverable: `btrfs scrub` or `btrfs "
                                         "replace` repairs it from the good copies.");
         }
-        if (any_recoverable_) {
+        if (any_unchecked_) {
             notice(
-                "on a rescued image, btrfs cannot tell a good copy of a file without checksums "
-                "(nodatacow) from the gap, and repairs neither; copy such files out with this "
-                "device absent");
+                "where it is not known whether something is recoverable, another copy exists, but "
+                "was not read or has no checksum (nodatacow). btrfs cannot tell such a file's good "
+                "copy from a gap in a rescued image: copy it out with this device absent");
         }
         return Exit::done;
     }
@@ -93,8 +91,21 @@ private:
     bool lost_checksums_ = false;
     bool any_content_ = false;
     bool any_lost_ = false;
-    bool any_recoverable_ = false;
+    bool any_unchecked_ = false;
 };
+
+// The offset of the partition also picks it out of a whole disk that has several.
+Arguments with_partition(Arguments arguments, std::span<const Scan> scans) {
+    if (!scans.empty() && scans[0].partition_offset.value_or(0) > 0) {
+        const std::string inside = fmt::format("{}@{}", arguments.source, *scans[0].partition_offset);
+        backlog_btrfs_source kind{};
+        if (backlog_btrfs_probe(inside.c_str(), &kind) == BACKLOG_OK &&
+            (backlog_btrfs_probe(arguments.source.c_str(), &kind) != BACKLOG_OK || kind == BACKLOG_BTRFS_SOURCE_UNMOUNTED)) {
+            arguments.source = inside;
+        }
+    }
+    return arguments;
+}
 
 Exit run_damage(const Arguments& arguments) {
     const bool missing = arguments.has("--missing");
@@ -103,7 +114,7 @@ Exit run_damage(const Arguments& arguments) {
         refuse("no bad sector is given; add --ddrescue FILE, --badblocks FILE or --missing");
     }
     const Source source(
-        arguments, {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
+        with_partition(arguments, scans), {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
                     .takes_devices = true});
     const DeviceList devices(source.volume());
     const auto [bad, partial] = place_scans(scans, devices.all);
@@ -112,7 +123,8 @@ Exit run_damage(const Arguments& arguments) {
     Report report(source.volume(), arguments, partial);
     Callback callback(report);
     callback.finish(backlog_btrfs_damage(
-        source.volume(), bad.data(), bad.size(), missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0,
+        source.volume(), bad.data(), bad.size(),
+        (missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0) | (arguments.has("--no-check") ? BACKLOG_BTRFS_DAMAGE_UNCHECKED : 0),
         decltype(callback)::call, decltype(callback)::call, &callback));
     return report.finish(!bad.empty());
 }
@@ -125,7 +137,8 @@ Command damage_command() {
         .summary = "List the files that bad sectors hit, and whether a good copy remains",
         .description =
             "Reads a ddrescue mapfile or a badblocks list, and gives the owners of each bad "
-            "sector. RECOVERABLE says whether a mirror or parity still covers it. SOURCE may be "
+            "sector. RECOVERABLE says whether a mirror or parity still covers it: the other copy "
+            "is read, and held against its checksum. SOURCE may be "
             "the failing disk, or the image that was rescued from it.\n\n"
             "Tree blocks that are bad in every copy are listed with the keys that went with "
             "them, and the answer is then marked as incomplete.\n\n"
@@ -143,7 +156,9 @@ Command damage_command() {
                 {"--devid", "ID",
                  "The device that was scanned. The default is the only one, or else SOURCE.", true},
                 {"--partition-offset", "SIZE",
-                 "If a whole disk was scanned, the byte at which the device starts.", true},
+                 "The byte at which the device starts in what was scanned. A mapfile of a whole "
+                 "disk that is at hand needs none.", true},
+                {"--no-check", "", "Read no other copy, and leave RECOVERABLE open where there is one."},
                 {"--missing", "", "Also list what lay on devices that are missing or cut short."},
                 {"--all-names", "", "Give a row to each hard link of a file."},
                 {"--expand", "", "In a table, give a row to each snapshot."},

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "query-cli/command.h"
+#include "query-cli/logs/placing.h"
 #include "query-cli/output/loss_rows.h"
 #include "query-cli/output/streams.h"
 #include "query-cli/range_list.h"
@@ -20,42 +21,13 @@ bool is_physical(const backlog_btrfs_range& range) {
     return range.device != BACKLOG_BTRFS_LOGICAL;
 }
 
-Ranges ranges_from_file(const std::string& path) {
-    support::LineReader reader(path);
-    RangeList list = read_ranges(reader);
-    if (list.logged_devices.size() > 1) {
-        std::string names;
-        for (const std::string& device : list.logged_devices) {
-            names += fmt::format("{}{}", names.empty() ? "" : ", ", device);
-        }
-        notice(fmt::format(
-            "{} has messages about several devices ({}), and all their addresses are looked up in "
-            "SOURCE; if some belong to another volume, filter the log first",
-            reader.name(), names));
-    } else if (!list.logged_devices.empty()) {
-        notice(
-            fmt::format("the messages are about device {}; the answer holds only if that "
-                        "belongs to SOURCE",
-                        *list.logged_devices.begin()));
+RangeList gather_ranges(const Arguments& arguments) {
+    RangeList list;
+    if (const std::optional<std::string> file = arguments.value("--from-file")) {
+        support::LineReader reader(*file);
+        list = read_ranges(reader);
     }
-    if (list.stripes > 0) {
-        notice(fmt::format(
-            "listing 64 KiB at {}, since many kernels log only the start of the stripe that has "
-            "the error; some of these files may be sound",
-            counted(list.stripes, "scrub error")));
-    }
-    if (list.inode_messages > 0) {
-        notice(
-            fmt::format("skipped {} with an inode but no logical address; 'btrfs inspect-internal "
-                        "inode-resolve' names such a file",
-                        counted(list.inode_messages, "message")));
-    }
-    return std::move(list.ranges);
-}
-
-Ranges gather_ranges(const Arguments& arguments) {
-    const std::optional<std::string> file = arguments.value("--from-file");
-    Ranges ranges = file ? ranges_from_file(*file) : Ranges();
+    Ranges& ranges = list.ranges;
     for (const std::string& operand : arguments.operands) {
         ranges.push_back(parse_placed_range(operand));
     }
@@ -67,20 +39,20 @@ Ranges gather_ranges(const Arguments& arguments) {
                             support::in_quotes(text)));
         }
     }
-    if (ranges.empty()) {
+    if (ranges.empty() && list.messages.empty()) {
         refuse(fmt::format(
             "no address is given after the SOURCE {}; add a RANGE, --from-file FILE or --physical "
             "DEVID:RANGE",
             support::in_quotes(arguments.source)));
     }
-    return ranges;
+    return list;
 }
 
 uint32_t query_flags(const Arguments& arguments) {
     return arguments.has("--whole-extent") ? BACKLOG_QUERY_WHOLE_EXTENT : 0;
 }
 
-Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges) {
+Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges, bool is_incomplete) {
     const OwnerStyle style{.format = arguments.format(),
                            .all_names = arguments.has("--all-names"),
                            .expand = arguments.has("--expand"),
@@ -96,8 +68,8 @@ Answered list_on_btrfs(const Source& source, const Arguments& arguments, const R
                                              query_flags(arguments), decltype(callback)::call,
                                              &callback));
     };
-    if (arguments.has("--partial")) {
-        LossRows rows(source.volume(), style);
+    if (arguments.has("--partial") || is_incomplete) {
+        LossRows rows(source.volume(), style, is_incomplete);
         list(rows);
         rows.write_losses();
         rows.finish();
@@ -186,10 +158,15 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
 }
 
 Exit run_owners(const Arguments& arguments) {
-    const Ranges ranges = gather_ranges(arguments);
+    RangeList list = gather_ranges(arguments);
+    const std::vector<std::string>& named = arguments.values("--log-device");
+    const std::vector<StatedDevice> stated(named.begin(), named.end());
     const uint32_t partial = arguments.has("--partial") ? BACKLOG_BTRFS_OPEN_PARTIAL : 0;
     const Source source(arguments, {.btrfs_flags = partial, .any_feed = true});
-    const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges)
+    const PlacedLog log = place_log(list, source, stated);
+    Ranges& ranges = list.ranges;
+    ranges.insert(ranges.begin(), log.ranges.begin(), log.ranges.end());
+    const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges, log.is_incomplete)
                                                 : list_on_foreign(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
 }
@@ -210,7 +187,9 @@ Command owners_command() {
         .options =
             {
                 {"--from-file", "FILE",
-                 "Read a range a line, or the kernel's log as it is. - is standard input."},
+                 "Read a range a line, or a log of the kernel or of btrfs check as it is. - is "
+                 "standard input."},
+                log_device_option,
                 {"--physical", "DEVID:RANGE", "Ask about offsets into one device. May be repeated.",
                  true},
                 {"--whole-extent", "",

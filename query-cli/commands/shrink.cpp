@@ -180,6 +180,24 @@ std::string device_name(const backlog_btrfs_device& device) {
                        device.path != nullptr ? device.path : "missing");
 }
 
+// What lies around the device may have a header, and is then not to be cut to the same size.
+std::string advise_on_cutting(const backlog_btrfs_device& device, uint64_t size) {
+    if (const backlog_btrfs_layer* mapping = find_mapping(device)) {
+        return fmt::format(
+            "It is in {0} ({1}), which has a header of its own: do not cut what lies below that to "
+            "this size. Shrink {0} with its own tool first, which says how much it needs.",
+            mapping->name, mapping->kind);
+    }
+    std::string advice;
+    for (const backlog_btrfs_layer& layer : layers_of(device)) {
+        if (layer.name[0] == '/' || (layer.kind != nullptr && std::string_view(layer.kind) == "partition")) {
+            advice += fmt::format("{}{} must keep at least {}", advice.empty() ? "If you cut it, " : ", and ",
+                                  layer.name, exact_size(layer.offset + size));
+        }
+    }
+    return advice.empty() ? "" : advice + '.';
+}
+
 // The user cuts the partition next, so there must be no doubt which one that is.
 uint64_t choose_device(const DeviceList& devices, Target target, bool apply) {
     const bool given = target.device != 0;
@@ -249,6 +267,9 @@ Exit run_shrink(const Arguments& arguments) {
         remark(format, removal ? fmt::format("The volume no longer has {}.", device)
                                : fmt::format("btrfs now uses the first {} of {}.",
                                              exact_size(plan->target), device));
+        if (const std::string advice = advise_on_cutting(*chosen, plan->target); !removal && !advice.empty()) {
+            remark(format, advice);
+        }
     } else if (format == Format::table) {
         remark(format, fmt::format("{}, and the smallest size is {}. --apply carries it out on {}.",
                                    removal ? "It can be removed" : "It fits",

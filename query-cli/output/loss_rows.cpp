@@ -61,7 +61,8 @@ LossRows::LossRows(backlog_btrfs* volume, const OwnerStyle& style, bool incomple
       skipped_(style.further_columns.empty() ? 1 : 0),
       owners_(volume, style_),
       folder_(volume),
-      all_incomplete_(incomplete || style_.names_lost) {}
+      all_incomplete_(incomplete || style_.names_lost ||
+                      (summary_.conditions & BACKLOG_BTRFS_CONDITION_BACKUP_ROOT) != 0) {}
 
 void LossRows::write(const backlog_btrfs_owner& owner, Value further) {
     const bool incomplete = all_incomplete_ || owner.kind == BACKLOG_BTRFS_KIND_UNKNOWN;

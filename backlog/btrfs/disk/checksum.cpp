@@ -16,15 +16,8 @@ void digest(int algorithm, Bytes content, Checksum& result) {
     gcry_md_hash_buffer(algorithm, result.data(), content.data(), content.size());
 }
 
-}  // namespace
-
-bool is_known_checksum(uint16_t type) {
-    return type < checksum_bytes.size();
-}
-
-Checksum compute_checksum(uint16_t type, Bytes block) {
+Checksum checksum_of(uint16_t type, Bytes content) {
     assert(is_known_checksum(type));
-    const Bytes content = block.substr(BTRFS_CSUM_SIZE);
     Checksum result{};
     if (type == BTRFS_CSUM_TYPE_CRC32) {
         auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(content.data()));
@@ -40,9 +33,26 @@ Checksum compute_checksum(uint16_t type, Bytes block) {
     return result;
 }
 
+}  // namespace
+
+bool is_known_checksum(uint16_t type) {
+    return type < checksum_bytes.size();
+}
+
+size_t checksum_width(uint16_t type) {
+    return checksum_bytes.at(type);
+}
+
+Checksum compute_checksum(uint16_t type, Bytes block) {
+    return checksum_of(type, block.substr(BTRFS_CSUM_SIZE));
+}
+
+bool data_matches(uint16_t type, Bytes sector, Bytes stored) {
+    return std::memcmp(checksum_of(type, sector).data(), stored.data(), checksum_bytes[type]) == 0;
+}
+
 bool checksum_matches(uint16_t type, Bytes block) {
-    const Checksum wanted = compute_checksum(type, block);
-    return std::memcmp(wanted.data(), block.data(), checksum_bytes[type]) == 0;
+    return data_matches(type, block.substr(BTRFS_CSUM_SIZE), block);
 }
 
 }  // namespace backlog::btrfs

@@ -14,4 +14,8 @@ using Checksum = std::array<uint8_t, BTRFS_CSUM_SIZE>;
 
 [[nodiscard]] bool checksum_matches(uint16_t type, Bytes block);
 
+// A sector of data has its checksum, of checksum_width() bytes, in the checksum tree.
+[[nodiscard]] size_t checksum_width(uint16_t type);
+[[nodiscard]] bool data_matches(uint16_t type, Bytes sector, Bytes stored);
+
 }  // namespace backlog::btrfs

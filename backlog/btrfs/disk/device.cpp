@@ -14,20 +14,11 @@ constexpr size_t direct_alignment = 4096;
 // A mounted volume may be rewriting the superblock under a read.
 constexpr int superblock_tries = 3;
 
-// Reformatting leaves the backups behind, so they count only if the first copy is btrfs's own, or
-// is blank or unreadable, as on a failing disk or its rescued image.
-bool may_use_backup(int error, Bytes first) {
-    if (error != 0) {
-        return error != ENODATA;
-    }
-    return has_superblock_magic(first) || first.find_first_not_of('\0') == Bytes::npos;
-}
-
 [[noreturn]] void fail_not_btrfs(const std::string& path) {
     throw DiskError(BACKLOG_INVALID,
                     path +
                         " is not btrfs; name a path in a mounted btrfs, a btrfs device or "
-                        "image (the partition, not the whole disk), or a database");
+                        "image, or a database");
 }
 
 }  // namespace
@@ -40,29 +31,30 @@ ReadBuffer::ReadBuffer(size_t bytes) : bytes_(bytes) {
     }
 }
 
-Device::Device(std::string path) : path_(std::move(path)) {
+Device::Device(std::string path) : path_(std::move(path)), window_(Window::named(path_)) {
     struct stat status {};
-    if (::stat(path_.c_str(), &status) != 0) {
+    if (::stat(window_.file.c_str(), &status) != 0) {
         fail_system("open", path_);
     }
     direct_ = S_ISBLK(status.st_mode);
     if (!direct_ && !S_ISREG(status.st_mode)) {
         fail_not_btrfs(path_);
     }
-    descriptor_ = open_path(path_, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
-    reload_superblock();
+    descriptor_ = open_path(window_.file, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
+    if (int error = 0; !take_superblock(superblock_offsets[0], ReadBuffer(superblock_bytes), error)) {
+        window_ = Contents(window_).choose();
+        reload_superblock();
+    }
 }
 
 bool Device::looks_like_image(const std::string& path) {
-    const Descriptor file = open_path(path, O_RDONLY | O_NONBLOCK);
     const ReadBuffer buffer(superblock_bytes);
-    const int error = read_at(file, superblock_offsets[0], buffer.data(), buffer.size());
-    if (error == 0 && has_superblock_magic(buffer.view())) {
+    if (read_at(open_path(path, O_RDONLY | O_NONBLOCK), superblock_offsets[0], buffer.data(), buffer.size()) == 0 &&
+        has_superblock_magic(buffer.view())) {
         return true;
     }
-    return may_use_backup(error, buffer.view()) &&
-           read_at(file, superblock_offsets[1], buffer.data(), buffer.size()) == 0 &&
-           has_superblock_magic(buffer.view());
+    const Contents contents({path});
+    return contents.type == "btrfs" || std::ranges::count(contents.partitions, "btrfs", &Contents::Partition::type) > 0;
 }
 
 uint64_t Device::size_bytes() const {
@@ -70,28 +62,30 @@ uint64_t Device::size_bytes() const {
     if (end < 0) {
         fail_system("measure", path_);
     }
-    return end;
+    return std::min(std::max<uint64_t>(end, window_.offset) - window_.offset, window_.length_max);
 }
 
 void Device::read_ahead(uint64_t offset, size_t length) const {
     if (!direct_) {
-        ::posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(length),
-                        POSIX_FADV_WILLNEED);
+        ::posix_fadvise(descriptor_.get(), static_cast<off_t>(window_.offset + offset),
+                        static_cast<off_t>(length), POSIX_FADV_WILLNEED);
     }
+}
+
+bool Device::take_superblock(uint64_t position, const ReadBuffer& buffer, int& error) {
+    error = read(position, buffer.data(), buffer.size());
+    auto parsed = error == 0 ? parse_superblock(buffer.view(), position) : std::nullopt;
+    if (parsed) {
+        superblock_ = std::move(*parsed);
+        backup_ = position != superblock_offsets[0];
+    }
+    return parsed.has_value();
 }
 
 void Device::reload_superblock() {
     const ReadBuffer buffer(superblock_bytes);
     int error = 0;
-    const auto take = [&](uint64_t position) {
-        error = read(position, buffer.data(), buffer.size());
-        auto parsed = error == 0 ? parse_superblock(buffer.view(), position) : std::nullopt;
-        if (parsed) {
-            superblock_ = std::move(*parsed);
-            backup_ = position != superblock_offsets[0];
-        }
-        return parsed.has_value();
-    };
+    const auto take = [&](uint64_t position) { return take_superblock(position, buffer, error); };
     for (int tries = 0; tries < superblock_tries && error == 0; ++tries) {
         if (take(superblock_offsets[0])) {
             return;
@@ -99,8 +93,7 @@ void Device::reload_superblock() {
     }
     const int first_error = error;
     const bool had_magic = error == 0 && has_superblock_magic(buffer.view());
-    if (may_use_backup(error, buffer.view()) &&
-        (take(superblock_offsets[1]) || take(superblock_offsets[2]))) {
+    if (take(superblock_offsets[1]) || take(superblock_offsets[2])) {
         return;
     }
     if (had_magic) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/system.h"
+#include "btrfs/disk/partitions.h"
 #include "btrfs/disk/superblock.h"
 
 #include <cstdlib>
@@ -32,13 +33,15 @@ private:
 
 class Device {
 public:
-    // Throws unless `path` is a block device or regular file with a usable btrfs superblock.
+    // Throws unless `path` is a block device or regular file with a usable btrfs superblock, or has
+    // one such partition. See also Window::named().
     explicit Device(std::string path);
 
-    // Whether a regular file carries, or has lost only the first of, btrfs's superblocks.
+    // Whether a regular file has any of btrfs's superblocks, or has a partition that does.
     [[nodiscard]] static bool looks_like_image(const std::string& path);
 
     [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] const Window& window() const { return window_; }
     [[nodiscard]] bool is_direct() const { return direct_; }
     [[nodiscard]] uint64_t size_bytes() const;
 
@@ -49,13 +52,19 @@ public:
 
     // As read_at(). Safe in several threads.
     [[nodiscard]] int read(uint64_t offset, char* buffer, size_t length) const {
-        return read_at(descriptor_, offset, buffer, length);
+        return offset > window_.length_max || length > window_.length_max - offset
+                   ? ENODATA
+                   : read_at(descriptor_, window_.offset + offset, buffer, length);
     }
     // Starts reading part of an image into the page cache, and does not wait for it.
     void read_ahead(uint64_t offset, size_t length) const;
 
 private:
+    // Returns whether it is sound. Leaves what it read in `buffer`, and why it could not in `error`.
+    bool take_superblock(uint64_t position, const ReadBuffer& buffer, int& error);
+
     std::string path_;
+    Window window_;
     Descriptor descriptor_;
     bool direct_ = false;
     bool backup_ = false;

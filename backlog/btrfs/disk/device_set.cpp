@@ -25,7 +25,8 @@ DeviceSet::DeviceSet(const std::vector<std::string>& paths) {
         }
         if (twin == nullptr) {
             devices_.push_back(std::move(device));
-        } else if (real_path(twin->path()) != real_path(path)) {
+        } else if (real_path(twin->window().file) != real_path(device.window().file) ||
+                   twin->window().offset != device.window().offset) {
             throw DiskError(BACKLOG_INVALID,
                             fmt::format("{} and {} are both device {} of the volume; name only one",
                                         twin->path(), path, super.device_id));

@@ -54,10 +54,37 @@ void Disk::reload_superblock() {
 
 void Disk::take_superblock() {
     superblock_ = devices_.superblock();
+    if (backup_) {
+        superblock_.generation = backup_->root_tree.pointer.generation;
+        superblock_.root_tree = backup_->root_tree;
+        superblock_.chunk_tree = backup_->chunk_tree;
+        superblock_.has_log_tree = false;
+    }
     rules_ = {.checksum_type = superblock_.checksum_type};
     for (const Device& device : devices_.all()) {
         rules_.stamps.push_back(device.superblock().metadata_uuid);
     }
+}
+
+bool Disk::fall_back_to_backup_roots() {
+    const auto has_tops = [&](const std::optional<BackupRoots>& backup) {
+        backup_ = backup;
+        take_superblock();
+        forget_losses();
+        return guard([&] {
+                   load_chunks();
+                   std::ignore = read(superblock_.root_tree);
+               }) == BACKLOG_OK;
+    };
+    if (backup_ || has_tops(std::nullopt)) {
+        return false;
+    }
+    return std::ranges::any_of(devices_.superblock().backups, has_tops) || has_tops(std::nullopt);
+}
+
+bool Disk::is_block(Bytes bytes, const Pointer& pointer) const {
+    const uint8_t level = load<RawHeader>(bytes).level;
+    return level < tree_levels && block_fault(bytes, {pointer, level}, rules_) == nullptr;
 }
 
 void Disk::load_chunks() {

@@ -61,7 +61,16 @@ public:
     void read_many(std::span<const Subtree> blocks, const Visitor& visitor) const;
     [[nodiscard]] size_t workers() const;
 
-    void set_on_loss(OnLoss on_loss) { on_loss_ = on_loss; }
+    // Whether `bytes` are the block that `pointer` names, at any level.
+    [[nodiscard]] bool is_block(Bytes bytes, const Pointer& pointer) const;
+
+    // If the top of the root tree or the chunk tree is lost, goes back for good to the newest
+    // commit that has both. Returns whether it did. The volume must not be mounted.
+    bool fall_back_to_backup_roots();
+    [[nodiscard]] bool uses_backup_roots() const { return backup_.has_value(); }
+
+    // Returns what it was.
+    OnLoss set_on_loss(OnLoss on_loss) { return std::exchange(on_loss_, on_loss); }
     // For a block that failed to be read: whether to go past it. Safe in several threads.
     [[nodiscard]] bool writes_off(const Unreadable& failure, uint64_t tree = 0,
                                   const KeyRange& keys = {}) const;
@@ -82,6 +91,7 @@ private:
 
     DeviceSet devices_;
     Superblock superblock_;
+    std::optional<BackupRoots> backup_;  // In place of the superblock's own.
     BlockRules rules_;
     std::shared_ptr<const ChunkMap> chunks_ = std::make_shared<ChunkMap>();
     std::optional<Subtree> loaded_chunk_tree_;

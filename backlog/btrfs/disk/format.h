@@ -95,6 +95,18 @@ struct [[gnu::packed]] RawChild {
     __le64 generation;
 };
 
+// The roots of one of the last four commits.
+struct [[gnu::packed]] RawBackupRoots {
+    __le64 root_tree;
+    __le64 generation;
+    __le64 chunk_tree;
+    __le64 chunk_tree_generation;
+    __le64 unused[15];
+    uint8_t root_tree_level;
+    uint8_t chunk_tree_level;
+    uint8_t unused_levels[14];
+};
+
 struct [[gnu::packed]] RawSuperblock {
     uint8_t checksum[BTRFS_CSUM_SIZE];
     uint8_t fsid[BTRFS_FSID_SIZE];
@@ -130,10 +142,11 @@ struct [[gnu::packed]] RawSuperblock {
     uint8_t metadata_uuid[BTRFS_FSID_SIZE];
     uint8_t reserved[224];
     char system_chunks[2048];
+    RawBackupRoots backups[4];
 };
 
 static_assert(sizeof(RawHeader) == 101 && sizeof(RawItem) == 25 && sizeof(RawChild) == 33);
-static_assert(offsetof(RawSuperblock, system_chunks) == 0x32b);
+static_assert(offsetof(RawSuperblock, system_chunks) == 0x32b && sizeof(RawBackupRoots) == 168);
 
 // Copies a structure out of an item, which must hold all of it.
 template <typename Raw>

@@ -128,6 +128,16 @@ std::optional<Superblock> parse_superblock(Bytes block, uint64_t position) {
         .label = {raw.label, strnlen(raw.label, sizeof raw.label)},
         .system_chunks = {raw.system_chunks, le32toh(raw.system_chunks_bytes)},
     };
+    for (const RawBackupRoots& backup : raw.backups) {
+        if (backup.root_tree != 0 && le64toh(backup.generation) < super.generation &&
+            std::max(backup.root_tree_level, backup.chunk_tree_level) < tree_levels) {
+            super.backups.push_back(
+                {{{le64toh(backup.root_tree), le64toh(backup.generation)}, backup.root_tree_level},
+                 {{le64toh(backup.chunk_tree), le64toh(backup.chunk_tree_generation)}, backup.chunk_tree_level}});
+        }
+    }
+    std::ranges::sort(super.backups, std::greater(),
+                      [](const BackupRoots& backup) { return backup.root_tree.pointer.generation; });
     check_features(super);
     check_geometry(super);
     return super;

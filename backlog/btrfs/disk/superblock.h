@@ -7,6 +7,11 @@
 
 namespace backlog::btrfs {
 
+struct BackupRoots {
+    Subtree root_tree;  // Its generation is the commit's.
+    Subtree chunk_tree;
+};
+
 struct Superblock {
     Uuid uuid{};
     Uuid metadata_uuid{};  // What tree blocks are stamped with.
@@ -24,6 +29,7 @@ struct Superblock {
     uint32_t node_bytes = 0;
     std::string label;
     std::string system_chunks;  // Keys and chunk items: enough to read the chunk tree.
+    std::vector<BackupRoots> backups;  // Of earlier commits, newest first.
 
     [[nodiscard]] bool is_seed() const { return (flags & BTRFS_SUPER_FLAG_SEEDING) != 0; }
 };

@@ -3,6 +3,7 @@
 
 #include "btrfs/disk/device.h"
 #include "btrfs/feed/directory.h"
+#include "btrfs/mount/block_layers.h"
 
 #include <sys/stat.h>
 
@@ -20,7 +21,7 @@ bool is_database(const std::string& path) {
 
 Source identify(const std::string& path) {
     struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) {
+    if (Window::named(path).file == path && ::stat(path.c_str(), &status) != 0) {
         fail_system("open", path);
     }
     if (S_ISBLK(status.st_mode)) {
@@ -33,11 +34,15 @@ Source identify(const std::string& path) {
         return {BACKLOG_BTRFS_SOURCE_FOREIGN};
     } else if (S_ISREG(status.st_mode) && Device::looks_like_image(path)) {
         return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};
-    } else if (std::optional<Mount> mount = Mount::containing(path)) {
+    } else if (std::optional<Mount> mount = status.st_mode != 0 ? Mount::containing(path) : std::nullopt) {
         return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
     }
     // This says why, if it is not btrfs.
-    static_cast<void>(Device(path));
+    const Window window = Device(path).window();
+    const std::string partition = window.offset > 0 ? find_partition_node(window.file, window.offset) : "";
+    if (std::optional<Mount> mount = partition.empty() ? std::nullopt : Mount::of_device(partition)) {
+        return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
+    }
     return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};
 }
 

@@ -89,11 +89,27 @@ void Volume::level_with_disk(bool reload) {
     if (reload) {
         disk()->reload_superblock();
     }
-    adopt((options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0 ? refresh_past_losses()
-                                                             : keeper_->refresh(*disk(), report_));
+    adopt(refresh_view());
     if (feed() == Feed::kernel && !keeper_->directory().is_temporary()) {
         kernel::release_imported_runs(*disk(), *view_, reporter());
     }
+}
+
+std::unique_ptr<View> Volume::refresh_view() {
+    const auto attempt = [&] {
+        return (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0 ? refresh_past_losses()
+                                                                  : keeper_->refresh(*disk(), report_);
+    };
+    try {
+        return attempt();
+    } catch (const DiskError& error) {
+        if (error.status() != BACKLOG_DAMAGED || mount() != nullptr || !disk()->fall_back_to_backup_roots()) {
+            throw;
+        }
+    }
+    // A lasting index would be rebuilt for the earlier commit, and lose what only it still knows.
+    keeper_ = std::make_unique<Keeper>(DatabaseDirectory::temporary(), feed(), options_.reporter);
+    return attempt();
 }
 
 // An index that lacks anything is always built anew, in a temporary directory. So no lasting index
@@ -192,6 +208,7 @@ uint32_t Volume::conditions() const {
         // An fsync changes the log without a commit, and so without a refresh.
         all &= ~uint32_t{BACKLOG_BTRFS_CONDITION_LOG_TREE};
         all |= disk_->superblock().has_log_tree ? BACKLOG_BTRFS_CONDITION_LOG_TREE : 0;
+        all |= disk_->uses_backup_roots() ? BACKLOG_BTRFS_CONDITION_BACKUP_ROOT : 0;
         all |= disk_->devices().shortfalls(*view_->chunks).empty()
                    ? 0
                    : BACKLOG_BTRFS_CONDITION_DEGRADED;
@@ -234,13 +251,19 @@ void Volume::announce_conditions() {
     if (!disk_) {
         return;
     }
+    announce(BACKLOG_BTRFS_CONDITION_BACKUP_ROOT,
+             fmt::format("the root of generation {} is lost; answering from the backup root of "
+                         "generation {}, without what changed since. `mount -o "
+                         "ro,rescue=usebackuproot` shows the same",
+                         disk_->devices().superblock().generation, disk_->superblock().generation));
     for (const std::string& shortfall : disk_->devices().shortfalls(*view_->chunks)) {
         announce(BACKLOG_BTRFS_CONDITION_DEGRADED,
                  shortfall + "; answering from the metadata that is there");
     }
     for (const Device& device : disk_->devices().all()) {
         if (device.uses_backup_superblock()) {
-            reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup",
+            reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup, "
+                                          "from which `btrfs rescue super-recover` can mend it",
                                           device.path()));
         }
     }

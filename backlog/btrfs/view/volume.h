@@ -68,6 +68,7 @@ private:
     [[nodiscard]] uint32_t conditions() const;
     [[nodiscard]] bool commits_first() const;
     void level_with_disk(bool reload);
+    [[nodiscard]] std::unique_ptr<View> refresh_view();
     [[nodiscard]] std::unique_ptr<View> refresh_past_losses();
     void adopt(std::unique_ptr<View> view);
     void announce_conditions();

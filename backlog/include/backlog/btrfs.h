@@ -32,7 +32,8 @@
  *   catalog     Summaries of the indexed tree blocks, which give the names and the next diffs.
  *   database    The directory that holds the index and the catalog. It can answer alone.
  *   logical     An address as btrfs counts it, in bytes: its `logical` or `bytenr`.
- *   physical    An offset into one device, in bytes.
+ *   physical    An offset into one device, in bytes. In a whole disk, the device is the partition.
+ *   PATH@OFFSET As a source or a device: what begins at that byte of a disk or an image.
  */
 #ifndef BACKLOG_BTRFS_H
 #define BACKLOG_BTRFS_H
@@ -49,7 +50,8 @@ typedef struct backlog_btrfs backlog_btrfs;
 
 typedef enum backlog_btrfs_source {
     BACKLOG_BTRFS_SOURCE_MOUNTED = 1,     /* A path in a mounted btrfs, or one of its devices. */
-    BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2,   /* An unmounted device, or an image. */
+    /* An unmounted device or an image, of a partition or a whole disk. See also PATH@OFFSET. */
+    BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2,
     BACKLOG_BTRFS_SOURCE_DATABASE = 3,    /* The database of a volume, which answers alone. */
     BACKLOG_BTRFS_SOURCE_FOREIGN = 4,     /* Any other host's: open it with backlog_open(). */
     BACKLOG_BTRFS_SOURCE_ROOM = INT32_MAX /* Never used. It fixes the type's size and range. */
@@ -157,7 +159,9 @@ enum {
     /* See BACKLOG_BTRFS_OPEN_FEED_KERNEL. */
     BACKLOG_BTRFS_CONDITION_KERNEL_FED = 64,
     /* Owners may be missing: see BACKLOG_BTRFS_OPEN_PARTIAL. */
-    BACKLOG_BTRFS_CONDITION_INCOMPLETE = 128
+    BACKLOG_BTRFS_CONDITION_INCOMPLETE = 128,
+    /* The last commit's root is lost, so the index is a temporary one, of an earlier commit. */
+    BACKLOG_BTRFS_CONDITION_BACKUP_ROOT = 256
 };
 
 typedef struct backlog_btrfs_summary {

@@ -7,10 +7,10 @@
  *   Opening    Open the volume with BACKLOG_BTRFS_OPEN_PARTIAL, so that lost tree blocks are no
  *              error, and with BACKLOG_BTRFS_OPEN_SPARE_VOLUME, so that no index is written to a
  *              failing disk.
- *   Verdicts   They follow from the ranges that are given and from the volume's layout. No file
- *              data is read, so a copy that is bad but not listed passes for good.
- *   Devices    One that is missing, or has missed commits, holds no good copy, and neither does the
- *              part that a short one lacks. A database that answers alone takes all for present.
+ *   Verdicts   The ranges that are given and the volume's layout say which copies may be good.
+ *              Those are then read, and held against their checksums.
+ *   Devices    One that is missing holds no good copy, and neither does the part that a short one
+ *              lacks. A database that answers alone takes all for present, and can read none.
  */
 #ifndef BACKLOG_BTRFS_DAMAGE_H
 #define BACKLOG_BTRFS_DAMAGE_H
@@ -30,6 +30,18 @@ enum {
     BACKLOG_BTRFS_DEVICE_SOURCE = 8    /* It is the device or image that was opened. */
 };
 
+#define BACKLOG_BTRFS_UNKNOWN_OFFSET UINT64_MAX
+
+/* A block device or an image that a device of the volume is, or lies on. */
+typedef struct backlog_btrfs_layer {
+    const char* name; /* The kernel's, such as "sda2", or the path of an image. */
+    /* "partition", "loop", "LUKS", "LVM", "md" or "mapped". Null for a disk or an image. */
+    const char* kind;
+    uint64_t length;
+    uint64_t offset; /* Of the device's first byte in it. Not known below the last four kinds. */
+    uint64_t start;  /* Where a partition or a loop device begins in the next layer. */
+} backlog_btrfs_layer;
+
 /* A device of the volume. May grow. */
 typedef struct backlog_btrfs_device {
     uint64_t id;
@@ -37,6 +49,8 @@ typedef struct backlog_btrfs_device {
     const char* path;     /* Null unless the device is at hand. */
     uint64_t length;      /* What the volume uses of it. */
     uint64_t real_length; /* Of the device or image. 0 unless that is at hand. */
+    const backlog_btrfs_layer* layers; /* From the top down. None unless it is at hand. */
+    size_t layer_count;
 } backlog_btrfs_device;
 
 /* Takes a device, valid during the call, and returns 0 to go on. It must not use the handle. */
@@ -46,6 +60,28 @@ typedef int (*backlog_btrfs_device_visitor)(void* context, const backlog_btrfs_d
 BACKLOG_API backlog_status backlog_btrfs_devices(backlog_btrfs* volume,
                                                  backlog_btrfs_device_visitor visitor,
                                                  void* context);
+
+/* ---- Addresses in the kernel's messages ---------------------------------------------------- */
+
+/*
+ * Gives the logical address of a byte of a file, or the start of its extent if that is compressed.
+ * `subvolume` is an id. Fails with BACKLOG_NOT_FOUND if the index has no data there.
+ */
+BACKLOG_API backlog_status backlog_btrfs_file_address(backlog_btrfs* volume, uint64_t subvolume,
+                                                      uint64_t inode, uint64_t offset, uint64_t* logical);
+
+#define BACKLOG_BTRFS_COPIES_MAX 4
+
+typedef struct backlog_btrfs_mapping {
+    uint32_t size;
+    uint32_t copy_count;
+    backlog_range chunk; /* Logical. Scrub's stripes count from its start. */
+    backlog_btrfs_range copies[BACKLOG_BTRFS_COPIES_MAX]; /* As far as each goes on unbroken. */
+} backlog_btrfs_mapping;
+
+/* Says where a logical address lies. Fails with BACKLOG_NOT_FOUND if it is in no chunk. */
+BACKLOG_API backlog_status backlog_btrfs_map_address(backlog_btrfs* volume, uint64_t logical,
+                                                     backlog_btrfs_mapping* mapping);
 
 /* ---- Lost tree blocks ---------------------------------------------------------------------- */
 
@@ -90,6 +126,11 @@ typedef struct backlog_btrfs_hit {
      * whole. Preallocated space has no content to lose, and so is always recoverable.
      */
     uint32_t recoverable;
+    /*
+     * 1 if `recoverable` is 1 by the layout alone, and so is not known: the volume is not at hand,
+     * the data has no checksum, or the copy was not to be read.
+     */
+    uint32_t unchecked;
 } backlog_btrfs_hit;
 
 /* As backlog_btrfs_owner_visitor. */
@@ -97,7 +138,9 @@ typedef int (*backlog_btrfs_hit_visitor)(void* context, const backlog_btrfs_hit*
 
 enum {
     /* Also report what lies on missing devices, and past the end of short ones. */
-    BACKLOG_BTRFS_DAMAGE_MISSING = 1
+    BACKLOG_BTRFS_DAMAGE_MISSING = 1,
+    /* Read no copy. A device that has missed commits is then taken to hold no good one. */
+    BACKLOG_BTRFS_DAMAGE_UNCHECKED = 2
 };
 
 /*

@@ -36,7 +36,7 @@ void fuzz::run(std::string_view input) {
         assert(support::printable(error.what()) == error.what());
         throw;
     }
-    assert(!list.ranges.empty());
+    assert(!list.ranges.empty() || !list.messages.empty());
     for (const backlog_btrfs_range& range : list.ranges) {
         assert(range.length > 0 && range.length <= UINT64_MAX - range.start);
         backlog_btrfs_range again{};

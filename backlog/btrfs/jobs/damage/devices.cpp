@@ -24,7 +24,9 @@ std::vector<backlog_btrfs_device> describe_devices(Volume& volume) {
             entry.flags |= entry.real_length < entry.length ? BACKLOG_BTRFS_DEVICE_SHORT : 0;
             entry.flags |=
                 is_outdated(*device, disk->devices()) ? BACKLOG_BTRFS_DEVICE_OUTDATED : 0;
-            entry.flags |= real_path(device->path()) == source ? BACKLOG_BTRFS_DEVICE_SOURCE : 0;
+            const bool is_source = device->path() == volume.source_path() ||
+                                   (!source.empty() && real_path(device->path()) == source);
+            entry.flags |= is_source ? BACKLOG_BTRFS_DEVICE_SOURCE : 0;
         } else if (disk != nullptr) {
             entry.flags = BACKLOG_BTRFS_DEVICE_MISSING;
         }

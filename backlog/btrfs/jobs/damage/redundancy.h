@@ -32,6 +32,7 @@ public:
     [[nodiscard]] bool data_survives(backlog_range logical) const;
     // A tree block has one checksum, and btrfs takes all of it from one copy or rebuilds all of it.
     [[nodiscard]] bool block_survives(backlog_range logical) const;
+    [[nodiscard]] bool is_bad(backlog_btrfs_range range) const { return !bad_in(range).empty(); }
     // Any copy on any device will do.
     [[nodiscard]] bool superblock_survives() const;
 

@@ -41,7 +41,7 @@ backlog_btrfs_defrag_request request_of(const Arguments& arguments) {
 
 void warn(const backlog_btrfs_defrag& plan, bool applying) {
     if (plan.interrupted != 0 && !applying) {
-        notice("an earlier defragmentation is unfinished; --apply finishes it first");
+        notice("an earlier defragmentation is unfinished; --apply finishes it first, and --abandon gives it up");
     }
     if (plan.resent_bytes > 0) {
         notice(
@@ -62,11 +62,19 @@ void warn(const backlog_btrfs_defrag& plan, bool applying) {
 
 Exit run_defrag(const Arguments& arguments) {
     backlog_btrfs_defrag_request request = request_of(arguments);
-    std::vector<const char*> paths;
-    paths.reserve(arguments.operands.size());
-    for (const std::string& path : arguments.operands) {
-        paths.push_back(path.c_str());
+    if (arguments.has("--abandon") != arguments.operands.empty() || (arguments.has("--abandon") && arguments.has("--apply"))) {
+        refuse(arguments.has("--abandon") ? "--abandon takes no PATH and no --apply; run it by itself"
+                                          : "PATH is missing after the SOURCE; see 'backref-query defrag --help'");
     }
+    if (arguments.has("--abandon")) {
+        int found = 0;
+        check(backlog_btrfs_abandon_defrag(Source(arguments, {.any_feed = true}).volume(), &found));
+        if (found == 0) {
+            notice("no defragmentation is unfinished");
+        }
+        return found != 0 ? Exit::done : Exit::negative;
+    }
+    const std::vector<const char*> paths = c_strings(arguments.operands);
     request.paths = paths.data();
     request.path_count = paths.size();
 
@@ -76,6 +84,9 @@ Exit run_defrag(const Arguments& arguments) {
     int blocked = 0;
     if (applying) {
         check(backlog_btrfs_resume_defrag(source.volume(), &blocked));
+    }
+    if (blocked != 0) {
+        notice("the next --apply tries that again; 'defrag SOURCE --abandon' gives it up");
     }
     backlog_btrfs_defrag* made = nullptr;
     check(backlog_btrfs_plan_defrag(source.volume(), &request, &made));
@@ -94,7 +105,7 @@ Exit run_defrag(const Arguments& arguments) {
 Command defrag_command() {
     return {
         .name = "defrag",
-        .operands = "PATH...",
+        .operands = "[PATH...]",
         .summary = "Defragment files without breaking their sharing",
         .description =
             "Writes fragmented data once more, contiguously, and repoints every reflink and "
@@ -110,7 +121,8 @@ Command defrag_command() {
             "The exit status is 1 if a file could not be handled, or space is short.",
         .options =
             {
-                {"--apply", "", "Carry the plan out."},
+                {"--apply", "", "Carry the plan out. It gives way to btrfs send and receive."},
+                {"--abandon", "", "In place of a PATH: give up what an earlier --apply left unfinished."},
                 {"--policy", "keep-sharing|favour-named|duplicate",
                  "Who gets shared blocks. The default is keep-sharing."},
                 {"--budget", "SIZE", "The most data that --policy duplicate may add."},

@@ -39,7 +39,7 @@ TEST_F(Journals, OfTheFirstFormatStillReplay) {
     ASSERT_EQ(batch.twins.size(), 2U);
     const auto& [owners, transfers] = batch.twins[1];
     ASSERT_EQ(std::pair(owners.size(), transfers.size()), std::pair(size_t{2}, size_t{1}));
-    EXPECT_EQ(owners[1].file, (defrag::FileId{.subvolume = 258, .inode = 300, .generation = 9}));
+    EXPECT_EQ(owners[1].file, (FileId{.subvolume = 258, .inode = 300, .generation = 9}));
     EXPECT_EQ(std::pair(owners[0].read_only, owners[1].read_only), std::pair(false, true));
     EXPECT_EQ(std::tuple(transfers[0].offset, transfers[0].at, transfers[0].length),
               std::tuple(1U << 20, 4096U, 8192U));

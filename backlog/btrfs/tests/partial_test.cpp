@@ -32,9 +32,10 @@ TEST_F(PartialIndex, ServesOnlyOwnersAndIsWholeAgainAfterARepair) {
     EXPECT_EQ(lost, std::vector{address});
 
     backlog_space* space = nullptr;
+    const backlog_btrfs_rules rules{.size = sizeof rules};
     backlog_btrfs_candidates* candidates = nullptr;
     EXPECT_EQ(backlog_btrfs_measure_space(volume.get(), &space), BACKLOG_DAMAGED);
-    EXPECT_EQ(backlog_btrfs_list_candidates(volume.get(), &candidates), BACKLOG_DAMAGED);
+    EXPECT_EQ(backlog_btrfs_list_candidates(volume.get(), &rules, &candidates), BACKLOG_DAMAGED);
     EXPECT_EQ(backlog_btrfs_compact(volume.get()), BACKLOG_DAMAGED);
     EXPECT_EQ(listing(open(BACKLOG_BTRFS_OPEN_NO_REFRESH).get()), before);
 

@@ -43,7 +43,8 @@ typedef enum backlog_btrfs_defrag_state {
     BACKLOG_BTRFS_DEFRAG_PLANNED = 1,
     BACKLOG_BTRFS_DEFRAG_DONE = 2,
     BACKLOG_BTRFS_DEFRAG_LEFT = 3,   /* There is nothing to gain, or too little for the cost. */
-    BACKLOG_BTRFS_DEFRAG_SKIPPED = 4 /* It cannot be handled, wholly or in part. */
+    BACKLOG_BTRFS_DEFRAG_SKIPPED = 4, /* It cannot be handled, wholly or in part. */
+    BACKLOG_BTRFS_DEFRAG_GONE = 5 /* It, or its subvolume, was deleted while the plan was applied. */
 } backlog_btrfs_defrag_state;
 
 typedef struct backlog_btrfs_defrag_file {
@@ -78,6 +79,9 @@ typedef struct backlog_btrfs_defrag {
  */
 BACKLOG_API backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked);
 
+/* Gives that work up instead, with a notice that names its files. Sets `*found` if there was any. */
+BACKLOG_API backlog_status backlog_btrfs_abandon_defrag(backlog_btrfs* volume, int* found);
+
 /* The plan is good until the volume is refreshed or closed, and must be freed in any case. */
 BACKLOG_API backlog_status backlog_btrfs_plan_defrag(backlog_btrfs* volume,
                                                      const backlog_btrfs_defrag_request* request,
@@ -85,7 +89,8 @@ BACKLOG_API backlog_status backlog_btrfs_plan_defrag(backlog_btrfs* volume,
 
 /*
  * Carries a plan out, once, and updates its files. One that cannot be handled is marked as skipped
- * and the rest go on. Fails with BACKLOG_NO_SPACE if the plan has a shortage or the disk fills,
+ * and the rest go on. Beside `btrfs send` or `btrfs receive`, all that is still to do is skipped.
+ * Fails with BACKLOG_NO_SPACE if the plan has a shortage or the disk fills,
  * and with BACKLOG_BUSY beside another defragmentation or a balance.
  */
 BACKLOG_API backlog_status backlog_btrfs_apply_defrag(backlog_btrfs* volume,

@@ -2,6 +2,7 @@
 #include "btrfs/jobs/defrag/defragmentation.h"
 #include "btrfs/view/handle.h"
 
+#include <fmt/core.h>
 #include <sys/statvfs.h>
 
 namespace backlog::btrfs::defrag {
@@ -36,19 +37,52 @@ std::array<std::string, 2> journal_paths(const Volume& volume) {
     return paths;
 }
 
+// From the top level.
+std::string path_of(Volume& volume, uint64_t subvolume, uint64_t inode) {
+    const auto found = std::ranges::find(volume.subvolumes(), subvolume, &backlog_btrfs_subvolume::id);
+    if (found != volume.subvolumes().end()) {
+        const Naming naming = volume.find_paths(inode, Spans{{found->holder, found->holder + 1}}, false).front();
+        if (!naming.paths.empty()) {
+            return join_path(found->path, naming.paths.front());
+        }
+    }
+    return fmt::format("inode {} of subvolume {}", inode, subvolume);
+}
+
+// A batch's first owner is the file that it was planned for.
+std::string name_unfinished(Volume& volume, const Journal& journal) {
+    constexpr size_t named_max = 5;
+    std::set<FileId> files;
+    std::string names;
+    for (const auto& [number, entry] : journal.unfinished()) {
+        const FileId& file = entry.batch.twins.front().owners.front().file;
+        if (files.insert(file).second && files.size() <= named_max) {
+            names += (names.empty() ? "" : ", ") + path_of(volume, file.subvolume, file.inode);
+        }
+    }
+    return files.size() > named_max ? fmt::format("{} and {} more", names, files.size() - named_max) : names;
+}
+
 // Returns whether some work is still blocked.
-bool resume(Volume& volume, const std::string& path) {
+bool resume(Volume& volume, const std::string& path, bool abandons) {
     LiveFiles files(mount_of(volume));
     Mover mover(files, path, volume.view().inventory.sector_bytes, volume.reporter());
-    if (!mover.journal().unfinished().empty()) {
-        volume.reporter().notice("finishing a defragmentation that was interrupted");
-        mover.resume();
+    if (mover.journal().unfinished().empty()) {
+        return false;
     }
+    const std::string names = name_unfinished(volume, mover.journal());
+    if (abandons) {
+        mover.abandon();
+        volume.reporter().notice(fmt::format(
+            "gave up the defragmentation of {}; all content is intact, but some of it may now be stored twice", names));
+        return false;
+    }
+    volume.reporter().notice("finishing a defragmentation that was interrupted, of " + names);
+    mover.resume();
     std::set<std::string> reasons;
     for (const auto& [owner, reason] : mover.faults()) {
         if (reasons.insert(reason).second) {
-            volume.reporter().notice("of that, inode " + std::to_string(owner.second) +
-                                     " is unfinished: " + reason);
+            volume.reporter().notice(fmt::format("{} is unfinished: {}", path_of(volume, owner.first, owner.second), reason));
         }
     }
     return !mover.journal().unfinished().empty();
@@ -61,6 +95,18 @@ using namespace backlog;
 using namespace backlog::btrfs;
 using namespace backlog::btrfs::defrag;
 
+backlog_status backlog_btrfs_abandon_defrag(backlog_btrfs* volume, int* found) {
+    return serve(volume, [&] {
+        required(found, "found") = 0;
+        for (const std::string& path : journal_paths(*volume)) {
+            if (path_exists(path)) {
+                *found = 1;
+                resume(*volume, path, true);
+            }
+        }
+    });
+}
+
 backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked) {
     return serve(volume, [&] {
         required(blocked, "blocked");
@@ -68,7 +114,7 @@ backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked) 
         *blocked = 0;
         for (const std::string& path : journal_paths(*volume)) {
             if (path_exists(path)) {
-                *blocked |= resume(*volume, path) ? 1 : 0;
+                *blocked |= resume(*volume, path, false) ? 1 : 0;
                 volume->refresh();
             }
         }
@@ -95,7 +141,15 @@ backlog_status backlog_btrfs_apply_defrag(backlog_btrfs* volume, backlog_btrfs_d
         require(made != nullptr && made->is_of(volume->view()),
                 "the plan is null, or older than the volume's last refresh");
         require_changeable(*volume);
-        made->apply(journal_paths(*volume).front());
+        const std::string path = journal_paths(*volume).front();
+        try {
+            made->apply(path);
+        } catch (const Error& error) {
+            if (error.status() != BACKLOG_NO_SPACE || !path_exists(path)) {
+                throw;
+            }
+            throw Error(error.status(), fmt::format("{}. Unfinished: {}", error.what(), name_unfinished(*volume, Journal(path))));
+        }
     });
 }
 

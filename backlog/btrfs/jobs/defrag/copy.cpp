@@ -52,12 +52,17 @@ std::string read_part(const Descriptor& file, uint64_t offset, uint64_t length) 
     return bytes;
 }
 
-// The kernel would otherwise read one page at a time to compare it.
+// The kernel would otherwise read one page at a time to compare it. Waiting for the data keeps the
+// request short, and with it the time in which a send could start unseen.
 void read_ahead(const Descriptor& file, uint64_t offset, uint64_t length) {
     for (uint64_t done = 0; done < length; done += chunk_bytes) {
         ::posix_fadvise(file.get(), static_cast<off_t>(offset + done),
                         static_cast<off_t>(std::min(chunk_bytes, length - done)),
                         POSIX_FADV_WILLNEED);
+    }
+    for (uint64_t done = 0; done < length; done += chunk_bytes) {
+        char last = 0;
+        std::ignore = read_at(file, offset + std::min(done + chunk_bytes, length) - 1, &last, 1);
     }
 }
 
@@ -135,9 +140,10 @@ std::vector<std::pair<FileId, uint64_t>> last_sectors(const Batch& batch, uint32
 
 }  // namespace
 
-Copy::Copy(LiveFiles& files, const Batch& batch, uint32_t sector_bytes,
+Copy::Copy(LiveFiles& files, SendWatch& sends, const Batch& batch, uint32_t sector_bytes,
            std::function<void(uint64_t)> tick)
     : files_(files),
+      sends_(sends),
       batch_(batch),
       sector_bytes_(sector_bytes),
       tick_(std::move(tick)),
@@ -304,12 +310,16 @@ Descriptor Copy::cut_after(const Transfer& request) const {
 // An unaligned tail is shared only from the end of one file to the end of another.
 int Copy::offer(const Descriptor& owner, Transfer request) const {
     const uint64_t tail_bytes = request.length % sector_bytes_;
+    Descriptor twin;
     if (request.length < bytes_from(owner, request.offset)) {
         request.length -= tail_bytes;
     } else if (tail_bytes != 0 && request.length < bytes_from(file_, base + request.at)) {
-        return deduplicate(cut_after(request), owner, request);
+        twin = cut_after(request);
     }
-    return request.length == 0 ? 0 : deduplicate(file_, owner, request);
+    if (sends_.seen() != nullptr) {
+        return EAGAIN;
+    }
+    return request.length == 0 ? 0 : deduplicate(twin ? twin : file_, owner, request);
 }
 
 // Waits until the data is in its extents, without the log commit that fsync would force.

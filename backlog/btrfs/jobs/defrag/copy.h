@@ -5,6 +5,7 @@
 #pragma once
 
 #include "btrfs/jobs/defrag/batch.h"
+#include "btrfs/mount/send_watch.h"
 
 #include <functional>
 #include <span>
@@ -14,7 +15,7 @@ namespace backlog::btrfs::defrag {
 class Copy {
 public:
     // `tick` hears of bytes that were read or compared, and may throw to stop.
-    Copy(LiveFiles& files, const Batch& batch, uint32_t sector_bytes,
+    Copy(LiveFiles& files, SendWatch& sends, const Batch& batch, uint32_t sector_bytes,
          std::function<void(uint64_t)> tick);
 
     // Takes the data over from owners that are on `extents` already, if they have all of it.
@@ -33,7 +34,8 @@ public:
         return batch_.compression != 0 && stored_bytes_ > batch_.stored;
     }
 
-    // Repoints one owner, and reads its extents back. Returns 0, an errno, or `changed`.
+    // Repoints one owner, and reads its extents back. Returns 0, an errno, or `changed`. A send or
+    // a receive gives EAGAIN.
     int share(const Owner& owner, std::span<const Transfer> transfers);
 
     // Part of the owner no longer has the copy's content, and stays where it is.
@@ -58,6 +60,7 @@ private:
     int share_equal_sectors(const Descriptor& owner, const Transfer& request);
 
     LiveFiles& files_;
+    SendWatch& sends_;
     const Batch& batch_;
     uint32_t sector_bytes_;
     std::function<void(uint64_t)> tick_;

@@ -71,7 +71,7 @@ std::vector<backlog_file> Defragmentation::take_named_files() {
         const char* fault = named.fault;
         const IndexedSubvolume* subvolume = view_.inventory.find(named.id.subvolume);
         if (fault == nullptr && subvolume == nullptr) {
-            fault = "its subvolume is not committed yet; --sync commits it";
+            fault = "its subvolume is newer than the last commit that is indexed";
         }
         if (fault != nullptr) {
             rows_.push_back({.named_path = named.path.c_str(),
@@ -89,7 +89,7 @@ std::vector<backlog_file> Defragmentation::take_named_files() {
     }
     if (too_new != nullptr) {
         reporter_.notice(std::string(too_new) +
-                         " has changed since the last commit; --sync makes that count");
+                         " has changed since the last commit that is indexed");
     }
     return files_to_plan;
 }
@@ -133,10 +133,13 @@ void Defragmentation::apply(const std::string& journal_path) {
             continue;
         }
         const FileId id = id_of(row.file);
-        const std::vector<backlog_mapping> mappings = live_.describe(id).mappings;
-        row.fragments_after = backlog_count_fragments(mappings.data(), mappings.size());
+        const LiveFile now = live_.describe(id);
+        row.fragments_after = backlog_count_fragments(now.mappings.data(), now.mappings.size());
         row.state = BACKLOG_BTRFS_DEFRAG_DONE;
-        if (const auto fault = faults_.find({id.subvolume, id.inode}); fault != faults_.end()) {
+        if (!now.exists) {
+            row.state = BACKLOG_BTRFS_DEFRAG_GONE;
+            row.reason = "it was deleted meanwhile";
+        } else if (const auto fault = faults_.find({id.subvolume, id.inode}); fault != faults_.end()) {
             row.state = BACKLOG_BTRFS_DEFRAG_SKIPPED;
             row.reason = fault->second.c_str();
         }

@@ -160,7 +160,11 @@ void Journal::finish(std::span<const uint64_t> numbers) {
     for (const uint64_t number : numbers) {
         out.varint(number);
     }
-    append(out.take());
+    // Without the record a batch is only looked at again, so a full disk must not keep it here.
+    const std::string body = out.take();
+    if (guard([&] { append(body); }) != BACKLOG_OK) {
+        take(body);
+    }
 }
 
 }  // namespace backlog::btrfs::defrag

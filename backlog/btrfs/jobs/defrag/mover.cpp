@@ -1,6 +1,7 @@
 // Orders the steps of each batch: copy, journal, repoint, commit.
 #include "btrfs/jobs/defrag/mover.h"
 
+#include <fmt/core.h>
 #include <cstring>
 
 namespace backlog::btrfs::defrag {
@@ -22,12 +23,24 @@ uint64_t work_of(const Batch& batch) {
     return bytes;
 }
 
-std::string reason_for(int outcome, const Owner& owner) {
+// These would meet every other job too.
+bool ends_all_work(const Error& error) {
+    return error.status() == BACKLOG_NO_SPACE || error.status() == BACKLOG_STOPPED;
+}
+
+}  // namespace
+
+Mover::Mover(LiveFiles& files, const std::string& journal_path, uint32_t sector_bytes,
+             const Reporter& reporter)
+    : files_(files), sends_(files.mount()), journal_(journal_path), sector_bytes_(sector_bytes), reporter_(reporter) {}
+
+std::string Mover::reason_for(int outcome, const Owner& owner) {
     switch (outcome) {
     case Copy::changed:
         return "it changed meanwhile, and those parts stay where they are";
     case EAGAIN:
-        return "btrfs send is reading subvolume " + std::to_string(owner.file.subvolume) +
+        return (sends_.seen() != nullptr ? fmt::format("btrfs {} is at work on the volume", sends_.seen())
+                                         : fmt::format("btrfs send is reading subvolume {}", owner.file.subvolume)) +
                "; run this again when it has ended";
     case ETXTBSY:
         return "it is in use as swap";
@@ -38,16 +51,13 @@ std::string reason_for(int outcome, const Owner& owner) {
     }
 }
 
-// These would meet every other job too.
-bool ends_all_work(const Error& error) {
-    return error.status() == BACKLOG_NO_SPACE || error.status() == BACKLOG_STOPPED;
+void Mover::abandon() {
+    std::vector<uint64_t> numbers;
+    for (const auto& [number, entry] : journal_.unfinished()) {
+        numbers.push_back(number);
+    }
+    journal_.finish(numbers);
 }
-
-}  // namespace
-
-Mover::Mover(LiveFiles& files, const std::string& journal_path, uint32_t sector_bytes,
-             const Reporter& reporter)
-    : files_(files), journal_(journal_path), sector_bytes_(sector_bytes), reporter_(reporter) {}
 
 void Mover::resume() {
     std::vector<uint64_t> numbers;
@@ -64,12 +74,14 @@ void Mover::resume() {
                 blame(batch, reason);
             }
         } catch (const Error& error) {
-            if (ends_all_work(error)) {
+            if (error.status() == BACKLOG_STOPPED) {
                 throw;
             }
-            // Data that cannot be read will not get better, and must not block all later runs.
+            // Neither may block later runs. Room may be made, but bad data will not get better.
             blame(batch, error.what());
-            uncommitted_.push_back(number);
+            if (error.status() != BACKLOG_NO_SPACE) {
+                uncommitted_.push_back(number);
+            }
         }
     }
     commit();
@@ -121,13 +133,16 @@ void Mover::run(const Job& job) {
         going = finish(first + next);
     }
     if (!going) {
-        blame(job.batches, "btrfs send began to read an owner; run this again when it has ended");
+        blame(job.batches, "btrfs send or receive began meanwhile; run this again when it has ended");
     }
 }
 
-// Why these batches cannot be carried out now, or an empty string. A running send refuses only its
-// own snapshots, which would be left out of the new sharing.
+// Why these batches cannot be carried out now, or an empty string. A send that cannot be seen, as
+// in another container, refuses only its own snapshots, which would be left out of the new sharing.
 std::string Mover::obstacle(std::span<const Batch> batches) {
+    if (sends_.seen() != nullptr) {
+        return reason_for(EAGAIN, {});
+    }
     if (batches.front().has_checksums && !checksums_work_) {
         checksums_work_ = can_share(files_, batches.front(), sector_bytes_);
         if (!checksums_work_) {
@@ -139,7 +154,7 @@ std::string Mover::obstacle(std::span<const Batch> batches) {
             for (const Owner& owner : group.owners) {
                 const auto [entry, is_new] = being_sent_.try_emplace(owner.file.subvolume, false);
                 if (is_new && owner.read_only) {
-                    entry->second = is_being_sent(files_, batch, owner,
+                    entry->second = sends_.seen() != nullptr || is_being_sent(files_, batch, owner,
                                                   group.transfers.front().offset, sector_bytes_);
                 }
                 if (entry->second) {
@@ -152,7 +167,7 @@ std::string Mover::obstacle(std::span<const Batch> batches) {
 }
 
 Copy Mover::new_copy(const Batch& batch) {
-    return {files_, batch, sector_bytes_, [this](uint64_t bytes) {
+    return {files_, sends_, batch, sector_bytes_, [this](uint64_t bytes) {
                 done_bytes_ += bytes;
                 reporter_.progress("defragmenting", done_bytes_, total_bytes_);
             }};

@@ -20,7 +20,8 @@ public:
     Mover(LiveFiles& files, const std::string& journal_path, uint32_t sector_bytes,
           const Reporter& reporter);
 
-    // Both throw if the disk fills or the caller stops them, and can be resumed then.
+    // Both throw if the caller stops them, and run() if the disk fills. They can be resumed then.
+    // Beside a send or a receive, they leave what is still to do.
     void resume();
     void run(std::span<const Job> jobs);
 
@@ -29,6 +30,8 @@ public:
     [[nodiscard]] const Faults& faults() const { return faults_; }
 
     [[nodiscard]] const Journal& journal() const { return journal_; }
+    // Gives up what is unfinished. Its owners keep their content, on two copies of it.
+    void abandon();
 
 private:
     void run(const Job& job);
@@ -39,8 +42,10 @@ private:
     bool repoint(uint64_t number, Copy& copy);
     void blame(std::span<const Batch> batches, const std::string& reason);
     void commit();
+    [[nodiscard]] std::string reason_for(int outcome, const Owner& owner);
 
     LiveFiles& files_;
+    SendWatch sends_;
     Journal journal_;
     uint32_t sector_bytes_;
     const Reporter& reporter_;

@@ -118,6 +118,8 @@ def test_it_packs_where_a_resize_alone_fails(volume: Volume) -> None:
             path.unlink()
     volume.commit()
     assert execute("btrfs", "filesystem", "resize", "420M", volume.top, ok=None).status != 0
+    volume.unmount()  # Some kernels have aborted the transaction.
+    volume.mount()
     volume.query("shrink", "420M", "--apply")
     assert sizes(volume) == {1: 420 * MIB}
 

@@ -33,7 +33,7 @@ public:
                     break;
                 }
             }
-            if (resize(goal_.size)) {
+            if (resize_with_care(goal_.size, false)) {
                 return true;
             }
         }
@@ -56,12 +56,42 @@ private:
         return route;
     }
 
-    // Follows a fresh route, up to a group that does not exist yet. Returns whether it took a step.
-    bool prepare(size_t packed_min) {
+    Model survey_now() {
         volume_.mount()->commit();
         volume_.refresh();
-        const Survey survey(volume_);
-        const Model& model = survey.model();
+        return Survey(volume_).model();
+    }
+
+    // Where the nearest metadata group ends on the device.
+    [[nodiscard]] uint64_t metadata_end(const Model& model) const {
+        uint64_t end = model.is_mixed() ? 0 : UINT64_MAX;
+        for (const Group& group : model.groups()) {
+            if (!group.gone && !group.closed && group.kind() == Kind::metadata) {
+                end = std::min(end, end_on(group.chunk, goal_.device));
+            }
+        }
+        return end;
+    }
+
+    // A resize closes the last metadata group without making sure of another. If there is no room
+    // for one, Linux 6.18 aborts the transaction, and the volume is read-only until it is mounted
+    // again. So what lies past that group moves first, after which a rehearsal is exact.
+    bool resize_with_care(uint64_t size, bool and_back) {
+        Model model = survey_now();
+        const uint64_t end = std::max(metadata_end(model), device_bytes_min);
+        if (metadata_end(model) > size && end < full_size_ && !model.beyond({goal_.device, end}).empty()) {
+            if (!resize(end, true)) {
+                return false;
+            }
+            model = survey_now();
+        }
+        const bool strands = model.evacuate({goal_.device, size}) && metadata_end(model) > size;
+        return !strands && resize(size, and_back);
+    }
+
+    // Follows a fresh route, up to a group that does not exist yet. Returns whether it took a step.
+    bool prepare(size_t packed_min) {
+        const Model model = survey_now();
         const Route route = choose_route(model, packed_min);
         size_t done = 0;
         const auto watch = [&] {
@@ -70,7 +100,7 @@ private:
         for (const Step& step : route.steps) {
             if (step.group
                     ? !model.is_real(*step.group) || !clear(model.groups()[*step.group], watch)
-                    : !resize(step.squeeze_size, true)) {
+                    : !resize_with_care(step.squeeze_size, true)) {
                 break;
             }
             ++done;
@@ -161,7 +191,8 @@ uint64_t next_size(Volume& volume, Goal goal, uint64_t size) {
     const Estimate estimate(survey.model(), survey.chunks().device(goal.device),
                             [&] { volume.reporter().progress("planning", 0, 0); });
     const uint64_t smallest = estimate.smallest();
-    return smallest < size && excess(smallest, estimate.margin(smallest)) > goal.size ? smallest : goal.size;
+    // A plan that was made a moment earlier may differ by a step of the search.
+    return smallest < size && excess(smallest, estimate.margin(smallest) / 4) > goal.size ? smallest : goal.size;
 }
 
 // Returns the size that it reaches.

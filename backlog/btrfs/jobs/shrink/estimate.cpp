@@ -83,13 +83,19 @@ std::vector<Stage> find_stages(const Model& model, const DeviceItem& device, con
         const Estimate estimate(next.model, next.device, tick);
         next.smallest = estimate.smallest();
         next.margin = estimate.margin(next.smallest);
-        if (!stages.empty() && next.smallest + next.margin >= next.device.total_bytes) {
+        if (!stages.empty() && next.smallest + std::max(next.margin, next.device.total_bytes / 12) >= next.device.total_bytes) {
             break;
         }
         const Stage& last = stages.emplace_back(next);
         const Goal goal{device.id, last.smallest};
         next.model = follow(last.model, find_route(last.model, goal), goal);
         next.device.total_bytes = goal.size;
+        // Among several devices, where a stage leaves the chunks is too hard to foresee, unless
+        // they are so oversized that it does not matter.
+        if (model.allocator().count_others(device.id) > 0 &&
+            3 * next.model.allocator().total_bytes() > model.allocator().total_bytes()) {
+            break;
+        }
     }
     return stages;
 }

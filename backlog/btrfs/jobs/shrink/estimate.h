@@ -43,7 +43,8 @@ struct Stage {
 
 inline constexpr size_t stages_max = 8;
 
-// Each stage goes to the smallest size of the one before, and gains more than its margin.
+// Each starts from the smallest size of the one before. It has to gain more than its margin, and
+// more than a twelfth, to be worth moving the data again.
 [[nodiscard]] std::vector<Stage> find_stages(const Model& model, const DeviceItem& device,
                                              const std::function<void()>& tick);
 

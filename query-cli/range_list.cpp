@@ -126,17 +126,24 @@ private:
         const std::string name = is_disk ? device : message.volume;
         Speaker speaker = known_.contains(name) ? known_[name] : Speaker{};
         speaker = {name, is_disk, list_.last_boot, speaker.uuid, speaker.label};
-        std::vector<LoggedMessage>& messages = list_.messages[speaker];
-        const auto [place, is_new] = places_.try_emplace({&messages, message}, messages.size());
-        if (is_new) {
+        auto& [addresses, messages] = list_.messages[speaker];
+        if (message.kind == Kind::logical) {
             make_room();
+            addresses.push_back(message.numbers[0]);
+            return;
+        }
+        const auto [place, is_new] = places_.try_emplace({&messages, message}, messages.size());
+        if (places_.size() > message_count_max) {
+            reader_.fail(fmt::format("one call takes at most {} different messages; split the log", message_count_max));
+        }
+        if (is_new) {
             messages.push_back({std::move(message), reader_.line_number()});
         }
         ++messages[place->second].count;
     }
 
-    void make_room() const {
-        if (list_.ranges.size() + places_.size() >= range_count_max) {
+    void make_room() {
+        if (++range_count_ > range_count_max) {
             reader_.fail(fmt::format("one call takes at most {} ranges; split the list, or join "
                                      "neighbours into one range",
                                      range_count_max));
@@ -149,6 +156,7 @@ private:
     std::string uncoloured_;
     std::string spaced_;
     std::string stray_;  // The error for the first line that is neither a range nor a message.
+    size_t range_count_ = 0;
     bool is_log_ = false;
     bool after_cut_ = false;
     std::map<std::string, Speaker> known_;

@@ -14,6 +14,8 @@
 namespace backlog::cli {
 
 inline constexpr size_t range_count_max = 4'000'000;
+// The kernel logs two of these a second at the most.
+inline constexpr size_t message_count_max = 400'000;
 
 // Whom some messages of a log are about, as far as the log tells.
 struct Speaker {
@@ -32,10 +34,15 @@ struct LoggedMessage {
     uint64_t count = 0;
 };
 
+struct Speech {
+    std::vector<uint64_t> addresses;  // Of the messages that say no more, which may be millions.
+    std::vector<LoggedMessage> messages;  // The others, each once.
+};
+
 struct RangeList {
     std::string name;
     std::vector<backlog_btrfs_range> ranges;
-    std::map<Speaker, std::vector<LoggedMessage>> messages;  // Each once, in the log's order.
+    std::map<Speaker, Speech> messages;
     uint32_t last_boot = 0;
     uint64_t suppressed_line = 0;  // The first that says that messages were left out, or 0.
 };

@@ -59,12 +59,13 @@ public:
 
     PlacedLog run() {
         std::set<std::string> others;
-        for (const auto& [speaker, messages] : list_.messages) {
-            if (!is_ours(speaker, messages)) {
+        for (const auto& [speaker, speech] : list_.messages) {
+            if (!is_ours(speaker, speech.messages)) {
                 others.insert(speaker.name.empty() ? "the file system " + speaker.uuid : speaker.name);
                 continue;
             }
-            for (const LoggedMessage& logged : messages) {
+            std::ranges::for_each(speech.addresses, [&](uint64_t address) { add(address); });
+            for (const LoggedMessage& logged : speech.messages) {
                 if (const std::string cause = place(speaker, logged.message); !cause.empty()) {
                     auto& [line, count] = unplaced_.try_emplace(cause, logged.line, 0).first->second;
                     line = std::min(line, logged.line);
@@ -72,6 +73,7 @@ public:
                 }
             }
         }
+        join_repeats();
         report(others);
         return std::move(placed_);
     }
@@ -151,12 +153,19 @@ private:
         return agrees;
     }
 
-    bool add(uint64_t start, uint64_t length = 1, uint64_t device = BACKLOG_BTRFS_LOGICAL) {
-        const bool is_new = seen_.insert({device, start, length}).second;
-        if (is_new) {
-            placed_.ranges.push_back({device, start, std::min(length, UINT64_MAX - start)});
-        }
-        return is_new;
+    void add(uint64_t start, uint64_t length = 1, uint64_t device = BACKLOG_BTRFS_LOGICAL) {
+        placed_.ranges.push_back({device, start, std::min(length, UINT64_MAX - start)});
+    }
+
+    // Drops each range that lies within another.
+    void join_repeats() {
+        std::ranges::sort(placed_.ranges, {}, [](const backlog_btrfs_range& range) {
+            return std::tuple(range.device, range.start, ~range.length);
+        });
+        const auto repeats = std::ranges::unique(placed_.ranges, [](const auto& kept, const auto& next) {
+            return kept.device == next.device && next.start + next.length <= kept.start + kept.length;
+        });
+        placed_.ranges.erase(repeats.begin(), repeats.end());
     }
 
     // Each of these three returns why the message gives no range, or nothing.
@@ -165,7 +174,8 @@ private:
         switch (message.kind) {
         case Kind::scrubbed:
             if (const auto mapping = map(first); (first - (mapping ? mapping->chunk.start : 0)) % scrub_stripe_bytes == 0) {
-                stripes_ += add(first, scrub_stripe_bytes) ? 1 : 0;
+                add(first, scrub_stripe_bytes);
+                stripes_.insert(first);
                 return "";
             }
             [[fallthrough]];
@@ -273,9 +283,9 @@ private:
             notice(fmt::format("the answer is incomplete: line {} of {} says that messages were suppressed; mend "
                                "what is listed, and scrub again", list_.suppressed_line, list_.name));
         }
-        if (stripes_ > 0) {
+        if (!stripes_.empty()) {
             notice(fmt::format("listing 64 KiB at {}, since many kernels log only the start of the stripe that has "
-                               "the error; some of these files may be sound", counted(stripes_, "scrub error")));
+                               "the error; some of these files may be sound", counted(stripes_.size(), "scrub error")));
         }
         placed_.is_incomplete = list_.suppressed_line != 0 || !unplaced_.empty();
     }
@@ -288,8 +298,7 @@ private:
     bool on_block_devices_ = false;
 
     PlacedLog placed_;
-    std::set<std::array<uint64_t, 3>> seen_;
-    size_t stripes_ = 0;
+    std::set<uint64_t> stripes_;
     std::set<std::string> outside_;
     std::map<std::string, std::pair<uint64_t, uint64_t>> unplaced_;  // By cause: first line, count.
 };

@@ -46,7 +46,8 @@ def test_without_apply_only_the_index_is_opened_for_writing(volume, tmp_path):
         calls = "--trace=open,openat,creat,open_by_handle_at,ioctl"
         strace = under_strace("-f", "--decode-fds", calls, "--output", tmp_path / "calls")
         db = tmp_path / name
-        execute(*strace, BIN / PROGRAM, name, volume.top, *arguments, "--db", db, stdin="64\n")
+        arguments += ["--db", db, "--no-sync"]
+        execute(*strace, BIN / PROGRAM, name, volume.top, *arguments, stdin="64\n")
         log = (tmp_path / "calls").read_text()
         assert f'"{volume.devices[0]}", O_RDONLY' in log
         writing = re.findall(r".*(?:O_WRONLY|O_RDWR|O_CREAT|O_TRUNC|creat\().*", log)

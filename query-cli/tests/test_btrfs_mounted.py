@@ -21,9 +21,9 @@ def why_not(source, *arguments):
 def test_a_file_that_is_no_image_does_not_pass_for_its_volume_unremarked(volume, rng):
     image = volume.write("disk.img", rng.randbytes(MIB))
     volume.commit()
-    said = why_not(image, "1T", "--db", volume.db)
+    said = why_not(image, "1T", "--db", volume.db, "--no-sync")
     assert "is not a btrfs image; answering for the volume that holds it" in said
-    assert "--sync counts newer writes" in said
+    assert "as of the last commit" in said
     assert "is not a btrfs image" in refusal("backref-query", "damage", image, "--missing")
     assert "--sync is ignored" in why_not(volume.images[0], "1T", "--db", volume.db, "--sync")
 
@@ -79,8 +79,59 @@ def test_each_reason_for_no_owner(volume, rng):
 def test_a_log_tree_gets_a_notice(volume):
     with open(volume.write("file", b"data" * 4 * KIB), "rb") as file:
         os.fsync(file.fileno())
-    assert "log tree" in run("backref-query", "index", volume.top).stderr
-    assert run("backref-query", "index", volume.top, "--sync").stderr == ""
+    assert "log tree" in run("backref-query", "index", volume.top, "--no-sync").stderr
+    assert run("backref-query", "index", volume.top).stderr == ""
+
+
+def generation(volume):
+    return volume.query("index", "--no-sync")[0]["generation"]
+
+
+def test_it_commits_first_only_if_something_is_uncommitted(volume):
+    volume.write("file", bytes(8 * KIB))
+    assert volume.query("usage", "--files", "--no-sync") == []
+    assert [row["path"] for row in volume.query("usage", "--files")] == ["file"]
+    settled = generation(volume)
+    volume.query("usage")
+    assert generation(volume) == settled
+
+
+def test_damage_and_a_volume_with_errors_cause_no_commit(volume, rng):
+    data = rng.randbytes(8 * KIB)
+    victim = volume.write("victim", data)
+    volume.commit()
+    before = generation(volume)
+    volume.write("later", bytes(8 * KIB))
+    volume.query("damage", "--missing", ok=(1,))
+    assert generation(volume) == before
+
+    volume.unmount()
+    with open(volume.devices[0], "r+b") as device:
+        device.seek(device.read(64 * MIB).index(data))
+        device.write(b"rot")
+    volume.mount()
+    with pytest.raises(OSError):
+        victim.read_bytes()
+    volume.commit()
+    before = generation(volume)
+    volume.write("last", bytes(8 * KIB))
+    assert volume.query("index")[0]["generation"] == before
+    assert volume.query("index", "--sync")[0]["generation"] > before
+
+
+def test_a_nearly_full_volume_starts_from_the_index_that_it_holds(volume, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(volume.top / "cache"))
+    for number in range(300):
+        volume.write(f"files/{number:0200}", bytes(4 * KIB))
+    [first] = query("index", volume.top)
+    shell("fallocate", "--length", "760M", volume.top / "filler")
+    volume.commit()
+    stored = {path: path.stat().st_mtime_ns for path in (volume.top / "cache").rglob("*")}
+    [later] = query("index", volume.top)
+    assert first["rebuilt"] and not later["rebuilt"] and later["generation"] > first["generation"]
+    assert later["blocks_read"] < first["blocks_read"] / 2
+    assert query("usage", volume.top, "--files")[0]["path"] == "filler"
+    assert {path: path.stat().st_mtime_ns for path in (volume.top / "cache").rglob("*")} == stored
 
 
 def test_a_refresh_follows_devices_that_come_and_go(volume, rng, tmp_path):

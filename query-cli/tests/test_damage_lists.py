@@ -58,13 +58,15 @@ def test_ranges_in_one_sector_or_in_neighbours_are_joined(damage):
         ("--ddrescue", CLEAN.encode("utf-16"), []),
         ("--ddrescue", f"0 ?\n0\t{BAD} + # good\n0{BAD:o} 01000 -\n{BAD + 512} {REST} +", []),
         ("--ddrescue", mapfile([(BAD + MIB, 512, "-")], 2 * SIZE), ["--partition-offset", "1M"]),
+        ("--ddrescue", f"0F 2 x\n+0 +{BAD}+\n{BAD} 512- bad\n{BAD + 512} {REST} +", []),
+        ("--ddrescue", CLEAN.replace("0x0  +  1", "0x0  G  1"), []),
         ("--badblocks", f"{BAD // 1024}\n", []),
         ("--badblocks", f"\r\n 00{BAD // 1024} \r\n0X{BAD // 1024:X}\r\n", []),
         ("--badblocks", f"{BAD // 512 + 1}\n{BAD // 512}", ["--block-size", "512"]),
         ("--badblocks", f"{BAD // 4096}\n", ["--block-size", "4k", "--devid", "1"]),
         ("--badblocks", f"3\n{BAD // 1024 + 1024}\n999999\n", ["--partition-offset", "1M"]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_every_spelling_reads_the_same(damage, option, text, more):
     assert damage(option, text, *more) == damage("--ddrescue", CLEAN)
@@ -136,4 +138,7 @@ def test_the_index_answers_with_the_disk_gone(sample_image, tmp_path):
     image = shutil.copy(sample_image, tmp_path / "copy.img")
     rows = query("damage", image, *arguments, "--db", tmp_path / "index")
     image.unlink()
-    assert query("damage", tmp_path / "index", *arguments) == rows
+    assert any(row["recoverable"] for row in rows)
+    unread = [{**row, "recoverable": None if row["recoverable"] else False} for row in rows]
+    assert query("damage", tmp_path / "index", *arguments) == unread
+    assert query("damage", sample_image, *arguments, "--no-check") == unread

@@ -172,7 +172,39 @@ def test_which_device_a_list_describes():
         assert [row["devid"] for row in rows] == [1]
 
 
-def test_a_device_that_missed_commits_holds_no_good_copy(rng):
+@pytest.mark.parametrize(("profile", "device_count"), [("raid1", 2), ("raid5", 3)])
+def test_a_copy_counts_only_if_its_checksum_holds(rng, profile, device_count):
+    """The last device misses a write, and then catches up on commits without a scrub."""
+    with scratch_volume(400 * MIB, device_count, ["-d", profile, "-m", "raid1"]) as volume:
+        volume.write("early", rng.randbytes(MIB))
+        volume.unmount()
+        away = volume.db.with_name("away")
+        shell("cp", "--sparse=always", volume.images[-1], away)
+        volume.mount()
+        volume.write("victim", rng.randbytes(MIB))
+        shell("chattr", "+C", volume.write("raw", b""))
+        volume.write("raw", rng.randbytes(MIB))
+        volume.unmount()
+
+        def verdicts():
+            found = {}
+            for row in query("damage", *sources(volume), *everything):
+                if row["kind"] == "data":
+                    found.setdefault(row["path"], set()).add(row["recoverable"])
+            return found
+
+        volume.db.with_name("all").write_text("".join(f"{n}\n" for n in range(400)))
+        everything = ["--badblocks", volume.db.with_name("all"), "--block-size", MIB, "--devid", 1]
+        assert verdicts() == {"early": {True}, "victim": {True}, "raw": {None}}
+        shell("dd", f"if={away}", f"of={volume.devices[-1]}", "bs=1M", "conv=fsync")
+        stale = verdicts() if profile == "raid1" else None
+        if stale:
+            assert stale == {"early": {True}, "victim": {False}, "raw": {None}}
+            rows = query("damage", *sources(volume), *everything)
+            assert {row["recoverable"] for row in rows if row["kind"] == "metadata"} == {False}
+
+
+def test_a_device_that_missed_commits_is_trusted_only_as_far_as_it_is_read(rng):
     with scratch_volume(400 * MIB, 2, ["-d", "raid1"]) as volume:
         volume.commit()
         with open(volume.images[1], "rb") as file:
@@ -187,9 +219,9 @@ def test_a_device_that_missed_commits_holds_no_good_copy(rng):
         assert [row["recoverable"] for row in query("damage", *asked)] == [True]
         said = run(PROGRAM, "damage", *asked, *asked[-4:]).stderr
         assert "taking all 2 lists to describe device 1" in said
-        assert "a file without checksums" in said
         overwrite(volume.images[1], 64 * KIB, old_superblock)
-        assert [row["recoverable"] for row in query("damage", *asked)] == [False]
+        assert [row["recoverable"] for row in query("damage", *asked)] == [True]
+        assert [row["recoverable"] for row in query("damage", *asked, "--no-check")] == [False]
 
 
 def test_no_index_is_written_to_the_volume_itself(volume, monkeypatch):
@@ -378,7 +410,9 @@ def test_a_lost_part_of_the_root_tree_takes_only_its_subvolumes(deep):
         assert references(rows) <= references(before)
         assert all(first <= tree <= last for tree, _, _ in references(before) - references(rows))
     assert references(rows) < references(before)
-    with wiped(volume, copies_of(volume, top.address)):
+    dump = shell("btrfs", "inspect-internal", "dump-super", "--full", volume.images[0])
+    roots = {int(address) for address in re.findall(r"backup_tree_root:\s+(\d+)", dump)}
+    with wiped(volume, [place for root in roots for place in copies_of(volume, root)]):
         message = refusal(PROGRAM, "damage", volume.images[0], "--missing")
         assert f"nothing can be found without tree block {top.address}" in message
 

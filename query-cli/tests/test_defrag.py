@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import hashlib
+import json
 import os
 import random
 import signal
@@ -559,19 +560,62 @@ def test_beside_a_writer(volume, rng):
     check_clean(volume)
 
 
-def test_a_running_send_holds_its_files_back(volume, rng):
+@pytest.mark.parametrize("program", ["send", "receive"])
+def test_it_does_not_start_beside_a_send_or_a_receive(volume, rng, program):
+    path = history(volume, "live", rng, 2)
+    layout = extents(path)
+    command = ["btrfs", "-q", program, "live.1" if program == "send" else "."]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=volume.top, **pipes) as other:
+        rows, _ = defrag(volume, path, "--apply", ok=(1,))
+        other.communicate()
+    assert f"btrfs {program}" in rows[0]["reason"] and extents(path) == layout
+    defrag(volume, path, "--apply")
+    assert fragments(path) == 1
+
+
+def test_a_send_that_cannot_be_seen_holds_its_files_back(volume, rng):
     path = history(volume, "live", rng, 2)
     free = fragmented(volume, "free", rng)
     layout = extents(path)
-    command = ["btrfs", "send", "-q", volume.top / "live.1"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as send:
+    command = ["disguised", "send", "-q", volume.top / "live.1"]
+    with subprocess.Popen(command, executable="btrfs", stdout=subprocess.PIPE) as send:
         send.stdout.read(100)
         rows, _ = defrag(volume, path, free, "--apply", ok=(1,))
         send.stdout.read()
     assert "btrfs send" in rows[0]["reason"] and extents(path) == layout
     assert rows[1]["state"] == "done" and fragments(free) == 1
-    defrag(volume, path, "--apply")
-    assert fragments(path) == 1
+
+
+def test_it_gives_way_to_a_send_that_starts_and_can_be_abandoned(volume, rng):
+    volume.create_subvolume("live")
+    path = fragmented(volume, "live/file", rng, size=8 * MIB)
+    owners = [volume.snapshot("live", f"snapshot{n}") / "file" for n in range(6)]
+    before, layout = contents(volume.top), extents(path)
+    with stepping_through(volume, "open_by_handle_at", path) as program:
+        program.run_until(lambda: fragments(path) == 1)
+        with subprocess.Popen(["btrfs", "send", "-q", owners[-1].parent], stdout=subprocess.PIPE) as send:
+            result = program.finish()
+            send.communicate()
+    assert (result.status, send.returncode) == (1, 0)
+    assert all(extents(owner) == layout for owner in owners)
+
+    abandon = ["backref-query", "defrag", volume.top, "--abandon", "--db", volume.db]
+    assert "gave up the defragmentation of live/file" in run(*abandon).stderr
+    assert journal_bytes(volume) is None and contents(volume.top) == before
+    assert "no defragmentation is unfinished" in run(*abandon, ok=(1,)).stderr
+
+
+def test_a_snapshot_that_is_deleted_meanwhile_is_not_done(volume, rng):
+    path = history(volume, "live", rng, 2)
+    with stepping_through(volume, "open_by_handle_at", path, "--format", "jsonl") as program:
+        program.run_until(lambda: fragments(path) == 1)
+        shell("btrfs", "subvolume", "delete", volume.top / "live.0")
+        result = program.finish()
+    rows = {row.get("subvolume_path"): row for row in map(json.loads, result.stdout.splitlines())}
+    gone = rows["live.0"]
+    assert (result.status, gone["state"], gone["fragments_after"]) == (0, "left", None)
+    assert "deleted" in gone["reason"] and rows["live.1"]["state"] == "done"
 
 
 def test_skips_what_it_cannot_handle_and_follows_no_link(volume, rng):

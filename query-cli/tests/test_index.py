@@ -57,7 +57,8 @@ def test_an_unreadable_superblock_gives_way_to_a_backup(sample_image, tmp_path, 
     last = reads.index("65536") + 1
     while reads[last : last + 1] == ["65536"]:
         last += 1
-    inject = f"--inject=pread64:error={error}:when={last}"
+    # The first failure has the device looked at for partitions, after which it is read again.
+    inject = f"--inject=pread64:error={error}:when={last}..{last + 1}"
     assert "using a backup" in execute(*under_strace(*trace, inject), *command).stderr
 
 

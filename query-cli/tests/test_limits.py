@@ -34,6 +34,11 @@ def capped(feed, program, *arguments, ok):
         ("cat /dev/zero", ["damage", "--ddrescue"], LONG_LINE),
         ("yes 1", ["owners", "--from-file"], "line 4000001: one call takes at most 4000000"),
         ("seq inf | sed 's/^/logical /'", ["owners", "--from-file"], "line 4000001: one call"),
+        (
+            "seq inf | sed 's/.*/error at logical & on dev/'",
+            ["owners", "--from-file"],
+            "line 400001: one call takes at most 400000 different messages",
+        ),
         ("yes 8", ["damage", "--badblocks"], "line 4000001: the list has more than 4000000"),
         ("yes 18446744073709551616", ["owners", "--from-file"], "must be below 16E"),
         ("yes 18446744073709551616", ["damage", "--badblocks"], "past the end of any device"),

@@ -97,57 +97,6 @@ def test_a_bad_line_is_named_by_its_number(database):
     assert "standard input, line 3: '2oo' is not a number" in message
 
 
-LOG = """\
--- Boot 0f3c --
-[    5.120] Buffer I/O error on dev sdc, logical block 200, async page read
-[    5.125] sd 0:0:0:0: [sdc] tag#3 FAILED Result: hostbyte=DID_OK
-             and its second line
-[   12.000] BTRFS warning (device sda2): checksum error at logical 101 on dev /dev/sda2, \
-physical 200, root 5, inode 7, offset 0, length 4096, links 1 (path: logical 200)
-[Tue Mar  4 10:00:00 2025] BTRFS error (device sda2 state EA): unable to fixup (regular) error \
-at logical 101 on dev /dev/sda2 physical 200
-Mar 04 10:00:01 host kernel: BTRFS error (device sda2): bdev /dev/sda2 errs: wr 0, rd 1
-Mar 04 10:00:01 host kernel: BTRFS error (device sda2): parent transid verify failed on logical \
-102 mirror 1 wanted 9 found 8
-BTRFS critical (device sda2): corrupt leaf: root=5 block=103 slot=1, bad key order
-BTRFS warning (device sda2): tree block 104 mirror 1 has bad fsid
-checksum error at logical 105, mirror 1
-BTRFS error (device sda2): bad tree block start, mirror 1 want 106 have 0
-BTRFS error (device sda2): bad csum, want 200
-BTRFS error (device sda2): tree first key mismatch detected, bytenr=107 parent_transid=200
-BTRFS info (device sda2): read error corrected: ino 0 off 108 (dev /dev/sda2 sector 200)
-"""
-
-
-@pytest.mark.parametrize("log", [LOG, LOG.replace("logical ", "logical\u00a0")])
-def test_a_kernel_log_gives_each_logical_address_once(database, log):
-    rows = query("owners", database, "--from-file", "-", stdin=log)
-    assert rows == query("owners", database, *range(101, 109))
-
-
-def test_a_log_gets_notices_of_what_could_mislead(database):
-    log = LOG + "BTRFS error (device sdb): fixed up error at logical 200 on mirror 1\n"
-    log += "BTRFS warning (device sdb): csum failed root 5 ino 257 off 200 csum 0x1 mirror 1\n"
-    result = run(PROGRAM, "owners", database, "--from-file", "-", stdin=log)
-    assert "several devices (sda2, sdb)" in result.stderr
-    assert "skipped 1 message with an inode" in result.stderr
-
-
-def test_a_scrub_error_at_the_start_of_a_stripe_stands_for_all_of_it(replay):
-    """Linux 6.12 logs 65536 for a bad sector anywhere from there to 131072."""
-    extents = {1: 61440, 2: 65536, 3: 69632, 4: 126976, 5: 131072}
-    database = replay("".join(f"add 0 {start} 4096 {n} 0\n" for n, start in extents.items()))
-
-    def inodes(message):
-        log = f"BTRFS error (device sda2): {message}\n" * 2
-        return [row["inode"] for row in query("owners", database, "--from-file", "-", stdin=log)]
-
-    scrub = "unable to fixup (regular) error at logical {} on dev /dev/sda2 physical 1"
-    assert inodes(scrub.format(65536)) == [2, 3, 4]
-    assert inodes(scrub.format(69632)) == [3]
-    assert inodes("parent transid verify failed on logical 65536 mirror 1") == [2]
-
-
 def test_snapshots_a_clone_and_a_reflink_in_the_sample(sample_image):
     rows = query("owners", sample_image, f"{REPORT + 4 * KIB}+4K")
     snapshots = ["snapshots/tuesday", "snapshots/wednesday"]

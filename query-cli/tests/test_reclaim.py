@@ -1,7 +1,11 @@
 """`reclaim`: its figures against real deletions, and what it proposes and spares."""
 
+import shutil
+import subprocess
+from itertools import combinations
+
 import pytest
-from harness import KIB, MIB, query, refusal, run, shell, subvolume_id
+from harness import KIB, MIB, loop_device, query, refusal, run, shell, sparse_image, subvolume_id
 
 PROGRAM = "backref-query"
 
@@ -31,17 +35,75 @@ def test_a_subvolume_is_an_id_or_a_path_and_counts_once(aged):
         (["9999"], "9999"),
         (["--need", "1GB"], "--need: '1GB' could mean"),
         (["--path", "home/never"], "home/never was not found"),
+        (["--need", "101%"], "not a percentage"),
+        (["--need", "1,5%"], "not a percentage"),
+        (["--need", "1M", "--older-than", "3m"], "minutes or months"),
+        (["--need", "1M", "--older-than", "30"], "not an age"),
+        (["--need", "1M", "--older-than", "2026-02-30"], "not an age"),
+        (["--need", "1M", "--older-than", "03/04/2026"], "not an age"),
+        (["--need", "1M", "--keep", "*friday*"], "no snapshot matches"),
+        (["--need", "1M", "--allow", "mounted"], "newest and important"),
+        (["--need", "1M", "--of", "nothing"], "no subvolume nothing"),
+        (["home", "--keep-last", "2"], "applies to --need and --path"),
     ],
 )
 def test_bad_requests(sample_image, arguments, cause):
     assert cause in refusal(PROGRAM, "reclaim", sample_image, *arguments)
 
 
-def test_need_takes_the_oldest_and_its_commands_free_that_much(aged):
+def listed(volume, *options, source=""):
+    """All that may be proposed."""
+    asked = ("reclaim", volume.top / source, "--need", "1T", *options, "--db", volume.db)
+    return [row["subvolume_path"] for row in query(*asked, ok=(1,))]
+
+
+def test_need_takes_the_fewest_of_all_choices(aged, rng):
+    names = [f"s{number}" for number in range(7)]
+    freed = {
+        choice: aged.query("reclaim", *choice, "--no-refresh" if size > 1 else "--sync")[0]["total"]
+        for size in (1, 2, 3)
+        for choice in combinations(names, size)
+    }
+    for need in rng.sample(sorted(freed.values()), 12):
+        rows = aged.query("reclaim", "--need", need)
+        chosen = tuple(row["subvolume_path"] for row in rows)
+        assert rows[-1]["total"] == freed[chosen] >= need
+        assert len(chosen) == min(len(choice) for choice in freed if freed[choice] >= need)
+
+
+def test_the_rules_narrow_the_choice(volume):
+    (volume.top / "snaps").mkdir()
+    for source in ("root", "home"):
+        volume.write(volume.create_subvolume(source) / "photos/file", bytes(8 * KIB))
+        for day in (1, 2, 3):
+            volume.snapshot(source, f"snaps/{source}.2026030{day}")
+    root, home = ([f"snaps/{name}.2026030{day}" for day in (1, 2, 3)] for name in ("root", "home"))
+    assert listed(volume) == listed(volume, source="snaps") == root[:2] + home[:2]
+    assert listed(volume, "--allow", "Newest, important") == root + home
+    assert listed(volume, "--keep-last", 2) == [root[0], home[0]]
+    for option in ("home", volume.top / "home", home[0]):
+        assert listed(volume, "--of", option) == home[:2]
+    assert listed(volume, source="home") == listed(volume, source="home/photos") == home[:2]
+    for pattern in ("root.*", "snaps/root*", f"{volume.top}/snaps/root*"):
+        assert listed(volume, "--keep", pattern) == home[:2]
+    assert listed(volume, "--keep", subvolume_id(volume.top / root[0]))[0] == root[1]
+    assert listed(volume, "--older-than", "2 Hours") == listed(volume, "--older-than", "2020-01-01") == []
+    assert listed(volume, "--older-than", "0s") == listed(volume)
+    said = run(PROGRAM, "reclaim", volume.top / "home", "--need", 1, "--db", volume.db).stdout
+    assert "covers only the snapshots of home" in said
+    assert f"Spared (the newest): {home[2]}, which would free up to 16.0 KiB more" in said
+
+
+def test_a_percentage_is_of_the_size_that_df_gives(volume):
+    said = run(PROGRAM, "reclaim", volume.top, "--need", "12.5 %", "--db", volume.db, ok=(1,)).stderr
+    assert shutil.disk_usage(volume.top).total == 1024 * MIB and "128 MiB cannot be freed" in said
+
+
+def test_the_oldest_in_turn_and_their_commands_free_that_much(aged):
     [three] = aged.query("reclaim", "s0", "s1", "s2")
-    rows = aged.query("reclaim", "--need", three["total"])
+    rows = aged.query("reclaim", "--need", three["total"], "--order", "oldest")
     assert [row["subvolume_path"] for row in rows] == ["s0", "s1", "s2"]
-    assert len(aged.query("reclaim", "--need", three["total"] + 1)) == 4
+    assert len(aged.query("reclaim", "--need", three["total"] + 1, "--order", "oldest")) == 4
     before = aged.data_bytes()
     for row in rows:
         shell("sh", "-c", row["command"])
@@ -73,14 +135,27 @@ def test_need_spares_what_is_in_use_or_irreplaceable(volume, tmp_path):
     (tmp_path / "mount point").mkdir()
     shell("mount", "-o", "subvol=mounted", volume.devices[0], tmp_path / "mount point")
     try:
-        rows = volume.query("reclaim", "--need", "1T", "--sync", ok=(1,))
+        rows = volume.query("reclaim", "--need", "1T", "--allow", "newest", ok=(1,))
         [first] = query("reclaim", tmp_path / "mount point", "--need", 1, "--db", volume.db)
     finally:
         shell("umount", tmp_path / "mount point")
     assert [row["subvolume_path"] for row in rows] == ["plain", "sent1", "sent2", "inbox/sent1"]
     assert first["command"].endswith(f" {rows[0]['subvolume']} '{tmp_path}/mount point'")
     alone = run("backref-query", "reclaim", volume.db, "--need", 1)
-    assert "run this on the mount point before deleting" in alone.stderr
+    assert "ask again with its mount point" in alone.stdout and "btrfs sub" not in alone.stdout
+
+
+def test_a_mount_in_another_namespace_spares_a_snapshot(volume, tmp_path):
+    volume.create_subvolume("live")
+    for name in ("first", "second", "third"):
+        volume.snapshot("live", name)
+    script = f"mount -o subvol=first {volume.devices[0]} {tmp_path} && echo ready && cat"
+    with subprocess.Popen(
+        ["unshare", "--mount", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as container:
+        assert container.stdout.readline() == b"ready\n"
+        assert listed(volume) == ["second"]
+    assert listed(volume) == ["first", "second"]
 
 
 def test_need_spares_a_default_that_is_not_committed_yet(volume):
@@ -89,8 +164,7 @@ def test_need_spares_a_default_that_is_not_committed_yet(volume):
         volume.snapshot("live", name)
     volume.commit()
     shell("btrfs", "subvolume", "set-default", volume.top / "first")
-    rows = volume.query("reclaim", "--need", "1T", ok=(1,))
-    assert [row["subvolume_path"] for row in rows] == ["second"]
+    assert listed(volume, "--allow", "newest", "--no-sync") == ["second"]
 
 
 def test_path_names_the_snapshots_that_hold_a_deleted_file(sample_image):
@@ -110,28 +184,37 @@ def test_path_follows_the_extents_under_other_names(volume):
     (live / "folder").rename(live / "moved")
     volume.snapshot(live, "renamed")
     rows = volume.query("reclaim", "--path", live / "folder/big")
-    assert [(row["subvolume_path"], row["spared"], row["command"] is None) for row in rows] == [
-        ("live", "writable", True),
-        ("named", None, False),
-        ("renamed", None, False),
+    assert [(row["subvolume_path"], row["spared"], row["command"]) for row in rows] == [
+        ("live", "writable", None),
+        ("named", None, None),
+        ("renamed", "the newest", None),
     ]
+    volume.write("live/moved/big", bytes(MIB))
+    for path in ("moved/big", "folder/big"):
+        rows = volume.query("reclaim", "--path", live / path, "--allow", "newest")
+        assert [row["subvolume_path"] for row in rows if row["command"]] == ["named", "renamed"]
 
 
-def test_snappers_snapshots_get_its_own_command(volume, rng):
-    for name in ("@", "@home"):
-        origin = volume.create_subvolume(name)
-        for number in (7, 8):
-            volume.write(origin / "file", rng.randbytes(MIB))
-            (origin / f".snapshots/{number}").mkdir(parents=True)
-            volume.snapshot(origin, origin / f".snapshots/{number}/snapshot")
-        (origin / "file").unlink()
-    volume.commit()
-
-    def advice(need):
-        return run("backref-query", "reclaim", volume.top, "--need", need).stdout
-
-    assert "'snapper -c CONFIG delete 7 8'" in advice("2M")
-    assert "snapper" not in advice("3M")  # Two configurations, whose numbers would be confused.
+def test_what_lies_on_a_seed_is_never_freed(volume, tmp_path):
+    volume.write(volume.create_subvolume("live") / "old", bytes(4 * MIB))
+    volume.snapshot("live", "s1")
+    (volume.top / "live/old").unlink()
+    volume.unmount()
+    shell("btrfstune", "-S", "1", volume.devices[0])
+    with loop_device(sparse_image(tmp_path / "sprout", 1024 * MIB)) as sprout:
+        shell("mount", volume.devices[0], volume.top)
+        try:
+            shell("btrfs", "device", "add", sprout, volume.top)
+            shell("mount", "-o", "remount,rw", volume.top)
+            new = volume.write("live/new", bytes(MIB))
+            volume.snapshot("live", "s2")
+            new.unlink()
+            assert volume.query("reclaim", "s1", "s2")[0]["data"] == MIB
+            assert listed(volume, "--allow", "newest") == ["s2"]
+            assert [row["command"] for row in volume.query("reclaim", "--path", "live/old")] == [None]
+            assert volume.query("sharing", "s1")[0]["exclusive"] == 0
+        finally:
+            volume.unmount()
 
 
 def test_the_newest_backup_of_a_cloned_source_is_spared_too(volume, tmp_path):
@@ -151,8 +234,7 @@ def test_the_newest_backup_of_a_cloned_source_is_spared_too(volume, tmp_path):
 def test_an_old_index_gives_no_command_that_runs_as_it_is(aged):
     aged.query("index")
     result = run(PROGRAM, "reclaim", aged.top, "--need", 1, "--no-refresh", "--db", aged.db)
-    assert '"$MOUNT_POINT"' in result.stdout and str(aged.top) not in result.stdout
-    assert "ids have been reused" in result.stderr
+    assert "an id may have been reused" in result.stdout and "btrfs sub" not in result.stdout
 
 
 def test_path_sees_the_versions_from_before_a_rollback(volume):
@@ -165,7 +247,8 @@ def test_path_sees_the_versions_from_before_a_rollback(volume):
     volume.delete_subvolumes("root")
     volume.snapshot("second", "root", writable=True)
     rows = volume.query("reclaim", "--path", "root/old.iso", "--sync")
-    assert [(row["subvolume_path"], row["held"]) for row in rows] == [("first", MIB)]
+    held = [(row["subvolume_path"], row["held"]) for row in rows]
+    assert held == [("first", MIB), ("abandoned", 2 * MIB)]
 
 
 def test_a_name_that_could_mean_something_else_is_refused(volume, monkeypatch):

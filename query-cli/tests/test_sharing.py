@@ -63,19 +63,56 @@ def test_paths_that_cannot_be_measured_are_named(volume, tmp_path):
 
     assert f"{tmp_path} is on another file system" in refusal(*arguments(tmp_path))
     assert "typo was not found" in refusal(*arguments(volume.top / "typo"))
-    assert "--sync" in run(*arguments(volume.write("fresh/file", bytes(8 * KIB)))).stderr
-    volume.create_subvolume("fresh/nested")
-    assert "has a subvolume under it" in run(*arguments(volume.top / "fresh"), "--sync").stderr
+    fresh = volume.write("fresh/file", bytes(8 * KIB))
+    assert "newer than the last commit" in run(*arguments(fresh), "--no-sync").stderr
 
 
-def test_hard_links_outside_the_paths_get_a_notice(volume):
-    named = volume.write("one/file", bytes(MIB))
-    (volume.top / "two").mkdir()
-    os.link(named, volume.top / "two/file")
+def total(volume, *paths):
+    row = volume.query("sharing", *paths)[0]
+    return row["files"], row["size"], row["exclusive"]
+
+
+def test_a_hard_link_outside_the_paths_keeps_the_file(volume):
+    for name, size in (("file", MIB), ("small", 100)):
+        (volume.top / "two").mkdir(exist_ok=True)
+        os.link(volume.write(f"one/{name}", bytes(size)), volume.top / "two" / name)
+    assert total(volume, "one") == (2, MIB + 100, 0)
+    assert total(volume, "one/file", "one/file") == (1, MIB, 0)
+    assert total(volume, "one", "two/file") == (2, MIB + 100, MIB)
+    assert total(volume, "one", "two") == total(volume, volume.top) == (2, MIB + 100, MIB + 100)
+
+
+def test_small_files_count_as_in_compsize(volume, rng):
+    live = volume.create_subvolume("live")
+    (live / "mail/packed").mkdir(parents=True)
+    shell("btrfs", "property", "set", live / "mail/packed", "compression", "zstd")
+    for number in range(200):
+        volume.write(live / f"mail/{number}", rng.randbytes(rng.randint(1, 2000)))
+        volume.write(live / f"mail/packed/{number}", b"a" * rng.randint(500, 4000))
+    (live / "mail/link").symlink_to("0" * 100)
     volume.commit()
+    size = int(shell("compsize", "--bytes", live / "mail").split("TOTAL")[1].split()[1])
+    assert total(volume, live / "mail") == (400, size, size)
+    volume.snapshot(live, "snapshot")
+    volume.write(live / "mail/new", b"x" * 7)
+    assert total(volume, live / "mail") == (401, size + 7, 7)
 
-    def warned(*paths):
-        return "hard links outside" in run("backref-query", "sharing", volume.top, *paths).stderr
 
-    assert warned("one") and warned("one/file")
-    assert not warned("one", "two") and not warned("one", "two/file")
+def test_subvolumes_under_a_path_count_unless_it_is_told_otherwise(volume):
+    volume.write(volume.create_subvolume("base") / "shared", bytes(MIB))
+    volume.write("layers/index", bytes(8 * KIB))
+    for name in "ab":
+        volume.write(volume.snapshot("base", f"layers/{name}", writable=True) / "own", bytes(MIB))
+    assert total(volume, "layers") == (5, 3 * MIB + 8 * KIB, 2 * MIB + 8 * KIB)
+    assert total(volume, "layers", "-x") == total(volume, "layers/index")
+    assert total(volume, "layers/a", "--one-subvolume") == (2, 2 * MIB, MIB)
+
+
+def test_a_subvolume_that_is_mounted_under_a_path_counts(volume):
+    volume.write(volume.create_subvolume("@home") / "file", bytes(MIB))
+    inside = volume.write(volume.create_subvolume("@") / "home/hidden", b"").parent
+    shell("mount", "-o", "subvol=@home", volume.devices[0], inside)
+    try:
+        assert total(volume, volume.top / "@") == (1, MIB, MIB)
+    finally:
+        shell("umount", inside)

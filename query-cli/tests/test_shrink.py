@@ -53,8 +53,9 @@ def refuse(volume: Volume, *arguments: object) -> str:
         ("x:1G", "'x:1G' does not begin with a device id"),
         ("0:1G", "device id"),
         ("7:300M", "no device 7; its devids are 1"),
-        ("-100M", "change of size"),
-        ("1:+1G", "change of size"),
+        ("-256M", "has only 256 MiB"),
+        ("-x", "no option"),
+        ("1:+1G", "would grow"),
         ("0", "DEVID:0"),
         ("1:0.0001k", "no size for a device"),
         ("1E", "fewer than"),
@@ -89,6 +90,9 @@ def test_it_names_the_snapshots_in_the_way_and_whose_data_moves(volume: Volume) 
     volume.commit()
     ids = [subvolume_id(path) for path in snapshots]
 
+    [plan] = volume.query("shrink", "520M", "--keep", "s0", ok=(1,))
+    assert plan["deletions"].split() == [str(id_) for id_ in ids[1:3]]
+    assert plan["command"].count("btrfs subvolume delete") == 2
     [plan] = volume.query("shrink", "520M", "--apply", ok=(1,))
     assert sizes(volume) == {1: GIB}
     assert plan["smallest"] - plan["margin"] > 4 * 140 * MIB
@@ -154,6 +158,22 @@ def test_a_device_is_removed_only_if_the_rest_can_take_it() -> None:
         assert sizes(volume).keys() == {1, 3}
         [plan] = volume.query("shrink", "3:0", ok=(1,))
         assert "need 2 devices" in plan["obstacle"]
+
+
+def test_a_relative_size_is_taken_off(volume: Volume) -> None:
+    assert volume.query("shrink", "1:-1m")[0]["target"] == GIB - MIB
+    said = run("backref-query", "shrink", volume.top, "-300M", "--apply", "--db", volume.db).stdout
+    assert sizes(volume) == {1: GIB - 300 * MIB}
+    assert f"{volume.images[0]} must keep at least 724M" in said
+
+
+@pytest.mark.root
+def test_a_mostly_empty_volume_gets_small_in_one_go() -> None:
+    with scratch_volume(30 * GIB) as volume:
+        allocate(volume, "files", 40)
+        [plan] = volume.query("shrink", "smallest", "--apply")
+        assert sizes(volume) == {1: plan["smallest"]} and plan["smallest"] < 400 * MIB
+        assert volume.query("shrink", "smallest")[0]["smallest"] > 0.9 * plan["smallest"]
 
 
 def test_a_read_only_mount_is_refused(volume: Volume) -> None:

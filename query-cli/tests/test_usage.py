@@ -1,6 +1,8 @@
 """`usage`: subvolumes against the kernel's qgroups, and paths across snapshots."""
 
 import os
+from collections import defaultdict
+from pathlib import PurePath
 
 import pytest
 from harness import KIB, MIB, query, refusal, run, scratch_volume, shell
@@ -85,3 +87,83 @@ def test_a_thinned_chain_of_snapshots_stands_under_its_newest(volume):
         origin = volume.snapshot(name, f"after-{name}", writable=True)
     volume.delete_subvolumes("origin", "after-a", "after-b", "after-c")
     assert by_path(volume.query("usage", "--files"))["c/file"] == (24 * KIB, 24 * KIB, 16 * KIB)
+
+
+def test_a_file_that_has_moved_stands_under_its_new_name(volume):
+    live = volume.create_subvolume("live")
+    for name in ("film", "trailer", "copied"):
+        volume.write(f"live/Videos/{name}", bytes(8 * KIB))
+    volume.snapshot(live, "s1")
+    (live / "Videos/trailer").unlink()
+    volume.reflink("live/Videos/copied", "live/copy")
+    (live / "Videos/copied").unlink()
+    (live / "archive").mkdir()
+    (live / "Videos").rename(live / "archive/Movies")
+    volume.write("live/archive/Movies/film", bytes(8 * KIB))
+    rows = volume.query("usage", "--files")
+    assert {row["path"]: (row["size"], row["snapshots_only"], row["deleted"]) for row in rows} == {
+        "live": (32 * KIB, 16 * KIB, None),
+        "live/archive": (32 * KIB, 16 * KIB, None),
+        "live/archive/Movies": (32 * KIB, 16 * KIB, None),
+        "live/archive/Movies/film": (16 * KIB, 8 * KIB, False),
+        "live/archive/Movies/trailer": (8 * KIB, 8 * KIB, True),
+        "live/archive/Movies/copied": (8 * KIB, 0, True),
+        "live/copy": (8 * KIB, 0, False),
+    }
+
+
+def test_a_small_file_counts_once_for_each_write_of_it(volume):
+    for name in "ab":
+        volume.write(volume.create_subvolume(name) / "note", b"x" * 100)
+    for number in range(3):
+        volume.snapshot("a", f"s{number}")
+        volume.write(f"a/other{number}", b"")
+    clones = [volume.snapshot("a", name, writable=True) for name in "cd"]
+    for clone in clones:
+        volume.write(clone / "own", b"x" * 10)
+    volume.write("a/note", b"y" * 200)
+    assert by_path(row for row in volume.query("usage", "--files") if row["kind"] == "file") == {
+        "a/note": (300, 300, 0),
+        "b/note": (100, 100, 0),
+        "c/own": (10, 10, 0),
+        "d/own": (10, 10, 0),
+    }
+
+
+def test_a_source_below_the_mount_point_limits_the_ranking(volume):
+    home = volume.create_subvolume("home")
+    volume.write(home / "photos/one", bytes(8 * KIB))
+    volume.write(home / "mail", bytes(MIB))
+    (volume.top / "snapshots").mkdir()
+    volume.snapshot(home, "snapshots/1")
+    volume.snapshot(home, "clone", writable=True)
+
+    def listed(source):
+        return [row["path"] for row in query("usage", volume.top / source, "--files")]
+
+    assert listed("home/photos") == ["home/photos", "home/photos/one"]
+    assert listed("home/mail") == ["home/mail"]
+    assert listed("clone/photos") == ["clone/photos", "clone/photos/one"]
+    assert listed("snapshots")[:3] == ["snapshots", "snapshots/1", "snapshots/1/mail"]
+    assert "Files in home/photos hold 8.00 KiB" in run(PROGRAM, "usage", home / "photos", "--files").stdout
+
+
+def test_the_ranking_equals_a_count_over_all_owners(aged):
+    """Nothing is renamed here, so an owner's own path is the one that it stands under."""
+    extents = {}
+    for row in aged.query("owners", "0+1E", "--whole-extent", "--all-names"):
+        if row["kind"] == "data" and row["path"] != "own":
+            paths, holders = extents.setdefault((row["extent"], row["extent_length"]), (set(), set()))
+            paths.add(PurePath("live", row["path"]))
+            holders.add(row["subvolume_path"])
+    wanted = defaultdict(lambda: [0, 0, 0])
+    for (_, length), (paths, holders) in extents.items():
+        for node in {each for path in paths for each in (path, *path.parents[:-1])}:
+            wanted[str(node)][0] += length
+            wanted[str(node)][1] += length * all(path.is_relative_to(node) for path in paths)
+            wanted[str(node)][2] += length * holders.isdisjoint({"live", "clone"})
+    given = by_path(aged.query("usage", "--files"))
+    small = {path for path, (size, _, _) in given.items() if size % (4 * KIB)}
+    assert len(wanted.keys() - small) > 100
+    for path in wanted.keys() - small:
+        assert given[path] == tuple(wanted[path]), path

@@ -62,30 +62,18 @@ private:
         return Survey(volume_).model();
     }
 
-    // Where the nearest metadata group ends on the device.
-    [[nodiscard]] uint64_t metadata_end(const Model& model) const {
-        uint64_t end = model.is_mixed() ? 0 : UINT64_MAX;
-        for (const Group& group : model.groups()) {
-            if (!group.gone && !group.closed && group.kind() == Kind::metadata) {
-                end = std::min(end, end_on(group.chunk, goal_.device));
-            }
-        }
-        return end;
-    }
-
-    // A resize closes the last metadata group without making sure of another. If there is no room
-    // for one, Linux 6.18 aborts the transaction, and the volume is read-only until it is mounted
-    // again. So what lies past that group moves first, after which a rehearsal is exact.
+    // The kernel must not be asked to move the last metadata group where there may be no room. So
+    // what lies past that group moves first, after which a rehearsal of its move is exact.
     bool resize_with_care(uint64_t size, bool and_back) {
         Model model = survey_now();
-        const uint64_t end = std::max(metadata_end(model), device_bytes_min);
-        if (metadata_end(model) > size && end < full_size_ && !model.beyond({goal_.device, end}).empty()) {
+        const uint64_t end = std::max(model.metadata_end(goal_.device), device_bytes_min);
+        if (model.metadata_end(goal_.device) > size && end < full_size_ && !model.beyond({goal_.device, end}).empty()) {
             if (!resize(end, true)) {
                 return false;
             }
             model = survey_now();
         }
-        const bool strands = model.evacuate({goal_.device, size}) && metadata_end(model) > size;
+        const bool strands = model.evacuate({goal_.device, size}) && model.metadata_end(goal_.device) > size;
         return !strands && resize(size, and_back);
     }
 

@@ -90,10 +90,9 @@ std::vector<Stage> find_stages(const Model& model, const DeviceItem& device, con
         const Goal goal{device.id, last.smallest};
         next.model = follow(last.model, find_route(last.model, goal), goal);
         next.device.total_bytes = goal.size;
-        // Among several devices, where a stage leaves the chunks is too hard to foresee, unless
-        // they are so oversized that it does not matter.
-        if (model.allocator().count_others(device.id) > 0 &&
-            3 * next.model.allocator().total_bytes() > model.allocator().total_bytes()) {
+        // Where a stage leaves the chunks is too hard to foresee, unless they are so oversized
+        // that it does not matter.
+        if (3 * next.model.allocator().total_bytes() > model.allocator().total_bytes()) {
             break;
         }
     }

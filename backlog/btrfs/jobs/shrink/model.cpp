@@ -198,7 +198,18 @@ std::vector<size_t> Model::beyond(Goal goal) const {
     return found;
 }
 
-// Like the kernel, this may fill a group whose own turn is still to come, and tries twice.
+uint64_t Model::metadata_end(uint64_t device) const {
+    uint64_t end = is_mixed() ? 0 : UINT64_MAX;
+    for (const Group& group : groups_) {
+        if (group.used > 0 && !group.closed && group.kind() == Kind::metadata) {
+            end = std::min(end, end_on(group.chunk, device));
+        }
+    }
+    return end;
+}
+
+// Like the kernel, this may fill a group whose own turn is still to come, and tries twice. But the
+// last metadata group has only one try: see metadata_end().
 Failure Model::evacuate(Goal goal) {
     // Once this much data has found no room, the rest is not worth rehearsing.
     constexpr size_t data_failures_max = 8;
@@ -211,6 +222,10 @@ Failure Model::evacuate(Goal goal) {
         for (const size_t group : beyond(goal)) {
             const Failure failure = relocate(group);
             first = first ? first : failure;
+            if (failure && groups_[group].kind() == Kind::metadata && metadata_end(goal.device) > goal.size) {
+                allocator_.set_size(goal.device, size);
+                return first;
+            }
             if (failure && failure->kind == Kind::data && ++data_failures == data_failures_max) {
                 break;
             }

@@ -54,6 +54,11 @@ public:
     [[nodiscard]] bool is_mixed() const { return type_of(Kind::metadata) == 0; }
     [[nodiscard]] uint64_t free_bytes(Kind kind) const { return space(kind).free_bytes; }
 
+    // Where the nearest metadata group that is in use ends on the device. A resize to less closes
+    // the last such group without making sure of another. If there is no room for one, Linux 6.18
+    // aborts the transaction, and the volume is read-only until it is mounted again.
+    [[nodiscard]] uint64_t metadata_end(uint64_t device) const;
+
     // The groups that reach past the goal, last first.
     [[nodiscard]] std::vector<size_t> beyond(Goal goal) const;
 

@@ -33,7 +33,7 @@ def test_without_apply_only_the_index_is_opened_for_writing(volume, tmp_path):
         "map": ["--output", "-"],
         "owners": ["0+1E"],
         "pinned": [],
-        "reclaim": ["--need", "1"],
+        "reclaim": ["--need", "1", "--allow", "newest"],
         "sharing": [path],
         "shrink": ["smallest"],
         "stats": [],

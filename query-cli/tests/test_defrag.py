@@ -11,6 +11,7 @@ import struct
 import subprocess
 import threading
 import time
+from pathlib import Path
 from contextlib import contextmanager
 
 import pytest
@@ -392,14 +393,25 @@ def test_a_disk_that_fills_during_the_work_loses_no_data_and_no_sharing(rng, bat
         before, data = contents(volume.top / "live.0"), used(volume)[0]
         content, planned = path.read_bytes(), defrag(volume, path)[1]["data_change"]
         with stepping_through(volume, "openat", path) as program:
-            # Each stop after the plan is at a new temporary file.
-            program.run_until(
-                lambda: fragments(path) == 1 if batches_done else journal_bytes(volume) == 0
-            )
+            with_live_file_done = []
+
+            def begins_batch():
+                """Each has a temporary file, which the kernel calls # and its inode."""
+                if not batches_done or fragments(path) > 1:
+                    return not batches_done and journal_bytes(volume) == 0
+                opened = Path(f"/proc/{program.process.pid}/fd").iterdir()
+                with_live_file_done.append({fd.readlink() for fd in opened if "#" in str(fd.readlink())})
+                return with_live_file_done[-1] - with_live_file_done[0]
+
+            program.run_until(begins_batch)
             volume.commit()
             fill_up(volume.top / "filler")
             result = program.finish()
         assert result.status == 2 and "No space left on device; nothing is lost" in result.stderr
+        if batches_done:
+            assert "Unfinished: live" in result.stderr
+            again = run("backref-query", "defrag", volume.top, path, "--apply", "--db", volume.db, ok=(1,))
+            assert "/file is unfinished" in again.stderr and "--abandon" in again.stderr
         assert (fragments(path) == 1) == bool(journal_bytes(volume)) == bool(batches_done)
 
         (volume.top / "filler").unlink()
@@ -608,7 +620,7 @@ def test_it_gives_way_to_a_send_that_starts_and_can_be_abandoned(volume, rng):
 
 def test_a_snapshot_that_is_deleted_meanwhile_is_not_done(volume, rng):
     path = history(volume, "live", rng, 2)
-    with stepping_through(volume, "open_by_handle_at", path, "--format", "jsonl") as program:
+    with stepping_through(volume, "open_by_handle_at", path) as program:
         program.run_until(lambda: fragments(path) == 1)
         shell("btrfs", "subvolume", "delete", volume.top / "live.0")
         result = program.finish()

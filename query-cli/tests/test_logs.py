@@ -195,10 +195,10 @@ def test_stripes_count_from_the_start_of_their_chunk(tmp_path):
     (tmp_path / "files").mkdir()
     for number in range(40):
         (tmp_path / f"files/{number}").write_bytes(os.urandom(MIB + SECTOR))
-    shell("mkfs.ext4", "-q", "-b", SECTOR, "-d", tmp_path / "files", image, "600M")
+    shell("mkfs.ext4", "-q", "-b", SECTOR, "-g", 32760, "-d", tmp_path / "files", image, "2G")
     shell("btrfs-convert", image)
     dump = shell("btrfs", "inspect-internal", "dump-tree", "-t", "chunk", image)
-    starts = [int(start) for start in re.findall(r"CHUNK_ITEM (\d+)\).*\n.*type DATA", dump)]
+    starts = [int(start) for start in re.findall(r"CHUNK_ITEM (\d+)\)", dump)]
     start = next(start for start in starts if start % (64 * KIB))
 
     def is_stripe(address):

@@ -130,7 +130,7 @@ def test_it_packs_where_a_resize_alone_fails(volume: Volume) -> None:
 
 def test_an_extent_that_no_new_block_group_holds_is_an_obstacle(volume: Volume) -> None:
     filler = allocate(volume, "filler", 120)
-    allocate(volume, "large", 1, 100 * MIB)
+    allocate(volume, "large", 2, 100 * MIB)
     for path in filler:
         path.unlink()
     volume.commit()

@@ -1,6 +1,6 @@
 // There are three kinds of evidence. The uuids of origins are certain, but lead nowhere once a link
 // is deleted. The top directory keeps its birth through snapshots and incremental receives, but two
-// originals may be born in one tick of the clock. Shared extents settle those.
+// originals may be born in one tick of the clock. Shared extents, or a series' name, settle those.
 #include "btrfs/view/kin.h"
 
 #include "btrfs/view/roles.h"
@@ -21,7 +21,7 @@ public:
     Partition run() {
         join_by_uuid();
         if (!join_by_birth()) {
-            join_by_sharing();
+            join_by_sharing_or_name();
         }
         return kin_.partition();
     }
@@ -86,8 +86,9 @@ private:
         return settled;
     }
 
-    // Only snapshots share tree blocks. Any two files may share data, so that needs a birth too.
-    void join_by_sharing() {
+    // Only snapshots share tree blocks. Any two files may share data, and any two sources a name,
+    // so those need a birth too.
+    void join_by_sharing_or_name() {
         const Planned<backlog_space> space = measure_space(volume_);
         const Partition before = kin_.partition();
         for (const backlog_bin& bin : std::span(space->bins, space->bin_count)) {
@@ -97,6 +98,14 @@ private:
                     join(label, first.emplace(births_[label], label).first->second);
                 }
             });
+        }
+        std::map<std::tuple<Birth, std::string_view, std::string>, uint32_t> by_name;
+        for (const Subvolume& subvolume : all_) {
+            const Birth birth = births_[before[subvolume.holder]];
+            const SeriesName name(subvolume.path);
+            if (is_snapshot(subvolume) && birth.second != 0 && !name.stem.empty()) {
+                join(subvolume.holder, by_name.try_emplace({birth, name.directory, name.stem}, subvolume.holder).first->second);
+            }
         }
     }
 

@@ -15,10 +15,10 @@
 namespace backlog::btrfs {
 namespace {
 
-// Sources that began as clones of each other arrive as one chain, which forks. Each branch's tip
-// is the newest of its source. A tip with no fork behind it is only what thinning has left.
-void spare_branch_tips(std::span<const Subvolume* const> received,
-                       std::vector<uint32_t>& reasons) {
+// Sources that began as clones of each other arrive as one chain, which forks. Where their names do
+// not tell them apart, each tip is the newest of a source. A tip with no fork behind it is only
+// what thinning has left.
+void spare_fork_tips(std::span<const Subvolume* const> received, std::vector<uint32_t>& reasons) {
     std::map<std::string_view, const Subvolume*> by_uuid;
     std::map<std::string_view, std::set<std::string_view>> successors;
     for (const Subvolume* subvolume : received) {
@@ -48,28 +48,24 @@ void spare_branch_tips(std::span<const Subvolume* const> received,
 }
 
 void spare_newest_received(const Families& families, std::vector<uint32_t>& reasons) {
-    std::vector<const Subvolume*> received;
+    std::map<uint32_t, std::vector<const Subvolume*>> by_branch;
     for (const Subvolume& subvolume : families.all) {
         if (is_read_only(subvolume) && has_uuid(subvolume.received_uuid)) {
-            received.push_back(&subvolume);
+            by_branch[families.branches[subvolume.holder]].push_back(&subvolume);
         }
     }
-    if (received.empty()) {
-        return;
-    }
-    spare_branch_tips(received, reasons);
     // A snapshot of a received one keeps its uuid and time of receipt. Neither can be told for the
     // backup itself, so both are spared.
-    std::ranges::sort(received, std::greater(), [](const Subvolume* subvolume) {
-        return std::tuple(subvolume->received_time, age_of(*subvolume));
-    });
-    std::map<uint32_t, const uint8_t*> newest;
-    for (const Subvolume* subvolume : received) {
-        const uint8_t* uuid = subvolume->received_uuid;
-        const uint8_t* wanted =
-            newest.try_emplace(families.branches[subvolume->holder], uuid).first->second;
-        if (std::equal(uuid, uuid + BACKLOG_BTRFS_UUID_BYTES, wanted)) {
-            reasons[subvolume->holder] |= BACKLOG_BTRFS_SPARED_RECEIVED;
+    std::set<std::string_view> newest;
+    for (const auto& [leader, received] : by_branch) {
+        spare_fork_tips(received, reasons);
+        newest.insert(key_of(std::ranges::max(received, {}, [](const Subvolume* each) {
+                                 return std::tuple(each->received_time, age_of(*each));
+                             })->received_uuid));
+    }
+    for (const Subvolume& subvolume : families.all) {
+        if (is_read_only(subvolume) && newest.contains(key_of(subvolume.received_uuid))) {
+            reasons[subvolume.holder] |= BACKLOG_BTRFS_SPARED_RECEIVED;
         }
     }
 }

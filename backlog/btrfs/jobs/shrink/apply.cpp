@@ -168,25 +168,28 @@ private:
     Relocator relocator_;
 };
 
-// The size to go to next: the goal's, unless that is out of reach in one stage.
-uint64_t next_size(Volume& volume, Goal goal, uint64_t size) {
-    if (goal.size == 0) {
-        return 0;
-    }
+std::vector<Stage> stages_from_here(Volume& volume, uint64_t device) {
     volume.mount()->commit();
     volume.refresh();
     const Survey survey(volume);
-    const Estimate estimate(survey.model(), survey.chunks().device(goal.device),
-                            [&] { volume.reporter().progress("planning", 0, 0); });
-    const uint64_t smallest = estimate.smallest();
-    // A plan that was made a moment earlier may differ by a step of the search.
-    return smallest < size && excess(smallest, estimate.margin(smallest) / 4) > goal.size ? smallest : goal.size;
+    return find_stages(survey.model(), survey.chunks().device(device),
+                       [&] { volume.reporter().progress("planning", 0, 0); });
 }
 
-// Returns the size that it reaches.
+// Returns the size that it reaches. A device has less room to work in after each stage, so the goal
+// is tried at once unless the plan counts on stages.
 uint64_t shrink_in_stages(Volume& volume, Goal goal, uint64_t size) {
-    for (size_t stage = 0; size > goal.size; ++stage) {
-        const uint64_t next = stage < 2 * stages_max ? next_size(volume, goal, size) : goal.size;
+    for (size_t done = 0; size > goal.size; ++done) {
+        uint64_t next = goal.size;
+        if (goal.size > 0 && done < 2 * stages_max) {
+            const std::vector<Stage> stages = stages_from_here(volume, goal.device);
+            const Stage& first = stages.front();
+            // A plan that was made a moment earlier may differ by a step of the search.
+            if ((done > 0 || stages.size() > 1) && first.smallest < size &&
+                excess(first.smallest, first.margin / 4) > goal.size) {
+                next = first.smallest;
+            }
+        }
         if (!Job(volume, {goal.device, next}, size).run()) {
             break;
         }

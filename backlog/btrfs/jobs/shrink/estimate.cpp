@@ -83,18 +83,15 @@ std::vector<Stage> find_stages(const Model& model, const DeviceItem& device, con
         const Estimate estimate(next.model, next.device, tick);
         next.smallest = estimate.smallest();
         next.margin = estimate.margin(next.smallest);
-        if (!stages.empty() && next.smallest + std::max(next.margin, next.device.total_bytes / 12) >= next.device.total_bytes) {
+        const bool is_oversized = 3 * next.model.allocator().total_bytes() <= model.allocator().total_bytes();
+        const uint64_t gain_min = std::max(next.margin, next.device.total_bytes / (is_oversized ? 12 : 3));
+        if (!stages.empty() && next.smallest + gain_min >= next.device.total_bytes) {
             break;
         }
         const Stage& last = stages.emplace_back(next);
         const Goal goal{device.id, last.smallest};
         next.model = follow(last.model, find_route(last.model, goal), goal);
         next.device.total_bytes = goal.size;
-        // Where a stage leaves the chunks is too hard to foresee, unless they are so oversized
-        // that it does not matter.
-        if (3 * next.model.allocator().total_bytes() > model.allocator().total_bytes()) {
-            break;
-        }
     }
     return stages;
 }

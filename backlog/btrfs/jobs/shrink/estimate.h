@@ -43,8 +43,8 @@ struct Stage {
 
 inline constexpr size_t stages_max = 8;
 
-// Each starts from the smallest size of the one before. It has to gain more than its margin, and
-// more than a twelfth, to be worth moving the data again.
+// Each starts from the smallest size of the one before. Where that leaves the chunks is hard to
+// foresee, so it has to gain a third; or a twelfth, once the volume is a third of what it was.
 [[nodiscard]] std::vector<Stage> find_stages(const Model& model, const DeviceItem& device,
                                              const std::function<void()>& tick);
 

@@ -127,7 +127,7 @@ private:
         Speaker speaker = known_.contains(name) ? known_[name] : Speaker{};
         speaker = {name, is_disk, list_.last_boot, speaker.uuid, speaker.label};
         auto& [addresses, messages] = list_.messages[speaker];
-        if (message.kind == Kind::logical) {
+        if (message.kind == Kind::logical && !message.is_repaired) {
             make_room();
             addresses.push_back(message.numbers[0]);
             return;

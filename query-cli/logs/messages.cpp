@@ -233,6 +233,7 @@ std::optional<Message> find_message(Text line) {
     if (const auto tag = is_tagged ? search("(device @", own) : std::nullopt) {
         message->volume = tag->word.substr(0, tag->word.find(':'));
     }
+    message->is_repaired = has_any(own, {"fixed up error", "error corrected"});
     if (message->file && path < line.size() && line.ends_with(')')) {
         message->text = line.substr(path + path_mark.size(), line.size() - 1 - path - path_mark.size());
     }

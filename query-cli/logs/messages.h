@@ -37,6 +37,8 @@ struct Message {
     std::string device;
     std::string text;  // The sectors, the uuid, the label, or the path that scrub found.
 
+    bool is_repaired = false;  // btrfs has mended it from another copy.
+
     // What scrub says of the address, by which the volume can be known.
     std::optional<uint64_t> physical;
     std::optional<std::array<uint64_t, 3>> file;

@@ -66,6 +66,7 @@ public:
             }
             std::ranges::for_each(speech.addresses, [&](uint64_t address) { add(address); });
             for (const LoggedMessage& logged : speech.messages) {
+                repaired_count_ += logged.message.is_repaired ? 1 : 0;
                 if (const std::string cause = place(speaker, logged.message); !cause.empty()) {
                     auto& [line, count] = unplaced_.try_emplace(cause, logged.line, 0).first->second;
                     line = std::min(line, logged.line);
@@ -283,6 +284,10 @@ private:
             notice(fmt::format("the answer is incomplete: line {} of {} says that messages were suppressed; mend "
                                "what is listed, and scrub again", list_.suppressed_line, list_.name));
         }
+        if (repaired_count_ > 0) {
+            notice(fmt::format("btrfs says that it has repaired {} from another copy; their files are listed, but "
+                               "need no restoring for that", counted(repaired_count_, "error")));
+        }
         if (!stripes_.empty()) {
             notice(fmt::format("listing 64 KiB at {}, since many kernels log only the start of the stripe that has "
                                "the error; some of these files may be sound", counted(stripes_.size(), "scrub error")));
@@ -299,6 +304,7 @@ private:
 
     PlacedLog placed_;
     std::set<uint64_t> stripes_;
+    size_t repaired_count_ = 0;
     std::set<std::string> outside_;
     std::map<std::string, std::pair<uint64_t, uint64_t>> unplaced_;  // By cause: first line, count.
 };

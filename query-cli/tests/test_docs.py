@@ -85,7 +85,7 @@ def scrubbed_sample(stack, _):
     top.mkdir()
     shell("mount", device, top)
     stack.callback(shell, "umount", top)
-    return {"/mnt": top, "dmesg": "cat sample/scrub.log", "sdb1": "loop2"}
+    return {"/mnt": top, "dmesg": "cat sample/scrub.log"}
 
 
 def failing_disks(stack, rng):
@@ -96,7 +96,7 @@ def failing_disks(stack, rng):
             shell("cp", "--sparse=always", image, f"{name}.img")
             mapfile(f"{name}.map", 256 * MIB, 64 * KIB)
     Path("start").write_text("2048\n")
-    mapfile("sdb.map", 257 * MIB, MIB + 13631488)
+    Path("sdb.txt").write_text(f"{(MIB + 13631488) // 4096}\n")
     device = stack.enter_context(loop_device(copy_of_sample("partition.img")))
     return {"/dev/sdb2": device, "/sys/class/block/sdb2/start": "start"}
 
@@ -147,7 +147,7 @@ SCENES = {
 # The commands that give a negative answer in their scenes. All others must exit with 0.
 NEGATIVE = (
     "backref-query reclaim /mnt --need 50G",  # The sample is smaller than that.
-    "backref-query damage /dev/sdb2 --badblocks",  # A loop device has no bad blocks.
+    "backref-query damage /dev/sdb2 --badblocks bad.txt",  # A loop device has no bad blocks.
     "backref-query shrink /data 900M",
 )
 

@@ -35,7 +35,7 @@ BTRFS info (device sda2): read error corrected: ino 0 off 108 (dev /dev/sda2 sec
 def test_a_kernel_log_gives_each_logical_address_once(database, log):
     result = run(PROGRAM, "owners", database, "--from-file", "-", stdin=log)
     assert result.stdout == run(PROGRAM, "owners", database, *range(101, 109)).stdout
-    assert result.stderr == ""
+    assert "has repaired 1 error" in result.stderr and "incomplete" not in result.stderr
 
 
 def test_a_list_may_have_a_title_but_no_other_stray_line(database):
@@ -118,7 +118,7 @@ HIT = [("victim", 3 * SECTOR)]
 )
 def test_the_line_leads_to_the_sector(scene, log):
     rows, said = ask(scene, log)
-    assert (places(rows), said) == (HIT, "")
+    assert places(rows) == HIT and ("repaired 1" in said if "corrected" in log else said == "")
     assert "incomplete" not in rows[0]
 
 

@@ -178,7 +178,7 @@ std::string Volume::caveat(uint32_t reasons) const {
         return "";
     }
     const bool may_lag = mount() != nullptr && !commits_first();
-    return may_lag ? ", as of the last commit (--sync counts newer writes)" : "";
+    return may_lag ? ", as of the last commit" : "";
 }
 
 void Volume::compact() {

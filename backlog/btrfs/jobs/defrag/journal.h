@@ -1,6 +1,6 @@
 // Remembers the batches that have begun. Nothing on the volume ties an owner that is repointed to
 // one that is not yet, so without this a kill would end their sharing for good.
-// docs/manual/defragment.md gives the bytes.
+// docs/format/journal.md gives the bytes.
 #pragma once
 
 #include "btrfs/jobs/defrag/batch.h"

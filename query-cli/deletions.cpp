@@ -22,13 +22,14 @@ struct Reason {
     std::string_view remedy;
 };
 
-constexpr std::array<Reason, 13> spared_reasons{{
+constexpr std::array<Reason, 14> spared_reasons{{
     {BACKLOG_BTRFS_SPARED_WRITABLE, "writable"},
     {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
     {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
     {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
     {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received", " The next incremental backup builds on it."},
     {BACKLOG_BTRFS_SPARED_PARENT, "has subvolumes in it"},
+    {BACKLOG_BTRFS_SPARED_CONTAINERS, "a container's", " Delete it with the program that made it."},
     {BACKLOG_BTRFS_SPARED_KEPT, "kept by --keep"},
     {BACKLOG_BTRFS_SPARED_LAST, "kept by --keep-last"},
     {BACKLOG_BTRFS_SPARED_RECENT, "newer than --older-than"},

@@ -39,6 +39,10 @@ public:
         if (!is_log_ && !stray_.empty() && !list_.ranges.empty()) {
             throw Error(BACKLOG_INVALID, stray_);
         }
+        // No btrfs has a logical address in its first mebibyte, and a count that is pasted may be.
+        std::erase_if(list_.ranges, [&](const backlog_btrfs_range& range) {
+            return is_log_ && range.device == BACKLOG_BTRFS_LOGICAL && range.length == 1 && range.start < (1U << 20U);
+        });
         if (list_.ranges.empty() && list_.messages.empty()) {
             throw Error(BACKLOG_INVALID,
                         fmt::format("{} has no range, and no message about damage{}; 'btrfs scrub' "
@@ -72,10 +76,11 @@ private:
     void take_range(std::string_view content, bool has_words) {
         const bool has_digit = content.find_first_of("0123456789") != none;
         if (!has_digit && list_.ranges.empty()) {
+            has_title_ = true;
             return;
         }
         backlog_btrfs_range range{};
-        const bool is_meant = std::isdigit(content[0] & 0xff) != 0 && !has_words && std::ranges::count(content, ':') < 2;
+        const bool is_meant = std::isdigit(content[0] & 0xff) != 0 && !has_words && !is_log_ && !has_title_ && stray_.empty();
         // Most lines of a log fail at their first letter, and an exception for each would be slow.
         if ((std::isdigit(content[0] & 0xff) != 0 && content.size() < 100) || stray_.empty()) {
             if (guard([&] { range = parse_placed_range(content); }) == BACKLOG_OK) {
@@ -157,6 +162,7 @@ private:
     std::string spaced_;
     std::string stray_;  // The error for the first line that is neither a range nor a message.
     size_t range_count_ = 0;
+    bool has_title_ = false;
     bool is_log_ = false;
     bool after_cut_ = false;
     std::map<std::string, Speaker> known_;

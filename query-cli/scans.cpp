@@ -80,7 +80,9 @@ uint64_t offset_for(const Scan& scan, const backlog_btrfs_device& device) {
     if (scan.partition_offset) {
         // Below a mapping, the start of a partition is where its header lies.
         for (const backlog_btrfs_layer& layer : layers_of(device)) {
-            if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET && layer.start != 0 && layer.start == scan.partition_offset) {
+            const bool is_all_of_it = scan.list.scanned && scan.list.end == layer.length && layer.length != device.real_length;
+            if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET &&
+                (scan.partition_offset == 0 ? is_all_of_it : scan.partition_offset == layer.start)) {
                 refuse_mapping(scan, device, *mapping);
             }
         }

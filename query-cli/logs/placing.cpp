@@ -49,7 +49,6 @@ public:
         for (const backlog_btrfs_device& device : devices.all) {
             for (const backlog_btrfs_layer& layer : layers_of(device)) {
                 footings_.emplace(layer.name, Footing{device.id, layer.offset, device.length, &layer == device.layers});
-                on_block_devices_ = on_block_devices_ || layer.name[0] != '/';
             }
         }
         for (const StatedDevice& named : stated) {
@@ -110,16 +109,20 @@ private:
         const auto any = [&](auto test) {
             return std::ranges::any_of(messages, [&](const LoggedMessage& logged) { return (this->*test)(logged.message); });
         };
-        if (has_name && speaker.boot == list_.last_boot) {
+        if (any(&LogPlacer::names_our_file) && !any(&LogPlacer::lies_elsewhere)) {
             return true;
         }
+        const bool is_current = has_name && speaker.boot == list_.last_boot;
         if (any(&LogPlacer::lies_elsewhere)) {
-            return false;
+            // Replacing a device moves physical addresses too, but leaves the files.
+            const bool is_refuted = any(&LogPlacer::names_a_file) && !any(&LogPlacer::names_our_file);
+            if (is_current && !is_refuted) {
+                notice(fmt::format("the log gives physical addresses that {} does not have now; the answer is wrong if "
+                                   "it is from a boot in which another volume had that name", speaker.name));
+            }
+            return is_current && !is_refuted;
         }
-        if (any(&LogPlacer::names_our_file) || (has_name && !speaker.label.empty())) {
-            return true;
-        }
-        if (has_name) {
+        if (has_name && !is_current && speaker.label.empty()) {
             notice(fmt::format("taking {} to have been this volume's before the reboot too, as it is now", speaker.name));
         }
         return has_name;
@@ -138,6 +141,10 @@ private:
                                              &backlog_btrfs_range::start) == 0;
     }
 
+    [[nodiscard]] bool names_a_file(const Message& message) const {
+        return volume_ != nullptr && message.file && !message.text.empty();
+    }
+
     [[nodiscard]] bool names_our_file(const Message& message) const {
         bool agrees = false;
         auto visit = [&](const backlog_btrfs_owner* owner) {
@@ -146,7 +153,7 @@ private:
                               [&](auto, const char* path) { agrees = agrees || (path != nullptr && path == message.text); });
             }
         };
-        if (message.file && !message.text.empty()) {
+        if (names_a_file(message)) {
             const backlog_btrfs_range range{BACKLOG_BTRFS_LOGICAL, message.numbers[0], 1};
             Callback callback(visit);
             callback.finish(backlog_btrfs_owners(volume_, &range, 1, 0, decltype(callback)::call, &callback));
@@ -208,14 +215,15 @@ private:
         if (message.kind != Kind::file) {
             return place_on(message.device.empty() ? speaker.name : kernel_name(message.device), message);
         }
-        uint64_t logical = 0;
-        const backlog_status status = backlog_btrfs_file_address(volume_, first, second, third, &logical);
-        if (status == BACKLOG_NOT_FOUND || status == BACKLOG_INVALID) {
-            return status == BACKLOG_INVALID ? backlog_error_message() : "its file has no data there any more";
+        if ((summary_.conditions & BACKLOG_BTRFS_CONDITION_KERNEL_FED) != 0) {
+            return "an index of the kernel's runs cannot find a file's data; leave out --feed kernel";
         }
-        check(status);
-        add(logical);
-        return "";
+        const size_t before = placed_.ranges.size();
+        auto visit = [&](uint64_t logical) { add(logical); };
+        Callback callback(visit);
+        callback.finish(backlog_btrfs_find_failed_read(volume_, first, second, third, decltype(callback)::call, &callback));
+        has_vague_reads_ = has_vague_reads_ || placed_.ranges.size() > before + 1;
+        return placed_.ranges.size() > before ? "" : "its file has no data there any more";
     }
 
     // `list` is as "0-3,8".
@@ -265,8 +273,8 @@ private:
                 names += fmt::format("{}{}", names.empty() ? "" : ", ", *name);
             }
             doubts.push_back(fmt::format(
-                "left out the messages about {}, {}; if the volume had such a name when they were logged, give --log-device NAME",
-                names, on_block_devices_ ? "which is no device of SOURCE now" : "since nothing shows that they are about SOURCE"));
+                "left out the messages about {}, since nothing shows that they are about SOURCE; if the volume had "
+                "such a name when they were logged, give --log-device NAME", names));
         }
         for (const std::string& name : outside_) {
             doubts.push_back(fmt::format("left out sectors of {} that lie outside the volume", name));
@@ -284,6 +292,9 @@ private:
             notice(fmt::format("the answer is incomplete: line {} of {} says that messages were suppressed; mend "
                                "what is listed, and scrub again", list_.suppressed_line, list_.name));
         }
+        if (has_vague_reads_) {
+            notice("a failed read of compressed data may be of either of two neighbouring extents, so both are listed");
+        }
         if (repaired_count_ > 0) {
             notice(fmt::format("btrfs says that it has repaired {} from another copy; their files are listed, but "
                                "need no restoring for that", counted(repaired_count_, "error")));
@@ -300,11 +311,11 @@ private:
     std::span<const StatedDevice> stated_;
     backlog_btrfs_summary summary_{};
     std::multimap<std::string, Footing> footings_;
-    bool on_block_devices_ = false;
 
     PlacedLog placed_;
     std::set<uint64_t> stripes_;
     size_t repaired_count_ = 0;
+    bool has_vague_reads_ = false;
     std::set<std::string> outside_;
     std::map<std::string, std::pair<uint64_t, uint64_t>> unplaced_;  // By cause: first line, count.
 };

@@ -438,7 +438,7 @@ def test_a_later_batch_that_outgrows_the_plan_is_left(rng):
         starts = MIB, 131 * MIB
         before = parts()
         volume.commit()
-        with stepping_through(volume, "openat", path) as program:
+        with stepping_through(volume, "open_by_handle_at", path) as program:
             program.run_until(lambda: journal_bytes(volume) and parts() != before)
             [later] = [at for at in starts if parts()[at] == before[at]]
             volume.write(path, rng.randbytes(16 * MIB), later)

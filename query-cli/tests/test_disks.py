@@ -53,6 +53,13 @@ def test_the_volume_is_found_in_a_whole_disk(sample_image, luks, tmp_path, label
     assert query("damage", disk, "--badblocks", "-", stdin=f"{(316 * MIB + BAD) // KIB}") == wanted
 
 
+def test_a_superblock_from_before_the_disk_was_partitioned_is_passed_over(sample_image, tmp_path):
+    disk = disk_of(tmp_path / "disk", [sample_image])
+    with open(sample_image, "rb") as image:
+        overwrite(disk, 64 * KIB, os.pread(image.fileno(), 4 * KIB, 64 * KIB))
+    assert query("usage", disk, "--db", tmp_path / "db") == query("usage", sample_image)
+
+
 def test_several_partitions_are_named(sample_image, tmp_path):
     disk = disk_of(tmp_path / "disk", [sample_image, sample_image])
     message = refusal(PROGRAM, "usage", disk)
@@ -116,7 +123,8 @@ def test_below_a_mapping_no_offset_is_guessed(sample_image, tmp_path):
 
         scan = ("damage", "--ddrescue", tmp_path / "map")
         log = ("owners", "--from-file", tmp_path / "log")
-        for result in (ask(*scan), ask(*scan, "--partition-offset", "1M"), ask(*log)):
+        starts = [ask(*scan, "--partition-offset", start) for start in ("0", "1M")]
+        for result in (ask(*scan), *starts, ask(*log)):
             assert (result.returncode, result.stdout) == (2, "") and "LUKS" in result.stderr
         for result in (ask(*scan, "--partition-offset", "17M"), ask(*log, "--log-device", "sda:1:17M")):
             assert "documents/report.pdf" in result.stdout

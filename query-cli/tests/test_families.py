@@ -113,7 +113,36 @@ def test_writable_copies_are_never_proposed(volume, rng):
     (volume.top / "docker/btrfs/subvolumes").mkdir(parents=True)
     for name in ("docker/btrfs/subvolumes/3f2a", "base.20260301"):
         rewrite(volume, volume.snapshot("base", name, writable=True) / "file", rng)
+    for name in ("containerd/io.containerd.snapshotter.v1.btrfs/snapshots/1", "containers-snapshots/web/snap0"):
+        (volume.top / name).parent.mkdir(parents=True)
+        volume.snapshot("base", name)
     assert offered(volume, "--allow", "newest,important") == []
+
+
+def test_each_living_source_keeps_its_own_newest(volume):
+    volume.create_subvolume("template")
+    (volume.top / "snaps").mkdir()
+    for source in ("web", "db"):
+        volume.snapshot("template", source, writable=True)
+    for day in (1, 2):
+        for source in ("web", "db"):
+            volume.snapshot(source, f"snaps/2026-03-0{day}_{source}")
+    volume.snapshot("snaps/2026-03-01_web", "snaps/2026-03-01_web.audit")
+    assert offered(volume) == ["snaps/2026-03-01_web", "snaps/2026-03-01_db"]
+    assert offered(volume, "--of", "web") == ["snaps/2026-03-01_web"]
+
+
+def test_a_full_backup_goes_on_from_the_chain_before_it(volume, rng):
+    with scratch_volume() as client:
+        client.create_subvolume("home")
+        parent = None
+        for day in range(1, 5):
+            rewrite(client, "home/mailbox", rng)
+            taken = client.snapshot("home", f"home.2026030{day}")
+            send(taken, volume.top / "laptop", parent if day != 3 else None)
+            parent = taken
+    names = [f"laptop/home.2026030{day}" for day in range(1, 5)]
+    assert groups(volume) == {names[-1]: names} and offered(volume) == names[:-1]
 
 
 def test_timeshift_deletes_a_root_and_a_home_together(volume, rng):
@@ -142,6 +171,13 @@ def test_timeshift_deletes_a_root_and_a_home_together(volume, rng):
     volume.snapshot(first[0], "@", writable=True)
     assert offered(volume) == first + second
     assert list(groups(volume)) == ["@", "@home"]
+
+    # So does the next, after which the snapshot that this root came from goes.
+    fourth = take("2026-03-04_09-00-01", "@")
+    take("2026-03-05_09-00-01")
+    (volume.top / "@").rename(volume.top / "timeshift-btrfs/snapshots/2026-03-05_09-00-01/@")
+    volume.delete_subvolumes(*first)
+    assert offered(volume) == second + fourth
 
 
 @pytest.fixture

@@ -111,6 +111,7 @@ HIT = [("victim", 3 * SECTOR)]
         "kern  :err   : 2026-03-04T10:00:01,123456+01:00 " + SCRUB,
         "\x1b[32m[  812.1] \x1b[0m\x1b[33m{tag}\x1b[0m\x1b[31m" + SCRUB.removeprefix("{tag}") + "\x1b[0m",
         "nas:~ # dmesg | tail\n2026-03-04 10:00:01 nas 3 kernel - " + SCRUB + "\nnas:~ #",
+        "$ uname -r\n6.1.0-18-amd64\n$ dmesg | grep -c error\n14\n" + SCRUB,
         '{{"MESSAGE":"' + SCRUB + '","PRIORITY":"3"}}',
         SCRUB + "\naudit: 5 callbacks suppressed\n"
         "operation not supported error, dev {dev}, sector 0 op 0x9:(WRITE_ZEROES) flags 0x0",
@@ -165,6 +166,23 @@ def test_a_message_counts_only_if_it_is_about_this_volume(scene):
     ask(scene, mounted("{dev}", "0" * 8 + "-0000" * 3 + "-" + "0" * 12) + SCRUB, ok=(2,))
     ask(scene, SCRUB.replace("{physical}", "4096") + "\n-- Boot 1 --\n", ok=(2,))
     assert "before the reboot" in ask(scene, SCRUB + "\n-- Boot 1 --\n")[1]
+    moved = SCRUB.replace("{physical}", "4096")
+    assert "does not have now" in ask(scene, moved)[1]
+    ask(scene, moved + ", root 5, inode 9, offset 0, length 4096, links 1 (path: other)", ok=(2,))
+
+
+def test_a_failed_read_of_compressed_data_lists_each_extent_that_it_may_mean(volume, rng):
+    """The kernel adds the place in the stored bytes to where the read began."""
+    shell("btrfs", "property", "set", volume.write("file", b""), "compression", "zlib")
+    path = volume.write("file", rng.randbytes(192 * KIB).hex().encode())
+
+    def offsets(offset):
+        log = f"csum failed root 5 ino {path.stat().st_ino} off {offset} {CSUMS}"
+        asked = ["owners", volume.top, "--from-file", "-", "--db", volume.db]
+        return sorted(row["offset"] for row in query(*asked, stdin=log))
+
+    assert offsets(120 * KIB + 64 * KIB) == [0, 128 * KIB]
+    assert offsets(252 * KIB) == [128 * KIB]
 
 
 @pytest.mark.root

@@ -41,9 +41,15 @@ Device::Device(std::string path) : path_(std::move(path)), window_(Window::named
         fail_not_btrfs(path_);
     }
     descriptor_ = open_path(window_.file, O_RDONLY | O_NOCTTY | (direct_ ? O_DIRECT : 0));
-    if (int error = 0; !take_superblock(superblock_offsets[0], ReadBuffer(superblock_bytes), error)) {
-        window_ = Contents(window_).choose();
-        reload_superblock();
+    const ReadBuffer buffer(superblock_bytes);
+    int error = 0;
+    const bool is_sound = take_superblock(superblock_offsets[0], buffer, error);
+    // Making btrfs wipes a table of partitions, but making a table leaves an old superblock.
+    if (!is_sound || (read(0, buffer.data(), buffer.size()) == 0 && buffer.view().substr(510, 2) == "\x55\xaa")) {
+        if (const Contents contents(window_); !is_sound || contents.has_btrfs_partition()) {
+            window_ = contents.choose();
+            reload_superblock();
+        }
     }
 }
 
@@ -54,7 +60,7 @@ bool Device::looks_like_image(const std::string& path) {
         return true;
     }
     const Contents contents({path});
-    return contents.type == "btrfs" || std::ranges::count(contents.partitions, "btrfs", &Contents::Partition::type) > 0;
+    return contents.type == "btrfs" || contents.has_btrfs_partition();
 }
 
 uint64_t Device::size_bytes() const {

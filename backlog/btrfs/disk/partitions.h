@@ -23,6 +23,10 @@ struct Contents {
     // partition. Otherwise throws, naming what is there.
     [[nodiscard]] Window choose() const;
 
+    [[nodiscard]] bool has_btrfs_partition() const {
+        return std::ranges::count(partitions, "btrfs", &Partition::type) > 0;
+    }
+
     struct Partition {
         int number = 0;
         Window window;

@@ -37,6 +37,7 @@ public:
         find_heirs();
         join_orphans_in_turn();
         found_.branches = branches_.partition();
+        find_elders();
         find_families();
     }
 
@@ -75,27 +76,47 @@ private:
         }
     }
 
-    // A snapshot's successor is the next of its source in its directory. The last has the next of
-    // its stem, if the names are dated or its source is gone: another source has taken over.
+    // Whether the next snapshot with this one's stem, which is of another source, goes on from it.
+    // A source that lives is taken over only by one that came after its last snapshot.
+    [[nodiscard]] bool is_taken_over(uint32_t holder, uint32_t namesake) const {
+        return !has_living_source(holder) ||
+               (!names_[holder].date.empty() && names_[holder].ending == names_[namesake].ending &&
+                age_of(all_[holder]) < age_of(all_[sources_[namesake]]));
+    }
+
+    // A snapshot's successor is the next of its source in its directory, or else of its stem. A
+    // backup's may also be a full one, which begins other kin.
     void find_series() {
+        std::vector<uint32_t> first_of_kin(all_.size());
+        for (const uint32_t holder : std::views::reverse(by_age_)) {
+            first_of_kin[found_.kin[holder]] = holder;
+        }
         std::vector<uint32_t> newest(all_.size());
         successors_.assign(all_.size(), no_holder);
-        std::map<std::pair<uint32_t, std::string_view>, uint32_t> by_source;
-        std::map<std::tuple<uint32_t, std::string_view, std::string_view>, uint32_t> by_stem;
+        std::map<std::tuple<uint32_t, std::string_view, std::string_view>, uint32_t> by_source, by_stem;
         for (const uint32_t holder : std::views::reverse(by_age_)) {
             newest[holder] = holder;
             if (!is_snapshot(all_[holder])) {
                 continue;
             }
-            const auto replace = [&](auto& map, const auto& key) {
-                return std::exchange(map.try_emplace(key, no_holder).first->second, holder);
-            };
             const SeriesName& name = names_[holder];
-            uint32_t next = replace(by_source, std::pair(sources_[holder], name.directory));
-            const uint32_t namesake = replace(
-                by_stem, std::tuple(found_.kin[holder], name.directory, std::string_view(name.stem)));
-            if (next == no_holder && (!name.date.empty() || !has_living_source(holder))) {
+            const auto replace = [&](auto& map, uint32_t group, std::string_view stem) {
+                return std::exchange(map.try_emplace({group, name.directory, stem}, no_holder).first->second, holder);
+            };
+            // A copy of a snapshot is no newer state of their source.
+            const uint32_t origin = found_.origins[holder];
+            const bool is_copy = origin != no_holder && is_snapshot(all_[origin]) && !is_backup(holder);
+            uint32_t next = replace(by_source, is_copy ? origin : sources_[holder], is_copy ? "copies" : "");
+            const uint32_t namesake = replace(by_stem, found_.kin[holder], name.stem);
+            if (next == no_holder && namesake != no_holder && is_taken_over(holder, namesake)) {
                 next = namesake;
+            }
+            if (is_backup(holder) && !name.date.empty()) {
+                const uint32_t full = replace(by_stem, no_holder, name.stem);
+                if (next == no_holder && full != no_holder && first_of_kin[found_.kin[full]] == full &&
+                    names_[full].ending == name.ending && names_[full].date >= name.date) {
+                    next = full;
+                }
             }
             successors_[holder] = next;
             newest[holder] = next != no_holder ? newest[next] : holder;
@@ -187,6 +208,15 @@ private:
         }
     }
 
+    // Each has an older first member than the branch that forked from it.
+    void find_elders() {
+        found_.elders.assign(all_.size(), no_holder);
+        for (const uint32_t holder : std::views::reverse(by_age_)) {
+            const uint32_t origin = found_.origins[holder];
+            found_.elders[found_.branches[holder]] = origin != no_holder ? found_.branches[origin] : no_holder;
+        }
+    }
+
     void find_families() {
         DisjointSets families(all_.size());
         const auto join = [&](uint32_t one, uint32_t other) {
@@ -254,8 +284,8 @@ Spans Families::history(uint32_t holder) const {
 
 // A clone wrote what is newer than itself, and inherited the rest.
 uint32_t Families::writer(uint32_t holder, uint64_t generation) const {
-    for (uint32_t at = holder; at != no_holder; at = origins[at]) {
-        const Subvolume& leader = all[branches[at]];
+    for (uint32_t at = branches[holder]; at != no_holder; at = elders[at]) {
+        const Subvolume& leader = all[at];
         if (leader.role == BACKLOG_BTRFS_ROLE_CLONE && leader.created_generation < generation) {
             return leader.holder;
         }

@@ -29,6 +29,7 @@ struct Families {
     Partition series;  // A subvolume that is no snapshot is alone in its own.
     Partition branches;
     Partition families;
+    std::vector<uint32_t> elders;  // By leader: the branch that its own forked from, or no_holder.
 };
 
 }  // namespace backlog::btrfs

@@ -155,12 +155,27 @@ private:
 
     void name_use(uint64_t inode, SetId holders) {
         SetId nameless = holders;
+        found_.clear();
         files_.search(inode, sets_.spans(holders), [&](const File& file) {
             if (const SetId both = sets_.intersect(holders, file.holders); both != empty_set) {
                 nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
-                add_path(file, both);
+                found_.push_back({&file, both});
             }
         });
+        // Where only names are known, holders stand together only if they agree on all of them.
+        for (size_t at = 0, count = knows_files_ ? 0 : found_.size(); at < count; ++at) {
+            const SetId named = sets_.intersect(holders, found_[at].item->holders);
+            for (size_t other = 0; other < found_.size(); ++other) {
+                const SetId rest = sets_.subtract(found_[other].holders, named);
+                if (rest != empty_set && rest != found_[other].holders) {
+                    found_[other].holders = sets_.subtract(found_[other].holders, rest);
+                    found_.push_back({found_[other].item, rest});
+                }
+            }
+        }
+        for (const auto& [file, both] : found_) {
+            add_path(*file, both);
+        }
         if (nameless != empty_set) {
             const std::string name = "(unlinked inode " + std::to_string(inode) + ")";
             add_path({tree_.keep(name), 0, nameless, nameless}, nameless);
@@ -201,6 +216,7 @@ private:
     SetTable<File> files_;  // By inode.
     std::unordered_map<uint32_t, NodeId> tops_;
     std::vector<uint32_t> climbed_;
+    std::vector<Held<const File*>> found_;
     std::vector<NodeId> paths_;  // Of the extent at hand.
     std::vector<NodeId> live_paths_;
 };

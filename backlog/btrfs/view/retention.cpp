@@ -166,6 +166,7 @@ std::vector<uint32_t> reasons_to_spare(const Volume& volume, const Families& fam
         if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0 || subvolume.id == default_now) {
             own |= BACKLOG_BTRFS_SPARED_DEFAULT;
         }
+        own |= belongs_to_containers(subvolume.path) ? BACKLOG_BTRFS_SPARED_CONTAINERS : 0;
         own |= parents.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_PARENT : 0;
         own |= mounted.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_MOUNTED : 0;
     }

@@ -3,8 +3,10 @@
 
 #include "btrfs/view/path_text.h"
 
+#include <ctime>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace backlog::btrfs {
 namespace {
@@ -42,7 +44,32 @@ DateInName find_date(std::string_view name) {
     return {};
 }
 
+bool is_container_layer(std::string_view path) {
+    const std::string_view folder = directory_of(path);
+    constexpr size_t digest_letters = 64;
+    return last_name(directory_of(folder)) == "io.containerd.snapshotter.v1.btrfs" ||
+           (last_name(folder) == "subvolumes" && last_name(directory_of(folder)) == "btrfs") ||
+           (last_name(folder) == "images" && last_name(path).size() == digest_letters);
+}
+
+// Timeshift names an entry for when it is made, in local time.
+bool was_in_use_before_its_entry(const Subvolume& subvolume) {
+    constexpr int64_t zones_seconds = int64_t{38} * 3600;
+    std::tm parts{};
+    if (::strptime(SeriesName(subvolume.path).date.c_str(), "%Y%m%d", &parts) == nullptr) {
+        return false;
+    }
+    const int64_t day = ::timegm(&parts);
+    return subvolume.created_time + zones_seconds < day && day < subvolume.changed_time + zones_seconds;
+}
+
 }  // namespace
+
+bool belongs_to_containers(std::string_view path) {
+    const std::string_view folder = last_name(directory_of(directory_of(path)));
+    return is_container_layer(path) || folder == "containers-snapshots" ||
+           folder == "virtual-machines-snapshots" || folder == "custom-snapshots";
+}
 
 std::vector<uint32_t> oldest_first(Subvolumes subvolumes) {
     std::vector<uint32_t> holders(subvolumes.size());
@@ -78,7 +105,8 @@ void assign_roles(std::span<Subvolume> subvolumes) {
     std::vector<uint32_t> timeshifts;
     for (Subvolume& subvolume : subvolumes) {
         const bool is_copy = has_uuid(subvolume.origin_uuid);
-        if (is_read_only(subvolume) && (is_copy || has_uuid(subvolume.received_uuid))) {
+        if (is_read_only(subvolume) && (is_copy || has_uuid(subvolume.received_uuid)) &&
+            !is_container_layer(subvolume.path)) {
             subvolume.role = BACKLOG_BTRFS_ROLE_SNAPSHOT;
             continue;
         }
@@ -91,11 +119,17 @@ void assign_roles(std::span<Subvolume> subvolumes) {
         return;
     }
     // A restore moves the root that was in use among the snapshots. That root is an original, or
-    // else the copy of a snapshot that an earlier restore made.
+    // else the copy of a snapshot that an earlier restore made. If that snapshot is gone, the root
+    // still shows by its age, or by the snapshots that were taken of it.
     const std::vector<uint32_t> origins = find_origins(subvolumes);
     std::ranges::sort(timeshifts, {}, [&](uint32_t holder) { return age_of(subvolumes[holder]); });
+    std::unordered_set<uint32_t> sources;
     for (const uint32_t holder : timeshifts) {
-        if (origins[holder] == no_holder || !is_snapshot(subvolumes[origins[holder]])) {
+        sources.insert(origins[holder]);
+    }
+    for (const uint32_t holder : timeshifts) {
+        const bool was_root = origins[holder] != no_holder ? is_snapshot(subvolumes[origins[holder]]) : sources.contains(holder);
+        if (!was_root && !was_in_use_before_its_entry(subvolumes[holder])) {
             subvolumes[holder].role = BACKLOG_BTRFS_ROLE_SNAPSHOT;
         }
     }
@@ -115,7 +149,10 @@ SeriesName::SeriesName(std::string_view path) : directory(directory_of(path)) {
     const auto take_stem = [&](std::string_view name) {
         DateInName found = find_date(name);
         const bool counts = !found.digits.empty() || is_number(name);
-        date = date.empty() ? std::move(found.digits) : date;
+        if (date.empty() && !found.digits.empty()) {
+            date = std::move(found.digits);
+            ending = name.substr(std::min(name.size(), name.find_first_not_of("0123456789-_.:+TZ ", found.at)));
+        }
         return counts ? name.substr(0, is_number(name) ? 0 : found.at) : name;
     };
     const std::string_view own = last_name(path);

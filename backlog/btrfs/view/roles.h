@@ -29,6 +29,10 @@ std::vector<uint32_t> find_origins(Subvolumes subvolumes);
 
 void assign_roles(std::span<Subvolume> subvolumes);
 
+// Whether containerd, Docker, Podman, LXD or Incus would put a subvolume there. Each has records
+// of its own, which deleting it would break.
+bool belongs_to_containers(std::string_view path);
+
 // Where a snapshot manager would put a snapshot. That alone does not show that one did.
 struct ManagedPlace {
     enum class Manager { none, snapper, timeshift };
@@ -47,6 +51,7 @@ struct SeriesName {
     std::string_view directory;
     std::string stem;
     std::string date;  // As YYYYMMDD, or empty.
+    std::string_view ending;  // What follows the date and the time.
 };
 
 }  // namespace backlog::btrfs

@@ -63,12 +63,17 @@ BACKLOG_API backlog_status backlog_btrfs_devices(backlog_btrfs* volume,
 
 /* ---- Addresses in the kernel's messages ---------------------------------------------------- */
 
+/* Takes a logical address, and returns 0 to go on. It must not use the handle. */
+typedef int (*backlog_btrfs_address_visitor)(void* context, uint64_t logical);
+
 /*
- * Gives the logical address of a byte of a file, or the start of its extent if that is compressed.
- * `subvolume` is an id. Fails with BACKLOG_NOT_FOUND if the index has no data there.
+ * Visits what the kernel's "csum failed root R ino I off O" may be about: the address of that byte,
+ * or the start of each compressed extent whose reading could have been logged so. There is none if
+ * the index has no data there. `subvolume` is an id.
  */
-BACKLOG_API backlog_status backlog_btrfs_file_address(backlog_btrfs* volume, uint64_t subvolume,
-                                                      uint64_t inode, uint64_t offset, uint64_t* logical);
+BACKLOG_API backlog_status backlog_btrfs_find_failed_read(backlog_btrfs* volume, uint64_t subvolume,
+                                                          uint64_t inode, uint64_t offset,
+                                                          backlog_btrfs_address_visitor visitor, void* context);
 
 #define BACKLOG_BTRFS_COPIES_MAX 4
 

@@ -46,15 +46,16 @@ enum {
     BACKLOG_BTRFS_SPARED_MOUNTED = 8,   /* In any mount namespace that can be seen. */
     BACKLOG_BTRFS_SPARED_RECEIVED = 16, /* Its source's newest: the next receive builds on it. */
     BACKLOG_BTRFS_SPARED_PARENT = 32,   /* Other subvolumes lie in it, so btrfs would refuse. */
-    BACKLOG_BTRFS_SPARED_KEPT = 64,     /* By the rules' `keep`. */
-    BACKLOG_BTRFS_SPARED_LAST = 128,    /* By `keep_last`. */
-    BACKLOG_BTRFS_SPARED_RECENT = 256,  /* By `created_by`. */
-    BACKLOG_BTRFS_SPARED_IMPORTANT = 512, /* Snapper's important=yes. */
+    BACKLOG_BTRFS_SPARED_CONTAINERS = 64, /* A manager of containers has records of it. */
+    BACKLOG_BTRFS_SPARED_KEPT = 128,     /* By the rules' `keep`. */
+    BACKLOG_BTRFS_SPARED_LAST = 256,    /* By `keep_last`. */
+    BACKLOG_BTRFS_SPARED_RECENT = 512,  /* By `created_by`. */
+    BACKLOG_BTRFS_SPARED_IMPORTANT = 1024, /* Snapper's important=yes. */
     /* The newest read-only one of its source in its directory: the next send may build on it. */
-    BACKLOG_BTRFS_SPARED_NEWEST = 1024,
+    BACKLOG_BTRFS_SPARED_NEWEST = 2048,
     /* Its manager would delete it together with one that is spared. */
-    BACKLOG_BTRFS_SPARED_COMPANION = 2048,
-    BACKLOG_BTRFS_SPARED_ELSEWHERE = 4096 /* Outside `of`, or the source. */
+    BACKLOG_BTRFS_SPARED_COMPANION = 4096,
+    BACKLOG_BTRFS_SPARED_ELSEWHERE = 8192 /* Outside `of`, or the source. */
 };
 
 typedef struct backlog_btrfs_rules {

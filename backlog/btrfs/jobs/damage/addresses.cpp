@@ -7,22 +7,36 @@
 namespace backlog::btrfs {
 namespace {
 
-// For compressed data a kernel counts `offset` through the stored bytes, from where the extent
-// begins in the file. Before Linux 5.19 it gives their logical address in its place.
-std::optional<uint64_t> address_in(std::span<const FileExtent> extents, uint64_t offset) {
+// For compressed data, a kernel adds the place in the stored bytes to where the read began in the
+// file, or to where the extent does. Before Linux 5.19 it gives the logical address instead.
+std::vector<uint64_t> addresses_in(std::span<const FileExtent> extents, uint64_t offset) {
+    std::vector<uint64_t> addresses;
     for (const FileExtent& extent : extents) {
-        if (offset >= extent.offset && offset - extent.offset < extent.used) {
-            const bool compressed = (extent.flags & BACKLOG_COMPRESSED) != 0;
-            return extent.start + (compressed ? 0 : extent.skip + (offset - extent.offset));
+        const uint64_t within = offset - extent.offset;
+        if ((extent.flags & BACKLOG_COMPRESSED) == 0 && within < extent.used) {
+            addresses.push_back(extent.start + extent.skip + within);
+        } else if ((extent.flags & BACKLOG_COMPRESSED) != 0 &&
+                   (within < extent.used + extent.length - std::min<uint64_t>(extent.length, 4096) ||
+                    within + extent.skip < extent.length)) {
+            addresses.push_back(extent.start);
         }
     }
-    for (const FileExtent& extent : extents) {
-        if ((extent.flags & BACKLOG_COMPRESSED) != 0 &&
-            (offset + extent.skip - extent.offset < extent.length || offset - extent.start < extent.length)) {
-            return extent.start;
+    return addresses;
+}
+
+std::vector<uint64_t> find_addresses(const Tree& tree, uint64_t inode, uint64_t offset) {
+    constexpr uint64_t reach_bytes = 256 << 10;  // Twice what a compressed extent holds.
+    std::vector<FileExtent> near;
+    tree.for_each_leaf({inode, BTRFS_EXTENT_DATA_KEY, offset - std::min(offset, reach_bytes)},
+                       {inode, BTRFS_EXTENT_DATA_KEY, std::max(offset, offset + reach_bytes)},
+                       [&](const Summary& leaf) { leaf.extents(inode, near); });
+    std::vector<uint64_t> addresses = addresses_in(near, offset);
+    for (const FileExtent& extent : addresses.empty() ? tree.extents(inode) : std::vector<FileExtent>()) {
+        if ((extent.flags & BACKLOG_COMPRESSED) != 0 && offset - extent.start < extent.length) {
+            return {extent.start};
         }
     }
-    return std::nullopt;
+    return addresses;
 }
 
 }  // namespace
@@ -31,25 +45,16 @@ std::optional<uint64_t> address_in(std::span<const FileExtent> extents, uint64_t
 using namespace backlog;
 using namespace backlog::btrfs;
 
-backlog_status backlog_btrfs_file_address(backlog_btrfs* volume, uint64_t subvolume, uint64_t inode,
-                                          uint64_t offset, uint64_t* logical) {
+backlog_status backlog_btrfs_find_failed_read(backlog_btrfs* volume, uint64_t subvolume, uint64_t inode,
+                                              uint64_t offset, backlog_btrfs_address_visitor visitor, void* context) {
     return serve_even_partial(volume, [&] {
         require_tree_feed(*volume);
-        const IndexedSubvolume* found = volume->view().inventory.find(subvolume);
-        std::optional<uint64_t> address;
-        if (found != nullptr) {
-            const Tree tree(*volume->view().catalog, found->root.tree);
-            std::vector<FileExtent> near;
-            tree.for_each_leaf({inode, BTRFS_EXTENT_DATA_KEY, offset}, {inode, BTRFS_EXTENT_DATA_KEY, offset},
-                               [&](const Summary& leaf) { leaf.extents(inode, near); });
-            address = address_in(near, offset);
-            address = address ? address : address_in(tree.extents(inode), offset);
+        required(visitor, "visitor");
+        if (const IndexedSubvolume* found = volume->view().inventory.find(subvolume)) {
+            for (const uint64_t address : find_addresses({*volume->view().catalog, found->root.tree}, inode, offset)) {
+                obey(visitor(context, address));
+            }
         }
-        if (!address) {
-            throw Error(BACKLOG_NOT_FOUND,
-                        fmt::format("subvolume {} has no data at offset {} of inode {}", subvolume, offset, inode));
-        }
-        required(logical, "logical") = *address;
     });
 }
 

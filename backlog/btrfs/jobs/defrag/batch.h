@@ -45,8 +45,9 @@ struct Batch {
 // The longest extent that btrfs makes.
 inline constexpr uint64_t batch_bytes_max = 128U << 20U;
 
-// The most that one request to deduplicate takes. Older kernels cut a longer one short.
-inline constexpr uint64_t request_bytes_max = 16U << 20U;
+// The most that one request to deduplicate takes. It should end before a `btrfs send` that has just
+// been started gets as far as the kernel.
+inline constexpr uint64_t request_bytes_max = 1U << 20U;
 
 inline constexpr uint64_t compressed_bytes_max = 128U << 10U;
 

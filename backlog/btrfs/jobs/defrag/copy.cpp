@@ -378,7 +378,7 @@ int Copy::share_part(const Descriptor& owner, const Transfer& part) {
         next = std::min(end, *std::ranges::upper_bound(cuts_, at));
         const uint64_t offset = part.offset + (at - part.at);
         if (next > read_until) {
-            read_until = std::min(end, at + request_bytes_max);
+            read_until = std::min(end, at + 8 * chunk_bytes);
             read_ahead(owner, offset, read_until - at);
         }
         const auto stamp = stamp_of(owner);

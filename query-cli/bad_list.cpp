@@ -89,7 +89,8 @@ public:
         rest_.remove_prefix(rest_.starts_with('+') ? 1 : 0);
         const bool is_hex = rest_.starts_with("0x") || rest_.starts_with("0X");
         const std::string_view digits =
-            rest_.substr(0, rest_.find_first_not_of(is_hex ? "0123456789abcdefABCDEF" : "0123456789", is_hex ? 2 : 0));
+            rest_.substr(0, rest_.find_first_not_of(
+                                is_hex ? "0123456789abcdefABCDEF" : "0123456789", is_hex ? 2 : 0));
         rest_.remove_prefix(digits.size());
         return to_integer(digits, 8);
     }
@@ -119,7 +120,8 @@ std::optional<Block> to_block(std::string_view line) {
     const std::optional<uint64_t> start = fields.number();
     const std::optional<uint64_t> length = fields.number();
     const char status = fields.status("?*/-+");
-    return start && length && status != '\0' ? std::optional<Block>({{*start, *length}, status}) : std::nullopt;
+    return start && length && status != '\0' ? std::optional<Block>({{*start, *length}, status})
+                                             : std::nullopt;
 }
 
 }  // namespace

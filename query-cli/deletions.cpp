@@ -27,38 +27,46 @@ constexpr std::array<Reason, 14> spared_reasons{{
     {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
     {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
     {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
-    {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received", " The next incremental backup builds on it."},
+    {BACKLOG_BTRFS_SPARED_RECEIVED, "the newest received",
+     " The next incremental backup builds on it."},
     {BACKLOG_BTRFS_SPARED_PARENT, "has subvolumes in it"},
     {BACKLOG_BTRFS_SPARED_CONTAINERS, "a container's", " Delete it with the program that made it."},
     {BACKLOG_BTRFS_SPARED_KEPT, "kept by --keep"},
     {BACKLOG_BTRFS_SPARED_LAST, "kept by --keep-last"},
     {BACKLOG_BTRFS_SPARED_RECENT, "newer than --older-than"},
     {BACKLOG_BTRFS_SPARED_IMPORTANT, "important", " --allow important lifts this."},
-    {BACKLOG_BTRFS_SPARED_NEWEST, "the newest", " The next incremental backup may build on it; --allow newest lifts this."},
+    {BACKLOG_BTRFS_SPARED_NEWEST, "the newest",
+     " The next incremental backup may build on it; --allow newest lifts this."},
     {BACKLOG_BTRFS_SPARED_COMPANION, "deleted only with a spared one"},
     {BACKLOG_BTRFS_SPARED_ELSEWHERE, "outside --of"},
 }};
 
 constexpr std::array rule_options{
-    Option{"--of", "SUBVOLUME", "Propose only its snapshots, or those in a directory. May be repeated.", true},
+    Option{"--of", "SUBVOLUME",
+           "Propose only its snapshots, or those in a directory. May be repeated.", true},
     Option{"--keep", "PATTERN",
-           "Spare the snapshots whose id, path or any part of the path matches, as in '*weekly*'. May be repeated.",
+           "Spare the snapshots whose id, path or any part of the path matches, as in '*weekly*'. "
+           "May be repeated.",
            true},
     Option{"--keep-last", "N", "Spare the newest N snapshots of each source in each directory."},
-    Option{"--older-than", "AGE", "Propose only snapshots that are this old, such as 30d, 6months or 2026-01-31."},
+    Option{"--older-than", "AGE",
+           "Propose only snapshots that are this old, such as 30d, 6months or 2026-01-31."},
     Option{"--allow", "LIST", "Do not spare these: newest, important, or newest,important.", true},
-    Option{"--order", "fewest|oldest",
-           "fewest (the default) proposes as few snapshots as will do, and among equals the oldest. "
-           "oldest takes them in turn."},
+    Option{
+        "--order", "fewest|oldest",
+        "fewest (the default) proposes as few snapshots as will do, and among equals the oldest. "
+        "oldest takes them in turn."},
 };
 
 uint32_t parse_allowed(std::string list) {
-    std::ranges::replace_if(list, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
+    std::ranges::replace_if(
+        list, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
     uint32_t flags = 0;
     std::istringstream words(support::lower_case(list));
     for (std::string word; words >> word;) {
         if (word != "newest" && word != "important") {
-            refuse(fmt::format("--allow takes newest and important, not {}", support::in_quotes(word)));
+            refuse(fmt::format("--allow takes newest and important, not {}",
+                               support::in_quotes(word)));
         }
         flags |= word == "newest" ? BACKLOG_BTRFS_SPARED_NEWEST : BACKLOG_BTRFS_SPARED_IMPORTANT;
     }
@@ -68,7 +76,9 @@ uint32_t parse_allowed(std::string list) {
 }  // namespace
 
 std::string_view why_spared(uint32_t reasons) {
-    return std::ranges::find_if(spared_reasons, [&](const Reason& each) { return (reasons & each.flag) != 0; })->phrase;
+    return std::ranges::find_if(spared_reasons,
+                                [&](const Reason& each) { return (reasons & each.flag) != 0; })
+        ->phrase;
 }
 
 std::vector<Option> Rules::after(std::vector<Option> own) {
@@ -77,7 +87,8 @@ std::vector<Option> Rules::after(std::vector<Option> own) {
 }
 
 std::string_view Rules::first_given(const Arguments& arguments) {
-    const auto* given = std::ranges::find_if(rule_options, [&](const Option& each) { return arguments.has(each.name); });
+    const auto* given = std::ranges::find_if(
+        rule_options, [&](const Option& each) { return arguments.has(each.name); });
     return given != rule_options.end() ? given->name : "";
 }
 
@@ -93,14 +104,19 @@ Rules::Rules(const Arguments& arguments)
     rules.keep = keep_.data();
     rules.keep_count = keep_.size();
     rules.keep_last = arguments.number("--keep-last").value_or(0);
-    rules.created_by = arguments.parsed("--older-than", [](std::string_view age) {
-        return std::max<int64_t>(support::parse_age(age, std::time(nullptr)), 1);
-    }).value_or(0);
+    rules.created_by =
+        arguments
+            .parsed("--older-than",
+                    [](std::string_view age) {
+                        return std::max<int64_t>(support::parse_age(age, std::time(nullptr)), 1);
+                    })
+            .value_or(0);
 }
 
 Deletions::Deletions(backlog_btrfs* volume, const Rules& rules)
     : volume_(volume),
-      list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume, &rules.rules)) {}
+      list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume,
+                                                         &rules.rules)) {}
 
 void Deletions::print_commands(Format format, std::span<const uint32_t> holders) const {
     std::set<std::string_view> printed;
@@ -116,7 +132,9 @@ void Deletions::print_commands(Format format, std::span<const uint32_t> holders)
         }
     }
     for (const std::string_view doubt : doubts) {
-        remark(format, fmt::format("{}: {}.", printed.empty() ? "No command is given" : "Some have no command", doubt));
+        remark(format, fmt::format("{}: {}.",
+                                   printed.empty() ? "No command is given" : "Some have no command",
+                                   doubt));
     }
 }
 
@@ -141,9 +159,10 @@ void Deletions::remark_on_spared(Format format, const backlog_space& space) cons
         }
         holders.insert(holders.end(), offered.begin(), offered.end());
         const Reason& reason = *std::ranges::find(spared_reasons, flag, &Reason::flag);
-        remark(format, fmt::format("Spared ({}): {}, which would free up to {} more.{}", reason.phrase,
-                                   folder.describe(named),
-                                   support::human_size(total_of(freed_by(space, holders)) - most), reason.remedy));
+        remark(format, fmt::format("Spared ({}): {}, which would free up to {} more.{}",
+                                   reason.phrase, folder.describe(named),
+                                   support::human_size(total_of(freed_by(space, holders)) - most),
+                                   reason.remedy));
     }
 }
 

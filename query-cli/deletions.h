@@ -34,8 +34,12 @@ public:
     Deletions(backlog_btrfs* volume, const Rules& rules);
 
     const backlog_btrfs_candidates* operator->() const { return list_.get(); }
-    [[nodiscard]] std::span<const backlog_offer> offers() const { return {list_->offers, list_->offer_count}; }
-    [[nodiscard]] const backlog_btrfs_fate& fate(uint32_t holder) const { return list_->fates[holder]; }
+    [[nodiscard]] std::span<const backlog_offer> offers() const {
+        return {list_->offers, list_->offer_count};
+    }
+    [[nodiscard]] const backlog_btrfs_fate& fate(uint32_t holder) const {
+        return list_->fates[holder];
+    }
 
     // Prints each command once in a table, and in any format says why one is not known.
     void print_commands(Format format, std::span<const uint32_t> holders) const;

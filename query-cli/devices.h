@@ -19,18 +19,21 @@ inline std::span<const backlog_btrfs_layer> layers_of(const backlog_btrfs_device
 // The first layer below which the device's place is not known, or null.
 inline const backlog_btrfs_layer* find_mapping(const backlog_btrfs_device& device) {
     const auto layers = layers_of(device);
-    const auto below = std::ranges::find(layers, BACKLOG_BTRFS_UNKNOWN_OFFSET, &backlog_btrfs_layer::offset);
+    const auto below =
+        std::ranges::find(layers, BACKLOG_BTRFS_UNKNOWN_OFFSET, &backlog_btrfs_layer::offset);
     return below != layers.end() ? &below[-1] : nullptr;
 }
 
 struct DeviceList {
     explicit DeviceList(backlog_btrfs* volume) {
         auto visit = [&](const backlog_btrfs_device* device) {
-            const auto keep = [&](const char* text) { return text != nullptr ? texts.emplace_back(text).c_str() : nullptr; };
+            const auto keep = [&](const char* text) {
+                return text != nullptr ? texts.emplace_back(text).c_str() : nullptr;
+            };
             auto& own = layers.emplace_back(device->layers, device->layers + device->layer_count);
             for (backlog_btrfs_layer& layer : own) {
                 layer.name = keep(layer.name);
- layer.kind = keep(layer.kind);
+                layer.kind = keep(layer.kind);
             }
             all.push_back(*device);
             all.back().path = keep(device->path);

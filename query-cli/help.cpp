@@ -65,8 +65,9 @@ void print_options(std::string_view heading, std::span<const Option> options) {
         print_heading(heading);
     }
     for (const Option& option : options) {
-        const std::string term = fmt::format("{}{}{} {}", option.letter, option.letter.empty() ? "" : ", ",
-                                             option.name, option.value);
+        const std::string term =
+            fmt::format("{}{}{} {}", option.letter, option.letter.empty() ? "" : ", ", option.name,
+                        option.value);
         print_entry(fmt::format("  {}", support::trim(term)), 22, option.help);
     }
 }

@@ -41,13 +41,15 @@ public:
         }
         // No btrfs has a logical address in its first mebibyte, and a count that is pasted may be.
         std::erase_if(list_.ranges, [&](const backlog_btrfs_range& range) {
-            return is_log_ && range.device == BACKLOG_BTRFS_LOGICAL && range.length == 1 && range.start < (1U << 20U);
+            return is_log_ && range.device == BACKLOG_BTRFS_LOGICAL && range.length == 1 &&
+                   range.start < (1U << 20U);
         });
         if (list_.ranges.empty() && list_.messages.empty()) {
             throw Error(BACKLOG_INVALID,
                         fmt::format("{} has no range, and no message about damage{}; 'btrfs scrub' "
                                     "logs one for each bad block",
-                                    reader_.name(), is_log_ || stray_.empty() ? "" : fmt::format(" ({})", stray_)));
+                                    reader_.name(),
+                                    is_log_ || stray_.empty() ? "" : fmt::format(" ({})", stray_)));
         }
         list_.name = reader_.name();
         return std::move(list_);
@@ -80,7 +82,8 @@ private:
             return;
         }
         backlog_btrfs_range range{};
-        const bool is_meant = std::isdigit(content[0] & 0xff) != 0 && !has_words && !is_log_ && !has_title_ && stray_.empty();
+        const bool is_meant = std::isdigit(content[0] & 0xff) != 0 && !has_words && !is_log_ &&
+                              !has_title_ && stray_.empty();
         // Most lines of a log fail at their first letter, and an exception for each would be slow.
         if ((std::isdigit(content[0] & 0xff) != 0 && content.size() < 100) || stray_.empty()) {
             if (guard([&] { range = parse_placed_range(content); }) == BACKLOG_OK) {
@@ -109,7 +112,8 @@ private:
             relocating_[message.volume] = message.numbers[0];
             return;
         case Kind::suppressed:
-            list_.suppressed_line = list_.suppressed_line != 0 ? list_.suppressed_line : reader_.line_number();
+            list_.suppressed_line =
+                list_.suppressed_line != 0 ? list_.suppressed_line : reader_.line_number();
             return;
         case Kind::boot:
             ++list_.last_boot;
@@ -139,7 +143,8 @@ private:
         }
         const auto [place, is_new] = places_.try_emplace({&messages, message}, messages.size());
         if (places_.size() > message_count_max) {
-            reader_.fail(fmt::format("one call takes at most {} different messages; split the log", message_count_max));
+            reader_.fail(fmt::format("one call takes at most {} different messages; split the log",
+                                     message_count_max));
         }
         if (is_new) {
             messages.push_back({std::move(message), reader_.line_number()});
@@ -149,9 +154,10 @@ private:
 
     void make_room() {
         if (++range_count_ > range_count_max) {
-            reader_.fail(fmt::format("one call takes at most {} ranges; split the list, or join "
-                                     "neighbours into one range",
-                                     range_count_max));
+            reader_.fail(
+                fmt::format("one call takes at most {} ranges; split the list, or join "
+                            "neighbours into one range",
+                            range_count_max));
         }
     }
 

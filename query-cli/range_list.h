@@ -19,7 +19,7 @@ inline constexpr size_t message_count_max = 400'000;
 
 // Whom some messages of a log are about, as far as the log tells.
 struct Speaker {
-    std::string name;  // Of a device. Empty for the output of btrfs-progs.
+    std::string name;      // Of a device. Empty for the output of btrfs-progs.
     bool is_disk = false;  // The block layer speaks of it, and not btrfs.
     uint32_t boot = 0;
     std::string uuid;

@@ -66,9 +66,11 @@ const backlog_btrfs_device& device_for(const Scan& scan, Devices devices, bool o
     return *source;
 }
 
-[[noreturn]] void refuse_mapping(const Scan& scan, const backlog_btrfs_device& device, const backlog_btrfs_layer& mapping) {
+[[noreturn]] void refuse_mapping(const Scan& scan, const backlog_btrfs_device& device,
+                                 const backlog_btrfs_layer& mapping) {
     refuse(fmt::format(
-        "device {} is in {} ({}), which has a header of its own and may lie in pieces, so {} cannot be placed; scan "
+        "device {} is in {} ({}), which has a header of its own and may lie in pieces, so {} "
+        "cannot be placed; scan "
         "/dev/{} itself. If it lies in one piece, as `dmsetup table` or `mdadm --examine` shows, "
         "--partition-offset is the partition's start plus the offset of its data",
         device.id, mapping.name, mapping.kind, scan.list.name, mapping.name));
@@ -80,9 +82,11 @@ uint64_t offset_for(const Scan& scan, const backlog_btrfs_device& device) {
     if (scan.partition_offset) {
         // Below a mapping, the start of a partition is where its header lies.
         for (const backlog_btrfs_layer& layer : layers_of(device)) {
-            const bool is_all_of_it = scan.list.scanned && scan.list.end == layer.length && layer.length != device.real_length;
+            const bool is_all_of_it = scan.list.scanned && scan.list.end == layer.length &&
+                                      layer.length != device.real_length;
             if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET &&
-                (scan.partition_offset == 0 ? is_all_of_it : scan.partition_offset == layer.start)) {
+                (scan.partition_offset == 0 ? is_all_of_it
+                                            : scan.partition_offset == layer.start)) {
                 refuse_mapping(scan, device, *mapping);
             }
         }
@@ -93,13 +97,15 @@ uint64_t offset_for(const Scan& scan, const backlog_btrfs_device& device) {
     }
     for (const backlog_btrfs_layer& layer : layers_of(device)) {
         // A whole disk that is SOURCE is what was scanned, however far that has got.
-        if ((scan.list.scanned && scan.list.end == layer.length) || (&layer == device.layers && layer.offset > 0)) {
+        if ((scan.list.scanned && scan.list.end == layer.length) ||
+            (&layer == device.layers && layer.offset > 0)) {
             if (layer.offset == BACKLOG_BTRFS_UNKNOWN_OFFSET) {
                 refuse_mapping(scan, device, *mapping);
             }
             if (layer.offset > 0) {
-                notice(fmt::format("taking {} to describe all of {}, where the volume starts at byte {}", scan.list.name,
-                                   layer.name, layer.offset));
+                notice(fmt::format(
+                    "taking {} to describe all of {}, where the volume starts at byte {}",
+                    scan.list.name, layer.name, layer.offset));
             }
             return layer.offset;
         }
@@ -108,7 +114,8 @@ uint64_t offset_for(const Scan& scan, const backlog_btrfs_device& device) {
         refuse_mapping(scan, device, *mapping);
     }
     if (mapping != nullptr) {
-        notice(fmt::format("taking {} to describe {} ({}), and not a disk below it", scan.list.name, mapping->name, mapping->kind));
+        notice(fmt::format("taking {} to describe {} ({}), and not a disk below it", scan.list.name,
+                           mapping->name, mapping->kind));
     }
     return 0;
 }
@@ -129,8 +136,8 @@ bool check_fit(const Scan& scan, const backlog_btrfs_device& device, uint64_t of
         return true;
     }
     if (offset > 0 && offset >= list.end) {
-        refuse(fmt::format("the partition starts at byte {}, but {} ends at byte {}", offset, list.name,
-                           list.end));
+        refuse(fmt::format("the partition starts at byte {}, but {} ends at byte {}", offset,
+                           list.name, list.end));
     }
     const uint64_t low = std::max(list.scanned->start, offset) - offset;
     const uint64_t high = std::min(list.end - offset, device.length);

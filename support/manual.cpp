@@ -43,8 +43,10 @@ std::string roff_options(std::span<const Option> options) {
     for (const Option& option : options) {
         const std::string value =
             option.value.empty() ? "" : fmt::format(" \\fI{}\\fR", roff(option.value));
-        const std::string letter = option.letter.empty() ? "" : fmt::format("\\fB{}\\fR, ", roff(option.letter));
-        out += fmt::format(".TP\n{}\\fB{}\\fR{}\n{}\n", letter, roff(option.name), value, roff(option.help));
+        const std::string letter =
+            option.letter.empty() ? "" : fmt::format("\\fB{}\\fR, ", roff(option.letter));
+        out += fmt::format(".TP\n{}\\fB{}\\fR{}\n{}\n", letter, roff(option.name), value,
+                           roff(option.help));
     }
     return out;
 }

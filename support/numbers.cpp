@@ -141,7 +141,9 @@ int64_t parse_age(std::string_view text, int64_t now) {
         }
     }
     double count = -1;
-    const char* end = std::from_chars(typed.data(), typed.data() + typed.size(), count, std::chars_format::fixed).ptr;
+    const char* end =
+        std::from_chars(typed.data(), typed.data() + typed.size(), count, std::chars_format::fixed)
+            .ptr;
     std::string_view unit = trim(end);
     unit.remove_suffix(unit.size() > 2 && unit.ends_with('s') ? 1 : 0);
     if (unit == "m") {
@@ -149,10 +151,13 @@ int64_t parse_age(std::string_view text, int64_t now) {
     }
     for (const auto& [names, seconds] : units) {
         if (count >= 0 && names.find(fmt::format(" {} ", unit)) != std::string_view::npos) {
-            return now - static_cast<int64_t>(std::min(count * static_cast<double>(seconds), static_cast<double>(now)));
+            return now - static_cast<int64_t>(std::min(count * static_cast<double>(seconds),
+                                                       static_cast<double>(now)));
         }
     }
-    refuse(text, "is not an age: write a number and a unit, such as 12h, 30d, 2w, 6months or 1y, or a date as 2026-01-31");
+    refuse(text,
+           "is not an age: write a number and a unit, such as 12h, 30d, 2w, 6months or 1y, or a "
+           "date as 2026-01-31");
 }
 
 uint64_t parse_number(std::string_view text) {

@@ -14,7 +14,8 @@ public:
     explicit Partition(std::vector<uint32_t> labels)
         : labels_(std::move(labels)), run_ends_(labels_.size()) {
         for (auto holder = static_cast<uint32_t>(labels_.size()); holder-- > 0;) {
-            const bool goes_on = holder + 1 < labels_.size() && labels_[holder + 1] == labels_[holder];
+            const bool goes_on =
+                holder + 1 < labels_.size() && labels_[holder + 1] == labels_[holder];
             run_ends_[holder] = goes_on ? run_ends_[holder + 1] : holder + 1;
         }
     }
@@ -27,7 +28,8 @@ public:
     void for_each_run(SpanView set, Visit&& visit) const {
         for (const backlog_holder_span span : set) {
             for (uint32_t first = span.first; first < span.end; first = run_ends_[first]) {
-                visit(labels_[first], backlog_holder_span{first, std::min(span.end, run_ends_[first])});
+                visit(labels_[first],
+                      backlog_holder_span{first, std::min(span.end, run_ends_[first])});
             }
         }
     }
@@ -45,7 +47,9 @@ public:
         return whole;
     }
 
-    [[nodiscard]] Spans part_of(uint32_t holder) const { return widen(Spans{{holder, holder + 1}}); }
+    [[nodiscard]] Spans part_of(uint32_t holder) const {
+        return widen(Spans{{holder, holder + 1}});
+    }
 
 private:
     std::vector<uint32_t> labels_;  // Each is a holder id.

@@ -86,7 +86,8 @@ private:
             for (const auto [first, end] : std::span(bin.holders.spans, bin.holders.span_count)) {
                 for (uint32_t at = first; offered && at < end; at = run_end[at]) {
                     offered = place_of[at] != no_place;
-                    places.push_back({place_of[at], place_of[at] + std::min(end, run_end[at]) - at});
+                    places.push_back(
+                        {place_of[at], place_of[at] + std::min(end, run_end[at]) - at});
                 }
             }
             if (offered && !places.empty()) {
@@ -128,8 +129,9 @@ private:
     // The shortest beginning of `order` that frees the need.
     [[nodiscard]] std::optional<Places> enough_of(Places order) const {
         const size_t count = *std::ranges::partition_point(
-            std::views::iota(size_t{0}, order.size() + 1),
-            [&](size_t taken) { return sum(won_by({order.data(), taken})) < need_; });
+            std::views::iota(size_t{0}, order.size() + 1), [&](size_t taken) {
+                return sum(won_by({order.data(), taken})) < need_;
+            });
         if (count > order.size()) {
             return std::nullopt;
         }
@@ -248,10 +250,9 @@ private:
         if (drops > drops_max) {
             return std::nullopt;
         }
-        const uint32_t horizon =
-            *std::ranges::partition_point(std::views::iota(drops, all), [&](uint32_t tried) {
-                return knapsack(tables, tried, drops).back().back() < need_;
-            });
+        const uint32_t horizon = *std::ranges::partition_point(
+            std::views::iota(drops, all),
+            [&](uint32_t tried) { return knapsack(tables, tried, drops).back().back() < need_; });
         const auto most = knapsack(tables, horizon, drops);
         Places chosen;
         uint64_t need = need_;

@@ -30,7 +30,8 @@ public:
             Asked& asked = group_[file.inode];
             sharing_.file_count += sets_.size(sets_.subtract(holders, asked.all));
             asked.all = sets_.unite(asked.all, holders);
-            asked.outliving = sets_.unite(asked.outliving, file.outlives != 0 ? holders : empty_set);
+            asked.outliving =
+                sets_.unite(asked.outliving, file.outlives != 0 ? holders : empty_set);
             if (owners.empty() || owners.back() != holders) {
                 owners.push_back(holders);
             }

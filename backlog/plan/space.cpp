@@ -124,7 +124,8 @@ backlog_status backlog_unchoose_idle(const backlog_space* space, const backlog_o
         const size_t holder_count = required(space, "space").holder_count;
         array(chosen, count, "chosen");
         const auto holders_of = [&](size_t at) {
-            return array(array(offers, count, "offers")[at].holders, offers[at].holder_count, "holders");
+            return array(array(offers, count, "offers")[at].holders, offers[at].holder_count,
+                         "holders");
         };
         std::vector<uint32_t> holders;
         for (size_t at = 0; at < count; ++at) {
@@ -141,7 +142,8 @@ backlog_status backlog_unchoose_idle(const backlog_space* space, const backlog_o
         }
         normalise(useful);
         for (size_t at = 0; at < count; ++at) {
-            chosen[at] = std::ranges::any_of(holders_of(at), [&](uint32_t id) { return contains(useful, id); });
+            chosen[at] = std::ranges::any_of(holders_of(at),
+                                             [&](uint32_t id) { return contains(useful, id); });
         }
     });
 }

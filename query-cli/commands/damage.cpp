@@ -18,8 +18,10 @@ void tell_of_faults(const DeviceList& devices, bool listing_missing) {
             notice(fmt::format("no copy on device {} counts as good, unless --device names it{}",
                                device.id, hint));
         } else if ((device.flags & BACKLOG_BTRFS_DEVICE_OUTDATED) != 0) {
-            notice(fmt::format("device {} ({}) has missed commits, so only a checksum shows a copy on it to be good",
-                               device.id, device.path));
+            notice(
+                fmt::format("device {} ({}) has missed commits, so only a checksum shows a copy on "
+                            "it to be good",
+                            device.id, device.path));
         } else if ((device.flags & BACKLOG_BTRFS_DEVICE_SHORT) != 0) {
             notice(fmt::format("no copy past the end of {} counts as good{}", device.path, hint));
         }
@@ -97,10 +99,12 @@ private:
 // The offset of the partition also picks it out of a whole disk that has several.
 Arguments with_partition(Arguments arguments, std::span<const Scan> scans) {
     if (!scans.empty() && scans[0].partition_offset.value_or(0) > 0) {
-        const std::string inside = fmt::format("{}@{}", arguments.source, *scans[0].partition_offset);
+        const std::string inside =
+            fmt::format("{}@{}", arguments.source, *scans[0].partition_offset);
         backlog_btrfs_source kind{};
         if (backlog_btrfs_probe(inside.c_str(), &kind) == BACKLOG_OK &&
-            (backlog_btrfs_probe(arguments.source.c_str(), &kind) != BACKLOG_OK || kind == BACKLOG_BTRFS_SOURCE_UNMOUNTED)) {
+            (backlog_btrfs_probe(arguments.source.c_str(), &kind) != BACKLOG_OK ||
+             kind == BACKLOG_BTRFS_SOURCE_UNMOUNTED)) {
             arguments.source = inside;
         }
     }
@@ -114,18 +118,20 @@ Exit run_damage(const Arguments& arguments) {
         refuse("no bad sector is given; add --ddrescue FILE, --badblocks FILE or --missing");
     }
     const Source source(
-        with_partition(arguments, scans), {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
-                    .takes_devices = true});
+        with_partition(arguments, scans),
+        {.btrfs_flags = BACKLOG_BTRFS_OPEN_SPARE_VOLUME | BACKLOG_BTRFS_OPEN_PARTIAL,
+         .takes_devices = true});
     const DeviceList devices(source.volume());
     const auto [bad, partial] = place_scans(scans, devices.all);
     tell_of_faults(devices, missing);
 
     Report report(source.volume(), arguments, partial);
     Callback callback(report);
-    callback.finish(backlog_btrfs_damage(
-        source.volume(), bad.data(), bad.size(),
-        (missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0) | (arguments.has("--no-check") ? BACKLOG_BTRFS_DAMAGE_UNCHECKED : 0),
-        decltype(callback)::call, decltype(callback)::call, &callback));
+    callback.finish(
+        backlog_btrfs_damage(source.volume(), bad.data(), bad.size(),
+                             (missing ? BACKLOG_BTRFS_DAMAGE_MISSING : 0) |
+                                 (arguments.has("--no-check") ? BACKLOG_BTRFS_DAMAGE_UNCHECKED : 0),
+                             decltype(callback)::call, decltype(callback)::call, &callback));
     return report.finish(!bad.empty());
 }
 
@@ -157,8 +163,10 @@ Command damage_command() {
                  "The device that was scanned. The default is the only one, or else SOURCE.", true},
                 {"--partition-offset", "SIZE",
                  "The byte at which the device starts in what was scanned. A mapfile of a whole "
-                 "disk that is at hand needs none.", true},
-                {"--no-check", "", "Read no other copy, and leave RECOVERABLE open where there is one."},
+                 "disk that is at hand needs none.",
+                 true},
+                {"--no-check", "",
+                 "Read no other copy, and leave RECOVERABLE open where there is one."},
                 {"--missing", "", "Also list what lay on devices that are missing or cut short."},
                 {"--all-names", "", "Give a row to each hard link of a file."},
                 {"--expand", "", "In a table, give a row to each snapshot."},

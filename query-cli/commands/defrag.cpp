@@ -41,7 +41,9 @@ backlog_btrfs_defrag_request request_of(const Arguments& arguments) {
 
 void warn(const backlog_btrfs_defrag& plan, bool applying) {
     if (plan.interrupted != 0 && !applying) {
-        notice("an earlier defragmentation is unfinished; --apply finishes it first, and --abandon gives it up");
+        notice(
+            "an earlier defragmentation is unfinished; --apply finishes it first, and --abandon "
+            "gives it up");
     }
     if (plan.resent_bytes > 0) {
         notice(
@@ -62,9 +64,11 @@ void warn(const backlog_btrfs_defrag& plan, bool applying) {
 
 Exit run_defrag(const Arguments& arguments) {
     backlog_btrfs_defrag_request request = request_of(arguments);
-    if (arguments.has("--abandon") != arguments.operands.empty() || (arguments.has("--abandon") && arguments.has("--apply"))) {
-        refuse(arguments.has("--abandon") ? "--abandon takes no PATH and no --apply; run it by itself"
-                                          : "PATH is missing after the SOURCE; see 'backref-query defrag --help'");
+    if (arguments.has("--abandon") != arguments.operands.empty() ||
+        (arguments.has("--abandon") && arguments.has("--apply"))) {
+        refuse(arguments.has("--abandon")
+                   ? "--abandon takes no PATH and no --apply; run it by itself"
+                   : "PATH is missing after the SOURCE; see 'backref-query defrag --help'");
     }
     if (arguments.has("--abandon")) {
         int found = 0;
@@ -122,7 +126,8 @@ Command defrag_command() {
         .options =
             {
                 {"--apply", "", "Carry the plan out. It gives way to btrfs send and receive."},
-                {"--abandon", "", "In place of a PATH: give up what an earlier --apply left unfinished."},
+                {"--abandon", "",
+                 "In place of a PATH: give up what an earlier --apply left unfinished."},
                 {"--policy", "keep-sharing|favour-named|duplicate",
                  "Who gets shared blocks. The default is keep-sharing."},
                 {"--budget", "SIZE", "The most data that --policy duplicate may add."},

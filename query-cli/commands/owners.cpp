@@ -52,7 +52,8 @@ uint32_t query_flags(const Arguments& arguments) {
     return arguments.has("--whole-extent") ? BACKLOG_QUERY_WHOLE_EXTENT : 0;
 }
 
-Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges, bool is_incomplete) {
+Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges,
+                       bool is_incomplete) {
     const OwnerStyle style{.format = arguments.format(),
                            .all_names = arguments.has("--all-names"),
                            .expand = arguments.has("--expand"),
@@ -166,8 +167,9 @@ Exit run_owners(const Arguments& arguments) {
     const PlacedLog log = place_log(list, source, stated);
     Ranges& ranges = list.ranges;
     ranges.insert(ranges.begin(), log.ranges.begin(), log.ranges.end());
-    const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges, log.is_incomplete)
-                                                : list_on_foreign(source, arguments, ranges);
+    const Answered answered = source.is_btrfs()
+                                  ? list_on_btrfs(source, arguments, ranges, log.is_incomplete)
+                                  : list_on_foreign(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
 }
 

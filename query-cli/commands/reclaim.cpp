@@ -39,7 +39,9 @@ Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
 }
 
 uint64_t need_of(const Arguments& arguments, uint64_t capacity) {
-    return arguments.parsed("--need", [&](std::string_view text) { return support::parse_share(text, capacity); })
+    return arguments
+        .parsed("--need",
+                [&](std::string_view text) { return support::parse_share(text, capacity); })
         .value_or(0);
 }
 
@@ -50,7 +52,8 @@ Exit propose(backlog_btrfs* volume, const Arguments& arguments, const Rules& rul
     const auto space = planned<backlog_space>(backlog_btrfs_measure_space, volume);
     const std::vector<uint32_t> chosen = choose(*space, deletions.offers(), need, rules.order);
     std::vector<backlog_amount> freed(chosen.size());
-    check(backlog_reclaim_in_order(space.get(), chosen.data(), chosen.size(), need, freed.data(), nullptr));
+    check(backlog_reclaim_in_order(space.get(), chosen.data(), chosen.size(), need, freed.data(),
+                                   nullptr));
     const uint64_t total = freed.empty() ? 0 : total_of(freed.back());
 
     const auto rows = open_rows(format, {{"subvolume"},
@@ -68,19 +71,22 @@ Exit propose(backlog_btrfs* volume, const Arguments& arguments, const Rules& rul
     }
     rows->finish();
     if (deletions->within != nullptr) {
-        remark(format, fmt::format("This covers only the snapshots of {}. For all, name the mount point.",
-                                   *deletions->within != '\0' ? deletions->within : "the top level"));
+        remark(format,
+               fmt::format("This covers only the snapshots of {}. For all, name the mount point.",
+                           *deletions->within != '\0' ? deletions->within : "the top level"));
     }
     deletions.remark_on_spared(format, *space);
     const std::string snapshots = counted(chosen.size(), "snapshot");
     if (total < need) {
-        notice(fmt::format("{} cannot be freed: deleting the {} that may go frees {}; 'usage "
-                           "--files' shows what holds the rest",
-                           human_size(need), snapshots, human_size(total)));
+        notice(
+            fmt::format("{} cannot be freed: deleting the {} that may go frees {}; 'usage "
+                        "--files' shows what holds the rest",
+                        human_size(need), snapshots, human_size(total)));
         return Exit::negative;
     }
     if (format == Format::table) {
-        remark(format, fmt::format("Each row counts those above it. Deleting {} frees {}.", snapshots, human_size(total)));
+        remark(format, fmt::format("Each row counts those above it. Deleting {} frees {}.",
+                                   snapshots, human_size(total)));
     }
     deletions.print_commands(format, chosen);
     return Exit::done;
@@ -91,13 +97,16 @@ void advise_on_paths(const backlog_sharing& sharing, std::span<const uint32_t> c
     const std::string snapshots = counted(chosen.size(), "snapshot");
     remark(Format::table, fmt::format("All versions hold {}.", human_size(sharing.size)));
     if (freed < sharing.size) {
-        const bool on_seed = std::ranges::any_of(std::span(sharing.space->bins, sharing.space->bin_count),
-                                                 [](const backlog_bin& bin) { return bin.permanent != 0; });
+        const bool on_seed =
+            std::ranges::any_of(std::span(sharing.space->bins, sharing.space->bin_count),
+                                [](const backlog_bin& bin) { return bin.permanent != 0; });
         print_line(fmt::format("Spared subvolumes{} keep {} of that, under this name or another.",
-                               on_seed ? " and a seed device" : "", human_size(sharing.size - freed)));
+                               on_seed ? " and a seed device" : "",
+                               human_size(sharing.size - freed)));
     }
     if (!chosen.empty()) {
-        print_line(fmt::format("Deleting {} frees {}.", snapshots, freed < sharing.size ? human_size(freed) : "all of it"));
+        print_line(fmt::format("Deleting {} frees {}.", snapshots,
+                               freed < sharing.size ? human_size(freed) : "all of it"));
     } else if (sharing.size > 0) {
         print_line("Deleting snapshots would free none of it.");
     }
@@ -105,9 +114,11 @@ void advise_on_paths(const backlog_sharing& sharing, std::span<const uint32_t> c
 
 Exit trace_paths(backlog_btrfs* volume, const Arguments& arguments, const Rules& rules) {
     const Format format = arguments.format();
-    const auto sharing = measure_paths(volume, arguments.values("--path"), BACKLOG_BTRFS_ALL_VERSIONS);
+    const auto sharing =
+        measure_paths(volume, arguments.values("--path"), BACKLOG_BTRFS_ALL_VERSIONS);
     const Deletions deletions(volume, rules);
-    const std::vector<uint32_t> chosen = choose(*sharing->space, deletions.offers(), UINT64_MAX, BACKLOG_ORDER_OLDEST);
+    const std::vector<uint32_t> chosen =
+        choose(*sharing->space, deletions.offers(), UINT64_MAX, BACKLOG_ORDER_OLDEST);
     const std::set<uint32_t> going(chosen.begin(), chosen.end());
     const auto rows = open_rows(format, {{"subvolume"},
                                          {"held", Type::size},
@@ -123,11 +134,13 @@ Exit trace_paths(backlog_btrfs* volume, const Arguments& arguments, const Rules&
         if (held.data > 0) {
             rows->row({subvolume.id, held.data, held.raw_data,
                        format == Format::table ? subvolume_name(subvolume) : subvolume.path,
-                       is_read_only(subvolume), fate.spared != 0 ? Value(why_spared(fate.spared)) : nullptr,
+                       is_read_only(subvolume),
+                       fate.spared != 0 ? Value(why_spared(fate.spared)) : nullptr,
                        going.contains(holder) ? fate.command : nullptr});
         } else if (going.contains(holder)) {
-            notice(fmt::format("{} holds none of it, but its manager deletes it together with one that does",
-                               subvolume.path));
+            notice(fmt::format(
+                "{} holds none of it, but its manager deletes it together with one that does",
+                subvolume.path));
         }
     }
     rows->finish();
@@ -140,12 +153,14 @@ Exit trace_paths(backlog_btrfs* volume, const Arguments& arguments, const Rules&
 }
 
 Exit run_reclaim(const Arguments& arguments) {
-    const std::array forms{!arguments.operands.empty(), arguments.has("--need"), arguments.has("--path")};
+    const std::array forms{!arguments.operands.empty(), arguments.has("--need"),
+                           arguments.has("--path")};
     if (std::ranges::count(forms, true) != 1) {
         refuse("reclaim takes one of SUBVOLUME..., --need SIZE and --path PATH");
     }
     if (const std::string_view rule = Rules::first_given(arguments); forms[0] && !rule.empty()) {
-        refuse(fmt::format("{} applies to --need and --path, and not to subvolumes that you name", rule));
+        refuse(fmt::format("{} applies to --need and --path, and not to subvolumes that you name",
+                           rule));
     }
     Rules rules(arguments);
     need_of(arguments, 0);  // Refuses a malformed size before the volume is indexed.
@@ -180,7 +195,8 @@ Command reclaim_command() {
               "List what must go to free a file or directory, even a deleted one. May be repeated.",
               true}}),
         .examples = {{"Find the snapshots to delete for 20 GiB", "/home --need 20G"},
-                     {"Free a tenth of the volume, and keep the last month", "/home --need 10% --older-than 30d"},
+                     {"Free a tenth of the volume, and keep the last month",
+                      "/home --need 10% --older-than 30d"},
                      {"See what deleting three snapshots frees", "/home 301 302 305"},
                      {"See what still holds a deleted file", "/home --path /home/old.iso"}},
         .run = run_reclaim,

@@ -105,8 +105,9 @@ void list(backlog_btrfs* volume, Format format, const std::vector<Field>& totals
 Exit run_sharing(const Arguments& arguments) {
     Limit limit(arguments);
     const Source source(arguments);
-    const auto sharing = measure_paths(source.volume(), arguments.operands,
-                                       arguments.has("--one-subvolume") ? BACKLOG_BTRFS_ONE_SUBVOLUME : 0);
+    const auto sharing =
+        measure_paths(source.volume(), arguments.operands,
+                      arguments.has("--one-subvolume") ? BACKLOG_BTRFS_ONE_SUBVOLUME : 0);
     const std::vector<Tier> every_tier = tiers_of(*sharing);
     const auto tiers = limit.of(every_tier.data(), every_tier.size());
     const auto sharers = limit.of(sharing->sharers, sharing->sharer_count);
@@ -133,7 +134,9 @@ Command sharing_command() {
             "disk, each once and whole. EXCLUSIVE is what deleting them would free, and SHARED "
             "the rest. MAPPED is their length without holes.\n\n"
             "A PATH is in a mount of the volume, or counts from its top level.",
-        .options = {{.name = "--one-subvolume", .help = "Leave out the subvolumes under each PATH.", .letter = "-x"},
+        .options = {{.name = "--one-subvolume",
+                     .help = "Leave out the subvolumes under each PATH.",
+                     .letter = "-x"},
                     limit_option},
         .examples = {{"See what deleting a directory would free", "/home /home/machines"},
                      {"Ask about a file in an image", "backup.img home/report.pdf"}},

@@ -46,7 +46,8 @@ Target parse_target(std::string_view text) {
     }
     text = support::trim(text);
     if (text.starts_with('+')) {
-        refuse(fmt::format("{} would grow the device, which `btrfs filesystem resize` does", quoted));
+        refuse(
+            fmt::format("{} would grow the device, which `btrfs filesystem resize` does", quoted));
     }
     if (text.starts_with('-')) {
         return {target.device, support::parse_number(text.substr(1)), true};
@@ -74,7 +75,8 @@ std::string exact_size(uint64_t bytes) {
     return bytes % mib == 0 ? fmt::format("{}M", bytes / mib) : fmt::format("{} bytes", bytes);
 }
 
-void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume, const Deletions& deletions) {
+void print_totals(Format format, const Plan& plan, const backlog_btrfs* volume,
+                  const Deletions& deletions) {
     std::string doomed;
     std::string commands;
     bool are_known = plan.deletion_count > 0;
@@ -151,17 +153,20 @@ void print_subvolumes(Format format, const Plan& plan, const backlog_btrfs* volu
     rows->finish();
 }
 
-void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume, const Deletions& deletions) {
+void explain_refusal(Format format, const Plan& plan, backlog_btrfs* volume,
+                     const Deletions& deletions) {
     const std::string what = plan.target == BACKLOG_BTRFS_REMOVE
                                  ? fmt::format("Device {} cannot be removed", plan.device)
                                  : fmt::format("{} does not fit", exact_size(plan.target));
     remark(format, fmt::format("{}: {}. The smallest size is {}.", what, plan.obstacle,
                                exact_size(plan.smallest)));
-    deletions.remark_on_spared(format, *planned<backlog_space>(backlog_btrfs_measure_space, volume));
+    deletions.remark_on_spared(format,
+                               *planned<backlog_space>(backlog_btrfs_measure_space, volume));
     if (plan.deletion_count == 0 && !deletions.offers().empty()) {
         remark(format, "Deleting the snapshots that may go would not be enough.");
     } else if (plan.deletion_count > 0 && format == Format::table) {
-        remark(format, fmt::format("Deleting {} would make it fit.", counted(plan.deletion_count, "snapshot")));
+        remark(format, fmt::format("Deleting {} would make it fit.",
+                                   counted(plan.deletion_count, "snapshot")));
     }
     deletions.print_commands(format, {plan.deletions, plan.deletion_count});
 }
@@ -190,9 +195,11 @@ std::string advise_on_cutting(const backlog_btrfs_device& device, uint64_t size)
     }
     std::string advice;
     for (const backlog_btrfs_layer& layer : layers_of(device)) {
-        if (layer.name[0] == '/' || (layer.kind != nullptr && std::string_view(layer.kind) == "partition")) {
-            advice += fmt::format("{}{} must keep at least {}", advice.empty() ? "If you cut it, " : ", and ",
-                                  layer.name, exact_size(layer.offset + size));
+        if (layer.name[0] == '/' ||
+            (layer.kind != nullptr && std::string_view(layer.kind) == "partition")) {
+            advice += fmt::format("{}{} must keep at least {}",
+                                  advice.empty() ? "If you cut it, " : ", and ", layer.name,
+                                  exact_size(layer.offset + size));
         }
     }
     return advice.empty() ? "" : advice + '.';
@@ -240,12 +247,17 @@ Exit run_shrink(const Arguments& arguments) {
     const auto chosen = std::ranges::find(devices.all, id, &backlog_btrfs_device::id);
     const uint64_t length = chosen != devices.all.end() ? chosen->length : UINT64_MAX;
     if (target.is_relative && target.size >= length) {
-        refuse(fmt::format("device {} has only {}; to remove it, write {}:0", id, human_size(length), id));
+        refuse(fmt::format("device {} has only {}; to remove it, write {}:0", id,
+                           human_size(length), id));
     }
     const Deletions deletions(volume, rules);
-    const backlog_btrfs_shrink_request request{sizeof request, id,
-                                               target.is_relative ? length - target.size : target.size,
-                                               deletions->offers, deletions->offer_count, rules.order};
+    const backlog_btrfs_shrink_request request{
+        sizeof request,
+        id,
+        target.is_relative ? length - target.size : target.size,
+        deletions->offers,
+        deletions->offer_count,
+        rules.order};
     const auto plan = planned<Plan, FreeShrink>(backlog_btrfs_plan_shrink, volume, &request);
     const std::string device = device_name(*chosen);
     if (arguments.has("--by-subvolume")) {
@@ -267,7 +279,8 @@ Exit run_shrink(const Arguments& arguments) {
         remark(format, removal ? fmt::format("The volume no longer has {}.", device)
                                : fmt::format("btrfs now uses the first {} of {}.",
                                              exact_size(plan->target), device));
-        if (const std::string advice = advise_on_cutting(*chosen, plan->target); !removal && !advice.empty()) {
+        if (const std::string advice = advise_on_cutting(*chosen, plan->target);
+            !removal && !advice.empty()) {
             remark(format, advice);
         }
     } else if (format == Format::table) {
@@ -291,9 +304,10 @@ Command shrink_command() {
             "it does not fit. SIZE may be the word 'smallest', or what to take off, as in -300M. "
             "DEVID:0 removes the device. "
             "Nothing changes without --apply, and the partition or image is never touched.",
-        .options = Rules::after({{"--apply", "", "Pack sparse block groups where that is needed, and resize."},
-                    {"--by-subvolume", "",
-                     "Print what moves of each subvolume, in place of the totals."}}),
+        .options = Rules::after(
+            {{"--apply", "", "Pack sparse block groups where that is needed, and resize."},
+             {"--by-subvolume", "",
+              "Print what moves of each subvolume, in place of the totals."}}),
         .examples = {{"See whether the volume fits in 200 GiB", "/data 200G"},
                      {"Make it as small as it can be", "/data smallest --apply"},
                      {"Plan the removal of device 2", "/data 2:0"}},

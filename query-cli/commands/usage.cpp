@@ -18,7 +18,8 @@ using support::human_size;
 std::string time_text(int64_t seconds) {
     const auto time = static_cast<std::time_t>(seconds);
     std::tm parts{};
-    return seconds != 0 && gmtime_r(&time, &parts) != nullptr ? fmt::format("{:%FT%TZ}", parts) : "";
+    return seconds != 0 && gmtime_r(&time, &parts) != nullptr ? fmt::format("{:%FT%TZ}", parts)
+                                                              : "";
 }
 
 std::string uuid_or_empty(std::span<const uint8_t, BACKLOG_BTRFS_UUID_BYTES> uuid) {

@@ -28,14 +28,16 @@ bool match_at(Text form, Text rest, Match& match) {
         if (wanted == '#') {
             const size_t sign = rest.starts_with('-') ? 1 : 0;
             uint64_t value = 0;
-            const auto [end, error] = std::from_chars(rest.data() + sign, rest.data() + rest.size(), value);
+            const auto [end, error] =
+                std::from_chars(rest.data() + sign, rest.data() + rest.size(), value);
             length = error == std::errc() ? end - rest.data() : 0;
             match.numbers.push_back(sign != 0 ? 0 - value : value);
         } else if (wanted == '@' || wanted == '~') {
             length = std::min(rest.find_first_of(" ,)\""), rest.size());
             match.word = wanted == '@' ? rest.substr(0, length) : match.word;
         } else if (wanted == '$') {
-            return rest.empty() ? match.numbers.back() % 4096 == 0 : marks.find(rest[0]) != Text::npos;
+            return rest.empty() ? match.numbers.back() % 4096 == 0
+                                : marks.find(rest[0]) != Text::npos;
         } else if (!rest.starts_with(wanted)) {
             return false;
         }
@@ -116,7 +118,8 @@ Message from_form(const Form& form, const Match& match, Text line) {
         message.numbers[at] = match.numbers[form.picks[at]];
     }
     if (form.text.find("sector #") != Text::npos) {
-        message.numbers = {std::min(message.numbers[0], UINT64_MAX / disk_sector_bytes) * disk_sector_bytes};
+        message.numbers = {std::min(message.numbers[0], UINT64_MAX / disk_sector_bytes) *
+                           disk_sector_bytes};
     } else if (form.kind == Kind::file && message.numbers[0] == relocation_tree) {
         message = {.kind = Kind::relocated, .numbers = {message.numbers[2]}};
     } else if (form.kind == Kind::row_sectors) {
@@ -139,14 +142,18 @@ Message from_form(const Form& form, const Match& match, Text line) {
 std::optional<Message> find_context(Text line) {
     if (const auto scan = search("BTRFS: device fsid @ devid", line)) {
         const auto device = search(" transid # @", line);
-        return Message{.kind = Kind::identity, .device = std::string(device ? device->word : "?"), .text = std::string(scan->word)};
+        return Message{.kind = Kind::identity,
+                       .device = std::string(device ? device->word : "?"),
+                       .text = std::string(scan->word)};
     }
     if (const size_t label = line.find("BTRFS: device label "), end = line.rfind(" devid ");
         label != Text::npos && end != Text::npos && end > label) {
         const auto device = search(" transid # @", line.substr(end));
         const Text text = line.substr(label, end - label);
-        return Message{.kind = Kind::label, .device = std::string(device ? device->word : "?"),
-                       .text = std::string(text.substr(std::min(text.size(), Text("BTRFS: device label ").size())))};
+        return Message{.kind = Kind::label,
+                       .device = std::string(device ? device->word : "?"),
+                       .text = std::string(text.substr(
+                           std::min(text.size(), Text("BTRFS: device label ").size())))};
     }
     constexpr size_t uuid_letters = 36;
     for (const Text form : {"first mount of filesystem @", "UUID: @"}) {
@@ -158,9 +165,10 @@ std::optional<Message> find_context(Text line) {
     if (const size_t end = line.find(" callbacks suppressed"); end != Text::npos) {
         // The name of the function stands before the count.
         const Text before = line.substr(0, line.rfind(' ', end - 1));
-        const bool matters = has_any(before.substr(before.rfind(' ') + 1),
-                                     {"btrfs", "scrub", "blk_", "req_error", "btree", "csum", "readpage", "transid",
-                                      "extent_buffer", "io_failure", "reloc", "check_", "tree_block"});
+        const bool matters =
+            has_any(before.substr(before.rfind(' ') + 1),
+                    {"btrfs", "scrub", "blk_", "req_error", "btree", "csum", "readpage", "transid",
+                     "extent_buffer", "io_failure", "reloc", "check_", "tree_block"});
         return matters ? std::optional(Message{.kind = Kind::suppressed}) : std::nullopt;
     }
     if (search("Missed # kernel messages", line) || has_any(line, {"kmsg buffer overrun"})) {
@@ -177,24 +185,28 @@ bool speaks_of_damage(Text line, bool is_tagged) {
     if (has_any(line, {" errs: "})) {
         return false;  // Only a count of what other lines tell.
     }
-    if (has_any(lower, {"csum fail", "csum hole", "csum missing", "no csum found", "unable to fixup", "unrepaired",
-                        "error at logical", "bad tree block", "transid verify", "checksum verify", "error, dev ",
-                        "read error corrected"}) ||
+    if (has_any(lower,
+                {"csum fail", "csum hole", "csum missing", "no csum found", "unable to fixup",
+                 "unrepaired", "error at logical", "bad tree block", "transid verify",
+                 "checksum verify", "error, dev ", "read error corrected"}) ||
         search("mirror # bytenr", line)) {
         return true;
     }
     return is_tagged && !has_any(line, {"BTRFS info"}) &&
-           has_any(lower, {"csum", "checksum", "unable to f", "fixed up", "corrupt", "tree block", "verify f",
-                           "i/o err", "io err", "io fail", "error at", " bad ", "super block"});
+           has_any(lower, {"csum", "checksum", "unable to f", "fixed up", "corrupt", "tree block",
+                           "verify f", "i/o err", "io err", "io fail", "error at", " bad ",
+                           "super block"});
 }
 
 std::optional<Message> find_damage(Text line, bool is_tagged) {
     // Some requests may be refused by a sound disk.
-    if (has_any(line, {"(DISCARD)", "(WRITE_ZEROES)", "(FLUSH)", "not supported error", "phys_seg 0 "})) {
+    if (has_any(line,
+                {"(DISCARD)", "(WRITE_ZEROES)", "(FLUSH)", "not supported error", "phys_seg 0 "})) {
         return std::nullopt;
     }
     for (const Form& form : forms) {
-        if (const auto match = is_tagged || !form.needs_tag ? search(form.text, line) : std::nullopt) {
+        if (const auto match =
+                is_tagged || !form.needs_tag ? search(form.text, line) : std::nullopt) {
             return from_form(form, *match, line);
         }
     }
@@ -205,7 +217,8 @@ std::optional<Message> find_damage(Text line, bool is_tagged) {
         return from_form({"sector #", Kind::on_disk}, *match, line);
     }
     // What `grep -o` leaves of a message.
-    if (Match match; match_at("logical #", line, match) && line.ends_with(std::to_string(match.numbers[0]))) {
+    if (Match match;
+        match_at("logical #", line, match) && line.ends_with(std::to_string(match.numbers[0]))) {
         return Message{.kind = Kind::logical, .numbers = {match.numbers[0]}};
     }
     if (is_tagged && has_any(line, {"superblock checksum mismatch"})) {
@@ -213,7 +226,8 @@ std::optional<Message> find_damage(Text line, bool is_tagged) {
     }
     const auto disk = search("error, dev @,", line);
     return speaks_of_damage(line, is_tagged)
-               ? std::optional(Message{.kind = Kind::unplaced, .device = std::string(disk ? disk->word : "")})
+               ? std::optional(
+                     Message{.kind = Kind::unplaced, .device = std::string(disk ? disk->word : "")})
                : std::nullopt;
 }
 
@@ -235,7 +249,8 @@ std::optional<Message> find_message(Text line) {
     }
     message->is_repaired = has_any(own, {"fixed up error", "error corrected"});
     if (message->file && path < line.size() && line.ends_with(')')) {
-        message->text = line.substr(path + path_mark.size(), line.size() - 1 - path - path_mark.size());
+        message->text =
+            line.substr(path + path_mark.size(), line.size() - 1 - path - path_mark.size());
     }
     return message;
 }

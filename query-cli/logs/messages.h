@@ -15,7 +15,8 @@ struct Message {
         logical,      // An address.
         scrubbed,     // An address that may stand for its stripe.
         span,         // A first address, and an end.
-        row_sectors,  // A full stripe of RAID5 or RAID6, a data stripe in it, and a list of sectors.
+        row_sectors,  // A full stripe of RAID5 or RAID6, a data stripe in it, and a list of
+                      // sectors.
         file,         // A subvolume, an inode and an offset.
         relocated,    // An offset into the block group that is being relocated.
         on_devid,     // An offset into a device, and its devid.

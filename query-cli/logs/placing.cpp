@@ -26,7 +26,9 @@ constexpr uint64_t scrub_stripe_bytes = 64 << 10;
 // "dm-0" for "/dev/mapper/root".
 std::string kernel_name(const std::string& path) {
     std::error_code ignored;
-    return path.starts_with('/') ? std::filesystem::weakly_canonical(path, ignored).filename().string() : path;
+    return path.starts_with('/')
+               ? std::filesystem::weakly_canonical(path, ignored).filename().string()
+               : path;
 }
 
 // Where a device of the volume lies in something that a log names.
@@ -48,7 +50,8 @@ public:
         const DeviceList devices(volume_);
         for (const backlog_btrfs_device& device : devices.all) {
             for (const backlog_btrfs_layer& layer : layers_of(device)) {
-                footings_.emplace(layer.name, Footing{device.id, layer.offset, device.length, &layer == device.layers});
+                footings_.emplace(layer.name, Footing{device.id, layer.offset, device.length,
+                                                      &layer == device.layers});
             }
         }
         for (const StatedDevice& named : stated) {
@@ -60,14 +63,16 @@ public:
         std::set<std::string> others;
         for (const auto& [speaker, speech] : list_.messages) {
             if (!is_ours(speaker, speech.messages)) {
-                others.insert(speaker.name.empty() ? "the file system " + speaker.uuid : speaker.name);
+                others.insert(speaker.name.empty() ? "the file system " + speaker.uuid
+                                                   : speaker.name);
                 continue;
             }
             std::ranges::for_each(speech.addresses, [&](uint64_t address) { add(address); });
             for (const LoggedMessage& logged : speech.messages) {
                 repaired_count_ += logged.message.is_repaired ? 1 : 0;
                 if (const std::string cause = place(speaker, logged.message); !cause.empty()) {
-                    auto& [line, count] = unplaced_.try_emplace(cause, logged.line, 0).first->second;
+                    auto& [line, count] =
+                        unplaced_.try_emplace(cause, logged.line, 0).first->second;
                     line = std::min(line, logged.line);
                     count += logged.count;
                 }
@@ -80,22 +85,25 @@ public:
 
 private:
     void add_stated(const StatedDevice& named, std::span<const backlog_btrfs_device> devices) {
-        const auto device = std::ranges::find(devices, named.devid.value_or(devices[0].id), &backlog_btrfs_device::id);
+        const auto device = std::ranges::find(devices, named.devid.value_or(devices[0].id),
+                                              &backlog_btrfs_device::id);
         if (device == devices.end()) {
-            refuse(fmt::format("--log-device: the volume has no device {}; its devids are {}", *named.devid,
-                               list_devices(devices)));
+            refuse(fmt::format("--log-device: the volume has no device {}; its devids are {}",
+                               *named.devid, list_devices(devices)));
         }
         // The image of a whole disk is what the block layer counted in.
         const uint64_t in_image = device->layer_count == 1 ? device->layers[0].offset : 0;
         if (named.devid || (devices.size() == 1 && !footings_.contains(named.name))) {
             footings_.erase(named.name);
             const uint64_t offset = in_image > 0 ? in_image : BACKLOG_BTRFS_UNKNOWN_OFFSET;
-            footings_.emplace(named.name, Footing{device->id, named.devid ? named.offset : offset, device->length, true});
+            footings_.emplace(named.name, Footing{device->id, named.devid ? named.offset : offset,
+                                                  device->length, true});
         }
     }
 
     bool is_ours(const Speaker& speaker, std::span<const LoggedMessage> messages) {
-        if (volume_ == nullptr || std::ranges::count(stated_, speaker.name, &StatedDevice::name) > 0) {
+        if (volume_ == nullptr ||
+            std::ranges::count(stated_, speaker.name, &StatedDevice::name) > 0) {
             return true;
         }
         if (!speaker.uuid.empty() || speaker.name.empty()) {
@@ -105,9 +113,12 @@ private:
             return false;
         }
         const auto [first, end] = footings_.equal_range(speaker.name);
-        const bool has_name = std::any_of(first, end, [&](const auto& each) { return speaker.is_disk || each.second.is_top; });
+        const bool has_name = std::any_of(
+            first, end, [&](const auto& each) { return speaker.is_disk || each.second.is_top; });
         const auto any = [&](auto test) {
-            return std::ranges::any_of(messages, [&](const LoggedMessage& logged) { return (this->*test)(logged.message); });
+            return std::ranges::any_of(messages, [&](const LoggedMessage& logged) {
+                return (this->*test)(logged.message);
+            });
         };
         if (any(&LogPlacer::names_our_file) && !any(&LogPlacer::lies_elsewhere)) {
             return true;
@@ -115,30 +126,38 @@ private:
         const bool is_current = has_name && speaker.boot == list_.last_boot;
         if (any(&LogPlacer::lies_elsewhere)) {
             // Replacing a device moves physical addresses too, but leaves the files.
-            const bool is_refuted = any(&LogPlacer::names_a_file) && !any(&LogPlacer::names_our_file);
+            const bool is_refuted =
+                any(&LogPlacer::names_a_file) && !any(&LogPlacer::names_our_file);
             if (is_current && !is_refuted) {
-                notice(fmt::format("the log gives physical addresses that {} does not have now; the answer is wrong if "
-                                   "it is from a boot in which another volume had that name", speaker.name));
+                notice(
+                    fmt::format("the log gives physical addresses that {} does not have now; the "
+                                "answer is wrong if "
+                                "it is from a boot in which another volume had that name",
+                                speaker.name));
             }
             return is_current && !is_refuted;
         }
         if (has_name && !is_current && speaker.label.empty()) {
-            notice(fmt::format("taking {} to have been this volume's before the reboot too, as it is now", speaker.name));
+            notice(fmt::format(
+                "taking {} to have been this volume's before the reboot too, as it is now",
+                speaker.name));
         }
         return has_name;
     }
 
     [[nodiscard]] std::optional<backlog_btrfs_mapping> map(uint64_t logical) const {
         backlog_btrfs_mapping mapping{.size = sizeof mapping};
-        return volume_ != nullptr && backlog_btrfs_map_address(volume_, logical, &mapping) == BACKLOG_OK
+        return volume_ != nullptr &&
+                       backlog_btrfs_map_address(volume_, logical, &mapping) == BACKLOG_OK
                    ? std::optional(mapping)
                    : std::nullopt;
     }
 
     [[nodiscard]] bool lies_elsewhere(const Message& message) const {
-        const std::optional<backlog_btrfs_mapping> mapping = message.physical ? map(message.numbers[0]) : std::nullopt;
-        return mapping && std::ranges::count(std::span(mapping->copies, mapping->copy_count), message.physical,
-                                             &backlog_btrfs_range::start) == 0;
+        const std::optional<backlog_btrfs_mapping> mapping =
+            message.physical ? map(message.numbers[0]) : std::nullopt;
+        return mapping && std::ranges::count(std::span(mapping->copies, mapping->copy_count),
+                                             message.physical, &backlog_btrfs_range::start) == 0;
     }
 
     [[nodiscard]] bool names_a_file(const Message& message) const {
@@ -149,14 +168,17 @@ private:
         bool agrees = false;
         auto visit = [&](const backlog_btrfs_owner* owner) {
             if (owner->kind == BACKLOG_BTRFS_KIND_DATA && owner->inode == (*message.file)[1]) {
-                for_each_path(volume_, owner->inode, spans(owner->holders), BACKLOG_BTRFS_PATHS_ALL_NAMES,
-                              [&](auto, const char* path) { agrees = agrees || (path != nullptr && path == message.text); });
+                for_each_path(volume_, owner->inode, spans(owner->holders),
+                              BACKLOG_BTRFS_PATHS_ALL_NAMES, [&](auto, const char* path) {
+                                  agrees = agrees || (path != nullptr && path == message.text);
+                              });
             }
         };
         if (names_a_file(message)) {
             const backlog_btrfs_range range{BACKLOG_BTRFS_LOGICAL, message.numbers[0], 1};
             Callback callback(visit);
-            callback.finish(backlog_btrfs_owners(volume_, &range, 1, 0, decltype(callback)::call, &callback));
+            callback.finish(
+                backlog_btrfs_owners(volume_, &range, 1, 0, decltype(callback)::call, &callback));
         }
         return agrees;
     }
@@ -170,9 +192,11 @@ private:
         std::ranges::sort(placed_.ranges, {}, [](const backlog_btrfs_range& range) {
             return std::tuple(range.device, range.start, ~range.length);
         });
-        const auto repeats = std::ranges::unique(placed_.ranges, [](const auto& kept, const auto& next) {
-            return kept.device == next.device && next.start + next.length <= kept.start + kept.length;
-        });
+        const auto repeats =
+            std::ranges::unique(placed_.ranges, [](const auto& kept, const auto& next) {
+                return kept.device == next.device &&
+                       next.start + next.length <= kept.start + kept.length;
+            });
         placed_.ranges.erase(repeats.begin(), repeats.end());
     }
 
@@ -181,7 +205,8 @@ private:
         const auto [first, second, third] = message.numbers;
         switch (message.kind) {
         case Kind::scrubbed:
-            if (const auto mapping = map(first); (first - (mapping ? mapping->chunk.start : 0)) % scrub_stripe_bytes == 0) {
+            if (const auto mapping = map(first);
+                (first - (mapping ? mapping->chunk.start : 0)) % scrub_stripe_bytes == 0) {
                 add(first, scrub_stripe_bytes);
                 stripes_.insert(first);
                 return "";
@@ -206,22 +231,26 @@ private:
             return "SOURCE is not btrfs, and has no files or devices";
         }
         if (message.kind == Kind::on_devid) {
-            if (std::ranges::count(DeviceList(volume_).all, second, &backlog_btrfs_device::id) == 0) {
+            if (std::ranges::count(DeviceList(volume_).all, second, &backlog_btrfs_device::id) ==
+                0) {
                 return fmt::format("the volume has no device {}", second);
             }
             add(first, 1, second);
             return "";
         }
         if (message.kind != Kind::file) {
-            return place_on(message.device.empty() ? speaker.name : kernel_name(message.device), message);
+            return place_on(message.device.empty() ? speaker.name : kernel_name(message.device),
+                            message);
         }
         if ((summary_.conditions & BACKLOG_BTRFS_CONDITION_KERNEL_FED) != 0) {
-            return "an index of the kernel's runs cannot find a file's data; leave out --feed kernel";
+            return "an index of the kernel's runs cannot find a file's data; leave out --feed "
+                   "kernel";
         }
         const size_t before = placed_.ranges.size();
         auto visit = [&](uint64_t logical) { add(logical); };
         Callback callback(visit);
-        callback.finish(backlog_btrfs_find_failed_read(volume_, first, second, third, decltype(callback)::call, &callback));
+        callback.finish(backlog_btrfs_find_failed_read(volume_, first, second, third,
+                                                       decltype(callback)::call, &callback));
         has_vague_reads_ = has_vague_reads_ || placed_.ranges.size() > before + 1;
         return placed_.ranges.size() > before ? "" : "its file has no data there any more";
     }
@@ -232,7 +261,8 @@ private:
         std::istringstream rest(list);
         for (uint64_t first = 0; rest >> first; rest.ignore()) {
             uint64_t last = first;
-            if ((rest.peek() == '-' && !(rest.ignore() >> last)) || last < first || last >= scrub_stripe_bytes / sector_bytes) {
+            if ((rest.peek() == '-' && !(rest.ignore() >> last)) || last < first ||
+                last >= scrub_stripe_bytes / sector_bytes) {
                 break;
             }
             add(stripe + first * sector_bytes, (last + 1 - first) * sector_bytes);
@@ -249,8 +279,11 @@ private:
             const Footing& footing = each->second;
             const uint64_t offset = message.kind == Kind::on_member ? 0 : footing.offset;
             if (offset == BACKLOG_BTRFS_UNKNOWN_OFFSET) {
-                return fmt::format("where the volume lies in {0} is not known, as under LUKS, LVM or md; if it lies "
-                                   "there in one piece, give --log-device {0}:{1}:OFFSET", name, footing.devid);
+                return fmt::format(
+                    "where the volume lies in {0} is not known, as under LUKS, LVM or md; if it "
+                    "lies "
+                    "there in one piece, give --log-device {0}:{1}:OFFSET",
+                    name, footing.devid);
             }
             if (message.numbers[0] >= offset && message.numbers[0] - offset < footing.length) {
                 add(message.numbers[0] - offset, 1, footing.devid);
@@ -258,7 +291,8 @@ private:
             }
         }
         if (first == end) {
-            return fmt::format("which device {0} was is not known; give --log-device {0}:DEVID:OFFSET", name);
+            return fmt::format(
+                "which device {0} was is not known; give --log-device {0}:DEVID:OFFSET", name);
         }
         outside_.insert(name);
         return "";
@@ -269,39 +303,55 @@ private:
         if (!others.empty()) {
             constexpr size_t named_max = 10;
             std::string names;
-            for (auto name = others.begin(); name != others.end() && std::distance(others.begin(), name) < ptrdiff_t{named_max}; ++name) {
+            for (auto name = others.begin();
+                 name != others.end() && std::distance(others.begin(), name) < ptrdiff_t{named_max};
+                 ++name) {
                 names += fmt::format("{}{}", names.empty() ? "" : ", ", *name);
             }
-            doubts.push_back(fmt::format(
-                "left out the messages about {}, since nothing shows that they are about SOURCE; if the volume had "
-                "such a name when they were logged, give --log-device NAME", names));
+            doubts.push_back(
+                fmt::format("left out the messages about {}, since nothing shows that they are "
+                            "about SOURCE; if the volume had "
+                            "such a name when they were logged, give --log-device NAME",
+                            names));
         }
         for (const std::string& name : outside_) {
-            doubts.push_back(fmt::format("left out sectors of {} that lie outside the volume", name));
+            doubts.push_back(
+                fmt::format("left out sectors of {} that lie outside the volume", name));
         }
         for (const auto& [cause, place] : unplaced_) {
-            doubts.push_back(fmt::format("the answer is incomplete: {} about damage cannot be placed, as line {} of {}: {}",
-                                         counted(place.second, "line"), place.first, list_.name, cause));
+            doubts.push_back(fmt::format(
+                "the answer is incomplete: {} about damage cannot be placed, as line {} of {}: {}",
+                counted(place.second, "line"), place.first, list_.name, cause));
         }
         const bool is_empty = placed_.ranges.empty() && list_.ranges.empty();
         for (size_t at = 0; at < doubts.size(); ++at) {
-            is_empty && at + 1 == doubts.size() ? refuse(fmt::format("{} gives no address: {}", list_.name, doubts[at]))
-                                                : notice(doubts[at]);
+            is_empty&& at + 1 == doubts.size()
+                ? refuse(fmt::format("{} gives no address: {}", list_.name, doubts[at]))
+                : notice(doubts[at]);
         }
         if (list_.suppressed_line != 0) {
-            notice(fmt::format("the answer is incomplete: line {} of {} says that messages were suppressed; mend "
-                               "what is listed, and scrub again", list_.suppressed_line, list_.name));
+            notice(fmt::format(
+                "the answer is incomplete: line {} of {} says that messages were suppressed; mend "
+                "what is listed, and scrub again",
+                list_.suppressed_line, list_.name));
         }
         if (has_vague_reads_) {
-            notice("a failed read of compressed data may be of either of two neighbouring extents, so both are listed");
+            notice(
+                "a failed read of compressed data may be of either of two neighbouring extents, so "
+                "both are listed");
         }
         if (repaired_count_ > 0) {
-            notice(fmt::format("btrfs says that it has repaired {} from another copy; their files are listed, but "
-                               "need no restoring for that", counted(repaired_count_, "error")));
+            notice(fmt::format(
+                "btrfs says that it has repaired {} from another copy; their files are listed, but "
+                "need no restoring for that",
+                counted(repaired_count_, "error")));
         }
         if (!stripes_.empty()) {
-            notice(fmt::format("listing 64 KiB at {}, since many kernels log only the start of the stripe that has "
-                               "the error; some of these files may be sound", counted(stripes_.size(), "scrub error")));
+            notice(
+                fmt::format("listing 64 KiB at {}, since many kernels log only the start of the "
+                            "stripe that has "
+                            "the error; some of these files may be sound",
+                            counted(stripes_.size(), "scrub error")));
         }
         placed_.is_incomplete = list_.suppressed_line != 0 || !unplaced_.empty();
     }
@@ -331,13 +381,15 @@ StatedDevice::StatedDevice(std::string_view text) {
     }
     const size_t second = text.find(':', colon + 1);
     if (second == std::string_view::npos) {
-        refuse(fmt::format("--log-device takes NAME or NAME:DEVID:OFFSET, not {}", support::in_quotes(text)));
+        refuse(fmt::format("--log-device takes NAME or NAME:DEVID:OFFSET, not {}",
+                           support::in_quotes(text)));
     }
     devid = support::parse_number(text.substr(colon + 1, second - colon - 1));
     offset = support::parse_number(text.substr(second + 1));
 }
 
-PlacedLog place_log(const RangeList& list, const Source& source, std::span<const StatedDevice> stated) {
+PlacedLog place_log(const RangeList& list, const Source& source,
+                    std::span<const StatedDevice> stated) {
     return list.messages.empty() ? PlacedLog{} : LogPlacer(list, source, stated).run();
 }
 

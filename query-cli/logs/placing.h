@@ -27,6 +27,7 @@ struct PlacedLog {
 };
 
 // Tells the user of all that it leaves out. Throws if that is everything.
-PlacedLog place_log(const RangeList& list, const Source& source, std::span<const StatedDevice> stated);
+PlacedLog place_log(const RangeList& list, const Source& source,
+                    std::span<const StatedDevice> stated);
 
 }  // namespace backlog::cli

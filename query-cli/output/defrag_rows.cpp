@@ -77,12 +77,14 @@ void print_for_machines(backlog_btrfs* volume, const backlog_btrfs_defrag& plan,
         const backlog_btrfs_subvolume* subvolume =
             file.file.inode != 0 ? backlog_btrfs_subvolume_of(volume, file.file.holder) : nullptr;
         const auto known = [&](Value value) { return subvolume != nullptr ? value : nullptr; };
-        const auto unless_gone = [&](Value value) { return file.state != BACKLOG_BTRFS_DEFRAG_GONE ? value : nullptr; };
+        const auto unless_gone = [&](Value value) {
+            return file.state != BACKLOG_BTRFS_DEFRAG_GONE ? value : nullptr;
+        };
         rows->row({"file", subvolume != nullptr ? Value(subvolume->id) : nullptr,
                    subvolume != nullptr ? subvolume->path : nullptr, known(file.file.inode),
                    path_of(volume, file), file.named_path != nullptr, known(file.fragments_before),
-                   unless_gone(known(file.fragments_after)), unless_gone(file.repointed_bytes), state_name(file.state),
-                   file.reason, none, none, none, none, none, none});
+                   unless_gone(known(file.fragments_after)), unless_gone(file.repointed_bytes),
+                   state_name(file.state), file.reason, none, none, none, none, none, none});
         before += file.fragments_before;
         after += file.fragments_after;
     }
@@ -129,7 +131,8 @@ size_t print_table(backlog_btrfs* volume, const backlog_btrfs_defrag& plan) {
         const bool known = file->file.inode != 0;
         rows->row({known ? folder.describe(holders) : "", path_of(volume, *file),
                    known ? Value(file->fragments_before) : Value(),
-                   known && file->state != BACKLOG_BTRFS_DEFRAG_GONE ? Value(file->fragments_after) : Value(),
+                   known && file->state != BACKLOG_BTRFS_DEFRAG_GONE ? Value(file->fragments_after)
+                                                                     : Value(),
                    state_with_reason(*file)});
     }
     rows->finish();

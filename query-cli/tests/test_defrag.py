@@ -11,8 +11,8 @@ import struct
 import subprocess
 import threading
 import time
-from pathlib import Path
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from harness import BIN, KIB, MIB, execute, refusal, run, scratch_volume, shell, stepping, swapping
@@ -400,7 +400,9 @@ def test_a_disk_that_fills_during_the_work_loses_no_data_and_no_sharing(rng, bat
                 if not batches_done or fragments(path) > 1:
                     return not batches_done and journal_bytes(volume) == 0
                 opened = Path(f"/proc/{program.process.pid}/fd").iterdir()
-                with_live_file_done.append({fd.readlink() for fd in opened if "#" in str(fd.readlink())})
+                with_live_file_done.append(
+                    {fd.readlink() for fd in opened if "#" in str(fd.readlink())}
+                )
                 return with_live_file_done[-1] - with_live_file_done[0]
 
             program.run_until(begins_batch)
@@ -410,7 +412,9 @@ def test_a_disk_that_fills_during_the_work_loses_no_data_and_no_sharing(rng, bat
         assert result.status == 2 and "No space left on device; nothing is lost" in result.stderr
         if batches_done:
             assert "Unfinished: live" in result.stderr
-            again = run("backref-query", "defrag", volume.top, path, "--apply", "--db", volume.db, ok=(1,))
+            again = run(
+                "backref-query", "defrag", volume.top, path, "--apply", "--db", volume.db, ok=(1,)
+            )
             assert "/file is unfinished" in again.stderr and "--abandon" in again.stderr
         assert (fragments(path) == 1) == bool(journal_bytes(volume)) == bool(batches_done)
 
@@ -606,7 +610,9 @@ def test_it_gives_way_to_a_send_that_starts_and_can_be_abandoned(volume, rng):
     before, layout = contents(volume.top), extents(path)
     with stepping_through(volume, "open_by_handle_at", path) as program:
         program.run_until(lambda: fragments(path) == 1)
-        with subprocess.Popen(["btrfs", "send", "-q", owners[-1].parent], stdout=subprocess.PIPE) as send:
+        with subprocess.Popen(
+            ["btrfs", "send", "-q", owners[-1].parent], stdout=subprocess.PIPE
+        ) as send:
             result = program.finish()
             send.communicate()
     assert (result.status, send.returncode) == (1, 0)

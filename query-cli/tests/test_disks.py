@@ -89,7 +89,9 @@ def part_of(disk):
 def test_a_mapfile_of_the_disk_below_needs_no_offset(sample_image, tmp_path):
     disk = disk_of(tmp_path / "disk", [sample_image])
     with part_of(disk) as device:
-        assert damage(device, 16 * MIB + BAD, disk.stat().st_size) == damage(sample_image, BAD, SIZE)
+        assert damage(device, 16 * MIB + BAD, disk.stat().st_size) == damage(
+            sample_image, BAD, SIZE
+        )
 
 
 @pytest.mark.root
@@ -110,7 +112,9 @@ def test_below_a_mapping_no_offset_is_guessed(sample_image, tmp_path):
     (tmp_path / "dm-0/slaves/sda2").symlink_to(tmp_path / "sda/sda2")
     (tmp_path / "block").mkdir()
     bad, size = 17 * MIB + BAD, SIZE + 17 * MIB
-    (tmp_path / "map").write_text(f"0 +\n0 {bad} +\n{bad} 512 -\n{bad + 512} {size - bad - 512} +\n")
+    (tmp_path / "map").write_text(
+        f"0 +\n0 {bad} +\n{bad} 512 -\n{bad + 512} {size - bad - 512} +\n"
+    )
     (tmp_path / "log").write_text(f"I/O error, dev sda, sector {bad // 512} op 0x0:(READ)\n")
     with part_of(disk_of(tmp_path / "disk", [sample_image])) as device:
         number = os.stat(device).st_rdev
@@ -126,7 +130,10 @@ def test_below_a_mapping_no_offset_is_guessed(sample_image, tmp_path):
         starts = [ask(*scan, "--partition-offset", start) for start in ("0", "1M")]
         for result in (ask(*scan), *starts, ask(*log)):
             assert (result.returncode, result.stdout) == (2, "") and "LUKS" in result.stderr
-        for result in (ask(*scan, "--partition-offset", "17M"), ask(*log, "--log-device", "sda:1:17M")):
+        for result in (
+            ask(*scan, "--partition-offset", "17M"),
+            ask(*log, "--log-device", "sda:1:17M"),
+        ):
             assert "documents/report.pdf" in result.stdout
 
 
@@ -148,7 +155,11 @@ def test_a_lost_root_gives_way_to_a_backup_root(volume):
     volume.unmount()
     image = volume.db.with_name("copy.img")
     shell("cp", "--sparse=always", volume.images[0], image)
-    root = int(re.search(r"^root\s+(\d+)", shell("btrfs", "inspect-internal", "dump-super", image), re.M)[1])
+    root = int(
+        re.search(r"^root\s+(\d+)", shell("btrfs", "inspect-internal", "dump-super", image), re.M)[
+            1
+        ]
+    )
     for place in re.findall(r"physical (\d+)", shell("btrfs-map-logical", "-l", root, image)):
         overwrite(image, int(place), bytes(4 * KIB))
     for options in ([], ["--partial"]):

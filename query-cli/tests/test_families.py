@@ -62,7 +62,9 @@ def test_each_subvolume_has_its_role_and_its_identity(volume):
 
 
 @pytest.mark.parametrize("cloned", [False, True], ids=["apart", "from one image"])
-@pytest.mark.parametrize("name", ["{host}/home.2026030{day}", "all/{host}.2026030{day}", "{host}/{day}/snapshot"])
+@pytest.mark.parametrize(
+    "name", ["{host}/home.2026030{day}", "all/{host}.2026030{day}", "{host}/{day}/snapshot"]
+)
 def test_thinned_backups_are_a_family_for_each_host(volume, rng, name, cloned):
     hosts = ("laptop", "desktop")
     with scratch_volume() as client:
@@ -113,7 +115,10 @@ def test_writable_copies_are_never_proposed(volume, rng):
     (volume.top / "docker/btrfs/subvolumes").mkdir(parents=True)
     for name in ("docker/btrfs/subvolumes/3f2a", "base.20260301"):
         rewrite(volume, volume.snapshot("base", name, writable=True) / "file", rng)
-    for name in ("containerd/io.containerd.snapshotter.v1.btrfs/snapshots/1", "containers-snapshots/web/snap0"):
+    for name in (
+        "containerd/io.containerd.snapshotter.v1.btrfs/snapshots/1",
+        "containers-snapshots/web/snap0",
+    ):
         (volume.top / name).parent.mkdir(parents=True)
         volume.snapshot("base", name)
     assert offered(volume, "--allow", "newest,important") == []
@@ -149,7 +154,11 @@ def test_timeshift_deletes_a_root_and_a_home_together(volume, rng):
     def take(name, *sources):
         (volume.top / f"timeshift-btrfs/snapshots/{name}").mkdir(parents=True)
         return [
-            str(volume.snapshot(source, f"timeshift-btrfs/snapshots/{name}/{source}", writable=True).relative_to(volume.top))
+            str(
+                volume.snapshot(
+                    source, f"timeshift-btrfs/snapshots/{name}/{source}", writable=True
+                ).relative_to(volume.top)
+            )
             for source in sources
         ]
 
@@ -212,13 +221,19 @@ def test_snapper_deletes_its_own_and_stays_consistent(volume, snapper, rng):
     volume.await_cleanup()
     assert before - volume.data_bytes() == rows[-1]["data"] == 4 * MIB
     for name, manage in managers.items():
-        assert shell(*manage, "--csvout", "list", "--columns", "number").split()[2:] == ["1", "3", "4"]
+        assert shell(*manage, "--csvout", "list", "--columns", "number").split()[2:] == [
+            "1",
+            "3",
+            "4",
+        ]
         assert sorted(os.listdir(volume.top / name / ".snapshots")) == ["1", "3", "4"]
 
     copy = volume.db.with_name("copy.img")
     shell("cp", "--sparse=always", volume.images[0], copy)
     rows = query("reclaim", copy, "--need", 1, "--order", "oldest", "--of", "home")
-    assert [(row["subvolume_path"], row["command"]) for row in rows] == [("home/.snapshots/1/snapshot", None)]
+    assert [(row["subvolume_path"], row["command"]) for row in rows] == [
+        ("home/.snapshots/1/snapshot", None)
+    ]
     assert len(query("reclaim", copy, "--need", "1T", ok=(1,))) == 2
 
 

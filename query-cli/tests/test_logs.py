@@ -43,7 +43,9 @@ def test_a_list_may_have_a_title_but_no_other_stray_line(database):
     for text in ("101\nand 102\n", "101\nabc\n"):
         assert "line 2" in refusal(PROGRAM, "owners", database, "--from-file", "-", stdin=text)
     quiet = "[ 1.5] usb 1-2: new device\n"
-    assert "no message about damage" in refusal(PROGRAM, "owners", database, "--from-file", "-", stdin=quiet)
+    assert "no message about damage" in refusal(
+        PROGRAM, "owners", database, "--from-file", "-", stdin=quiet
+    )
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +86,9 @@ def places(rows):
     return [(row["path"], row["offset"]) for row in rows]
 
 
-SCRUB = "{tag} unable to fixup (regular) error at logical {at} on dev /dev/{dev} physical {physical}"
+SCRUB = (
+    "{tag} unable to fixup (regular) error at logical {at} on dev /dev/{dev} physical {physical}"
+)
 CSUMS = "csum 0x1badc0de expected csum 0x600dc0de mirror 1"
 HIT = [("victim", 3 * SECTOR)]
 
@@ -109,7 +113,9 @@ HIT = [("victim", 3 * SECTOR)]
         "{tag} csum hole found for disk bytenr range [{at}, {end})",
         "{tag} read error corrected: ino {ino} off 0 (dev /dev/{dev} sector {sector})",
         "kern  :err   : 2026-03-04T10:00:01,123456+01:00 " + SCRUB,
-        "\x1b[32m[  812.1] \x1b[0m\x1b[33m{tag}\x1b[0m\x1b[31m" + SCRUB.removeprefix("{tag}") + "\x1b[0m",
+        "\x1b[32m[  812.1] \x1b[0m\x1b[33m{tag}\x1b[0m\x1b[31m"
+        + SCRUB.removeprefix("{tag}")
+        + "\x1b[0m",
         "nas:~ # dmesg | tail\n2026-03-04 10:00:01 nas 3 kernel - " + SCRUB + "\nnas:~ #",
         "$ uname -r\n6.1.0-18-amd64\n$ dmesg | grep -c error\n14\n" + SCRUB,
         '{{"MESSAGE":"' + SCRUB + '","PRIORITY":"3"}}',
@@ -126,7 +132,10 @@ def test_the_line_leads_to_the_sector(scene, log):
 @pytest.mark.root
 @pytest.mark.parametrize(
     "log",
-    ["{tag} super block at physical 65536 devid 1 has bad csum", "{tag} superblock checksum mismatch"],
+    [
+        "{tag} super block at physical 65536 devid 1 has bad csum",
+        "{tag} superblock checksum mismatch",
+    ],
 )
 def test_a_bad_superblock_is_placed(scene, log):
     assert [row["tree"] for row in ask(scene, log)[0]] == ["superblock"]
@@ -136,7 +145,10 @@ def test_a_bad_superblock_is_placed(scene, log):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("{tag} unable to fixup (regular) error at logical 136314\n88 on dev /dev/{dev}", "cut short"),
+        (
+            "{tag} unable to fixup (regular) error at logical 136314\n88 on dev /dev/{dev}",
+            "cut short",
+        ),
         ("{tag} unable to fixup (regular) error at logical 13631488", "cut short"),
         ("{tag} bad tree block start 0 3040", "cut short"),
         ("{tag} unable to fi", "cut short"),
@@ -203,7 +215,9 @@ def test_an_image_needs_evidence_or_the_users_word(scene):
 def test_a_scrub_error_at_the_start_of_a_stripe_stands_for_all_of_it(sample_image):
     """Linux 6.12 logs the start of the stripe for a bad sector anywhere in it."""
     log = (PROJECT / "sample/scrub.log").read_text()
-    assert {row["length"] for row in query("owners", sample_image, "--from-file", "-", stdin=log)} == {64 * KIB}
+    assert {
+        row["length"] for row in query("owners", sample_image, "--from-file", "-", stdin=log)
+    } == {64 * KIB}
 
 
 @pytest.mark.root
@@ -221,6 +235,9 @@ def test_stripes_count_from_the_start_of_their_chunk(tmp_path):
 
     def is_stripe(address):
         log = f"unable to fixup (regular) error at logical {address} on dev /dev/sda"
-        return "listing 64 KiB" in run(PROGRAM, "owners", image, "--from-file", "-", stdin=log, ok=(0, 1)).stderr
+        return (
+            "listing 64 KiB"
+            in run(PROGRAM, "owners", image, "--from-file", "-", stdin=log, ok=(0, 1)).stderr
+        )
 
     assert is_stripe(start + 64 * KIB) and not is_stripe(start + 64 * KIB - start % (64 * KIB))

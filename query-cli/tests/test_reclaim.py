@@ -87,7 +87,11 @@ def test_the_rules_narrow_the_choice(volume):
     for pattern in ("root.*", "snaps/root*", f"{volume.top}/snaps/root*"):
         assert listed(volume, "--keep", pattern) == home[:2]
     assert listed(volume, "--keep", subvolume_id(volume.top / root[0]))[0] == root[1]
-    assert listed(volume, "--older-than", "2 Hours") == listed(volume, "--older-than", "2020-01-01") == []
+    assert (
+        listed(volume, "--older-than", "2 Hours")
+        == listed(volume, "--older-than", "2020-01-01")
+        == []
+    )
     assert listed(volume, "--older-than", "0s") == listed(volume)
     said = run(PROGRAM, "reclaim", volume.top / "home", "--need", 1, "--db", volume.db).stdout
     assert "covers only the snapshots of home" in said
@@ -95,7 +99,9 @@ def test_the_rules_narrow_the_choice(volume):
 
 
 def test_a_percentage_is_of_the_size_that_df_gives(volume):
-    said = run(PROGRAM, "reclaim", volume.top, "--need", "12.5 %", "--db", volume.db, ok=(1,)).stderr
+    said = run(
+        PROGRAM, "reclaim", volume.top, "--need", "12.5 %", "--db", volume.db, ok=(1,)
+    ).stderr
     assert shutil.disk_usage(volume.top).total == 1024 * MIB and "128 MiB cannot be freed" in said
 
 
@@ -211,7 +217,9 @@ def test_what_lies_on_a_seed_is_never_freed(volume, tmp_path):
             new.unlink()
             assert volume.query("reclaim", "s1", "s2")[0]["data"] == MIB
             assert listed(volume, "--allow", "newest") == ["s2"]
-            assert [row["command"] for row in volume.query("reclaim", "--path", "live/old")] == [None]
+            assert [row["command"] for row in volume.query("reclaim", "--path", "live/old")] == [
+                None
+            ]
             assert volume.query("sharing", "s1")[0]["exclusive"] == 0
         finally:
             volume.unmount()

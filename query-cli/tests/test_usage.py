@@ -145,7 +145,10 @@ def test_a_source_below_the_mount_point_limits_the_ranking(volume):
     assert listed("home/mail") == ["home/mail"]
     assert listed("clone/photos") == ["clone/photos", "clone/photos/one"]
     assert listed("snapshots")[:3] == ["snapshots", "snapshots/1", "snapshots/1/mail"]
-    assert "Files in home/photos hold 8.00 KiB" in run(PROGRAM, "usage", home / "photos", "--files").stdout
+    assert (
+        "Files in home/photos hold 8.00 KiB"
+        in run(PROGRAM, "usage", home / "photos", "--files").stdout
+    )
 
 
 def test_the_ranking_equals_a_count_over_all_owners(aged):
@@ -153,7 +156,9 @@ def test_the_ranking_equals_a_count_over_all_owners(aged):
     extents = {}
     for row in aged.query("owners", "0+1E", "--whole-extent", "--all-names"):
         if row["kind"] == "data" and row["path"] != "own":
-            paths, holders = extents.setdefault((row["extent"], row["extent_length"]), (set(), set()))
+            paths, holders = extents.setdefault(
+                (row["extent"], row["extent_length"]), (set(), set())
+            )
             paths.add(PurePath("live", row["path"]))
             holders.add(row["subvolume_path"])
     wanted = defaultdict(lambda: [0, 0, 0])

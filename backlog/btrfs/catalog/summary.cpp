@@ -428,7 +428,8 @@ void Summary::names(std::vector<Name>& out) const {
 }
 
 void Summary::names(uint64_t inode, std::vector<Name>& out) const {
-    for (NameReader reader{ByteReader(section(Section::names))}; reader.next() && reader.name.inode <= inode;) {
+    for (NameReader reader{ByteReader(section(Section::names))};
+         reader.next() && reader.name.inode <= inode;) {
         if (reader.name.inode == inode) {
             out.push_back(reader.name);
         }

@@ -45,7 +45,8 @@ Device::Device(std::string path) : path_(std::move(path)), window_(Window::named
     int error = 0;
     const bool is_sound = take_superblock(superblock_offsets[0], buffer, error);
     // Making btrfs wipes a table of partitions, but making a table leaves an old superblock.
-    if (!is_sound || (read(0, buffer.data(), buffer.size()) == 0 && buffer.view().substr(510, 2) == "\x55\xaa")) {
+    if (!is_sound || (read(0, buffer.data(), buffer.size()) == 0 &&
+                      buffer.view().substr(510, 2) == "\x55\xaa")) {
         if (const Contents contents(window_); !is_sound || contents.has_btrfs_partition()) {
             window_ = contents.choose();
             reload_superblock();
@@ -55,7 +56,8 @@ Device::Device(std::string path) : path_(std::move(path)), window_(Window::named
 
 bool Device::looks_like_image(const std::string& path) {
     const ReadBuffer buffer(superblock_bytes);
-    if (read_at(open_path(path, O_RDONLY | O_NONBLOCK), superblock_offsets[0], buffer.data(), buffer.size()) == 0 &&
+    if (read_at(open_path(path, O_RDONLY | O_NONBLOCK), superblock_offsets[0], buffer.data(),
+                buffer.size()) == 0 &&
         has_superblock_magic(buffer.view())) {
         return true;
     }

@@ -60,7 +60,8 @@ public:
     void read_ahead(uint64_t offset, size_t length) const;
 
 private:
-    // Returns whether it is sound. Leaves what it read in `buffer`, and why it could not in `error`.
+    // Returns whether it is sound. Leaves what it read in `buffer`, and why it could not in
+    // `error`.
     bool take_superblock(uint64_t position, const ReadBuffer& buffer, int& error);
 
     std::string path_;

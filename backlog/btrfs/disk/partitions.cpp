@@ -20,8 +20,9 @@ Probe open_probe(const Descriptor& file, const Window& window) {
     Probe probe(blkid_new_probe(), blkid_free_probe);
     const auto end = static_cast<uint64_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0));
     if (!probe || window.offset >= end ||
-        blkid_probe_set_device(probe.get(), file.get(), static_cast<blkid_loff_t>(window.offset),
-                               static_cast<blkid_loff_t>(std::min(window.length_max, end - window.offset))) != 0) {
+        blkid_probe_set_device(
+            probe.get(), file.get(), static_cast<blkid_loff_t>(window.offset),
+            static_cast<blkid_loff_t>(std::min(window.length_max, end - window.offset))) != 0) {
         probe.reset();
     }
     return probe;
@@ -38,7 +39,8 @@ std::string type_of(const Descriptor& file, const Window& window) {
     const bool has_copy = std::ranges::any_of(superblock_offsets, [&](uint64_t position) {
         return position < window.length_max &&
                read_at(file, window.offset + position, block.data(), block.size()) == 0 &&
-               has_superblock_magic(block) && le64toh(load<RawSuperblock>(block).position) == position;
+               has_superblock_magic(block) &&
+               le64toh(load<RawSuperblock>(block).position) == position;
     });
     return has_copy ? "btrfs" : "";
 }
@@ -51,7 +53,8 @@ std::string how_to_open(const std::string& type) {
         {"linux_raid_member", "`mdadm --assemble --readonly`"},
         {"bcache", "bcache's tools"},
     }};
-    const auto* found = std::ranges::find(containers, type, [](const auto& each) { return each.first; });
+    const auto* found =
+        std::ranges::find(containers, type, [](const auto& each) { return each.first; });
     return found != containers.end() ? found->second : "";
 }
 
@@ -75,9 +78,11 @@ Contents::Contents(const Window& window) : whole(window) {
     type = type_of(file, window);
     // An image does not say how large the sectors of its disk were.
     for (const unsigned sector_bytes : {0U, 4096U}) {
-        const Probe probe = window.offset == 0 && partitions.empty() ? open_probe(file, window)
-                                                                     : Probe(nullptr, blkid_free_probe);
-        if (!probe || (sector_bytes != 0 && blkid_probe_set_sectorsize(probe.get(), sector_bytes) != 0)) {
+        const Probe probe = window.offset == 0 && partitions.empty()
+                                ? open_probe(file, window)
+                                : Probe(nullptr, blkid_free_probe);
+        if (!probe ||
+            (sector_bytes != 0 && blkid_probe_set_sectorsize(probe.get(), sector_bytes) != 0)) {
             continue;
         }
         blkid_partlist list = blkid_probe_get_partitions(probe.get());
@@ -86,7 +91,8 @@ Contents::Contents(const Window& window) : whole(window) {
             const Window part{window.file, blkid_partition_get_start(entry) * table_sector_bytes,
                               blkid_partition_get_size(entry) * table_sector_bytes};
             if (blkid_partition_is_extended(entry) == 0) {
-                partitions.push_back({blkid_partition_get_partno(entry), part, type_of(file, part)});
+                partitions.push_back(
+                    {blkid_partition_get_partno(entry), part, type_of(file, part)});
             }
         }
     }
@@ -104,20 +110,26 @@ Window Contents::choose() const {
     std::string tool = how_to_open(type);
     for (const Partition& partition : partitions) {
         if (count == 0 || partition.type == "btrfs") {
-            found += fmt::format("{}partition {} ({})", found.empty() ? "" : ", ", partition.number,
-                                 count > 0 ? fmt::format("{}@{}", whole.file, partition.window.offset)
-                                           : (partition.type.empty() ? "unknown" : partition.type));
+            found +=
+                fmt::format("{}partition {} ({})", found.empty() ? "" : ", ", partition.number,
+                            count > 0 ? fmt::format("{}@{}", whole.file, partition.window.offset)
+                                      : (partition.type.empty() ? "unknown" : partition.type));
             tool = tool.empty() ? how_to_open(partition.type) : tool;
         }
     }
     if (count > 0) {
         throw DiskError(BACKLOG_INVALID,
                         fmt::format("{} has btrfs in several partitions; name one as it is written "
-                                    "in brackets: {}", whole.file, found));
+                                    "in brackets: {}",
+                                    whole.file, found));
     }
-    throw DiskError(BACKLOG_INVALID,
-                    fmt::format("{} is not btrfs: it holds {}{}", whole.file, found,
-                                tool.empty() ? "" : fmt::format("; open that with {}, and name the device that appears", tool)));
+    throw DiskError(
+        BACKLOG_INVALID,
+        fmt::format(
+            "{} is not btrfs: it holds {}{}", whole.file, found,
+            tool.empty()
+                ? ""
+                : fmt::format("; open that with {}, and name the device that appears", tool)));
 }
 
 }  // namespace backlog::btrfs

@@ -133,11 +133,13 @@ std::optional<Superblock> parse_superblock(Bytes block, uint64_t position) {
             std::max(backup.root_tree_level, backup.chunk_tree_level) < tree_levels) {
             super.backups.push_back(
                 {{{le64toh(backup.root_tree), le64toh(backup.generation)}, backup.root_tree_level},
-                 {{le64toh(backup.chunk_tree), le64toh(backup.chunk_tree_generation)}, backup.chunk_tree_level}});
+                 {{le64toh(backup.chunk_tree), le64toh(backup.chunk_tree_generation)},
+                  backup.chunk_tree_level}});
         }
     }
-    std::ranges::sort(super.backups, std::greater(),
-                      [](const BackupRoots& backup) { return backup.root_tree.pointer.generation; });
+    std::ranges::sort(super.backups, std::greater(), [](const BackupRoots& backup) {
+        return backup.root_tree.pointer.generation;
+    });
     check_features(super);
     check_geometry(super);
     return super;

@@ -28,7 +28,7 @@ struct Superblock {
     uint32_t sector_bytes = 0;
     uint32_t node_bytes = 0;
     std::string label;
-    std::string system_chunks;  // Keys and chunk items: enough to read the chunk tree.
+    std::string system_chunks;         // Keys and chunk items: enough to read the chunk tree.
     std::vector<BackupRoots> backups;  // Of earlier commits, newest first.
 
     [[nodiscard]] bool is_seed() const { return (flags & BTRFS_SUPER_FLAG_SEEDING) != 0; }

@@ -107,7 +107,8 @@ std::unique_ptr<View> Keeper::compact(const Uuid* uuid) const {
 std::unique_ptr<View> Keeper::view_if_level(Disk& disk) const {
     try {
         std::unique_ptr<View> view = open_view(&disk.superblock().uuid);
-        if (!view || directory_.has(Mark::condemned) || is_outdated(*view) || compare(disk, *view) != Standing::level) {
+        if (!view || directory_.has(Mark::condemned) || is_outdated(*view) ||
+            compare(disk, *view) != Standing::level) {
             return nullptr;
         }
         // Only the lock tells a running writer from a dead one.

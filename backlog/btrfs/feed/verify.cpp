@@ -192,7 +192,8 @@ private:
         std::vector<FileExtent> extents;
         summary->extents(extents);
         for (const FileExtent& own : extents) {
-            expect({own.start, own.length, own.inode, own.offset, own.skip, own.used, own.flags}, set);
+            expect({own.start, own.length, own.inode, own.offset, own.skip, own.used, own.flags},
+                   set);
         }
     }
 

@@ -28,7 +28,8 @@ uint64_t read_number(const std::string& path) {
 std::string sysfs_folder(const std::string& path) {
     struct stat status {};
     return ::stat(path.c_str(), &status) == 0 && S_ISBLK(status.st_mode)
-               ? real_path(fmt::format("/sys/dev/block/{}:{}", major(status.st_rdev), minor(status.st_rdev)))
+               ? real_path(fmt::format("/sys/dev/block/{}:{}", major(status.st_rdev),
+                                       minor(status.st_rdev)))
                : "";
 }
 
@@ -40,9 +41,11 @@ const char* kind_of_mapping(const std::string& folder) {
     return path_exists(folder + "/md") ? "md" : "mapped";
 }
 
-void add_path(const std::string& path, std::optional<uint64_t> offset, std::vector<BlockLayer>& layers);
+void add_path(const std::string& path, std::optional<uint64_t> offset,
+              std::vector<BlockLayer>& layers);
 
-void add_device(const std::string& folder, std::optional<uint64_t> offset, std::vector<BlockLayer>& layers) {
+void add_device(const std::string& folder, std::optional<uint64_t> offset,
+                std::vector<BlockLayer>& layers) {
     // Returns the offset in the next layer.
     const auto add = [&](const char* kind, uint64_t start = 0) {
         layers.push_back({folder.substr(folder.rfind('/') + 1), kind,
@@ -53,9 +56,11 @@ void add_device(const std::string& folder, std::optional<uint64_t> offset, std::
         return;
     }
     if (path_exists(folder + "/partition")) {
-        add_device(parent_path(folder), add("partition", read_number(folder + "/start") * sysfs_sector_bytes), layers);
+        add_device(parent_path(folder),
+                   add("partition", read_number(folder + "/start") * sysfs_sector_bytes), layers);
     } else if (path_exists(folder + "/loop")) {
-        add_path(read_attribute(folder + "/loop/backing_file"), add("loop", read_number(folder + "/loop/offset")), layers);
+        add_path(read_attribute(folder + "/loop/backing_file"),
+                 add("loop", read_number(folder + "/loop/offset")), layers);
     } else {
         const std::vector<std::string> lower = list_directory(folder + "/slaves");
         add(lower.empty() ? nullptr : kind_of_mapping(folder));
@@ -65,7 +70,8 @@ void add_device(const std::string& folder, std::optional<uint64_t> offset, std::
     }
 }
 
-void add_path(const std::string& path, std::optional<uint64_t> offset, std::vector<BlockLayer>& layers) {
+void add_path(const std::string& path, std::optional<uint64_t> offset,
+              std::vector<BlockLayer>& layers) {
     struct stat status {};
     if (const std::string folder = sysfs_folder(path); !folder.empty()) {
         add_device(folder, offset, layers);
@@ -87,7 +93,8 @@ std::string find_partition_node(const std::string& disk, uint64_t offset) {
     const std::string folder = sysfs_folder(disk);
     for (const std::string& name : list_directory(folder)) {
         const std::string inner = fmt::format("{}/{}", folder, name);
-        if (path_exists(inner + "/partition") && read_number(inner + "/start") * sysfs_sector_bytes == offset &&
+        if (path_exists(inner + "/partition") &&
+            read_number(inner + "/start") * sysfs_sector_bytes == offset &&
             sysfs_folder("/dev/" + name) == inner) {
             return "/dev/" + name;
         }

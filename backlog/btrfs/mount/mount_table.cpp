@@ -9,8 +9,10 @@ namespace {
 
 template <typename Visit>
 void read_table(int (*parse)(libmnt_table*, const char*), const std::string& path, Visit visit) {
-    const std::unique_ptr<libmnt_table, decltype(&mnt_unref_table)> table(mnt_new_table(), mnt_unref_table);
-    const std::unique_ptr<libmnt_iter, decltype(&mnt_free_iter)> at(mnt_new_iter(MNT_ITER_FORWARD), mnt_free_iter);
+    const std::unique_ptr<libmnt_table, decltype(&mnt_unref_table)> table(mnt_new_table(),
+                                                                          mnt_unref_table);
+    const std::unique_ptr<libmnt_iter, decltype(&mnt_free_iter)> at(mnt_new_iter(MNT_ITER_FORWARD),
+                                                                    mnt_free_iter);
     if (!table || !at) {
         throw std::bad_alloc();
     }
@@ -35,7 +37,8 @@ std::vector<MountEntry> list_btrfs_mounts(const std::string& process) {
             mnt_fs_get_option(entry, "subvolid", &subvolume, nullptr);
             mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_devno(entry),
                               subvolume != nullptr ? std::strtoull(subvolume, nullptr, 10) : 0,
-                              or_empty(mnt_fs_get_source(entry)), or_empty(mnt_fs_get_target(entry))});
+                              or_empty(mnt_fs_get_source(entry)),
+                              or_empty(mnt_fs_get_target(entry))});
         }
     });
     return mounts;
@@ -54,9 +57,10 @@ std::vector<std::string> list_swap_files() {
 MountTable::MountTable(const Mount& mount) : all(list_btrfs_mounts()) {
     const auto found = std::ranges::find(all, mount.id(), &MountEntry::id);
     if (found == all.end()) {
-        throw Error(BACKLOG_NOT_FOUND,
-                    "cannot tell which subvolumes are mounted: /proc/self/mountinfo does not list " +
-                        mount.path() + "; mount /proc, or run this outside the chroot");
+        throw Error(
+            BACKLOG_NOT_FOUND,
+            "cannot tell which subvolumes are mounted: /proc/self/mountinfo does not list " +
+                mount.path() + "; mount /proc, or run this outside the chroot");
     }
     own = *found;
     std::erase_if(all, [&](const MountEntry& entry) { return entry.volume != own.volume; });

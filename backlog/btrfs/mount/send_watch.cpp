@@ -45,7 +45,8 @@ void SendWatch::inspect(const std::string& process) {
     const std::string folder = "/proc/" + process;
     std::ifstream words(folder + "/cmdline");
     std::string word;
-    if (seen_ != nullptr || !std::getline(words, word, '\0') || !word.substr(word.rfind('/') + 1).starts_with("btrfs")) {
+    if (seen_ != nullptr || !std::getline(words, word, '\0') ||
+        !word.substr(word.rfind('/') + 1).starts_with("btrfs")) {
         return;
     }
     const char* command = nullptr;

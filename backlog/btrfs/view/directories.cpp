@@ -28,7 +28,9 @@ void Directories::add(const InodeItems& items) {
         }
         return;
     }
-    const auto is_directory = [](const Inode& inode) { return inode.kind == Inode::Kind::directory; };
+    const auto is_directory = [](const Inode& inode) {
+        return inode.kind == Inode::Kind::directory;
+    };
     if (items.versions.size() == 1) {
         add_version(items.names, items.versions[0].holders, is_directory(items.versions[0].item));
         return;
@@ -41,7 +43,8 @@ void Directories::add(const InodeItems& items) {
     for (const Held<Inode>& version : items.versions) {
         std::vector<Held<Name>> own;
         names.search(0, sets_.spans(version.holders), [&](const Held<Name>* name) {
-            if (const SetId both = sets_.intersect(name->holders, version.holders); both != empty_set) {
+            if (const SetId both = sets_.intersect(name->holders, version.holders);
+                both != empty_set) {
                 own.push_back({name->item, both});
             }
         });
@@ -61,8 +64,12 @@ void Directories::add_version(std::span<const Held<Name>> names, SetId holders,
         auto* text = static_cast<char*>(text_.allocate(name.text.size(), 1));
         std::ranges::copy(name.text, text);
         entries_.add(name.parent, sets_.spans(named),
-                     {name.inode, {text, name.text.size()}, named,
-                      latest ? sets_.intersect(named, *latest) : named, holders, may_be_directory});
+                     {name.inode,
+                      {text, name.text.size()},
+                      named,
+                      latest ? sets_.intersect(named, *latest) : named,
+                      holders,
+                      may_be_directory});
     }
 }
 
@@ -90,7 +97,8 @@ SetId Directories::latest_of(SetId holders) {
 }
 
 SetId Directories::holders_of(const Entry& entry, SetId directory, Naming naming) {
-    const SetId inside = sets_.intersect(naming == Naming::latest ? entry.latest : entry.holders, directory);
+    const SetId inside =
+        sets_.intersect(naming == Naming::latest ? entry.latest : entry.holders, directory);
     if (naming != Naming::latest || entry.latest == entry.versions || inside == empty_set) {
         return inside;
     }

@@ -93,7 +93,8 @@ private:
         }
         std::vector<uint32_t> newest(all_.size());
         successors_.assign(all_.size(), no_holder);
-        std::map<std::tuple<uint32_t, std::string_view, std::string_view>, uint32_t> by_source, by_stem;
+        std::map<std::tuple<uint32_t, std::string_view, std::string_view>, uint32_t> by_source,
+            by_stem;
         for (const uint32_t holder : std::views::reverse(by_age_)) {
             newest[holder] = holder;
             if (!is_snapshot(all_[holder])) {
@@ -101,20 +102,25 @@ private:
             }
             const SeriesName& name = names_[holder];
             const auto replace = [&](auto& map, uint32_t group, std::string_view stem) {
-                return std::exchange(map.try_emplace({group, name.directory, stem}, no_holder).first->second, holder);
+                return std::exchange(
+                    map.try_emplace({group, name.directory, stem}, no_holder).first->second,
+                    holder);
             };
             // A copy of a snapshot is no newer state of their source.
             const uint32_t origin = found_.origins[holder];
-            const bool is_copy = origin != no_holder && is_snapshot(all_[origin]) && !is_backup(holder);
-            uint32_t next = replace(by_source, is_copy ? origin : sources_[holder], is_copy ? "copies" : "");
+            const bool is_copy =
+                origin != no_holder && is_snapshot(all_[origin]) && !is_backup(holder);
+            uint32_t next =
+                replace(by_source, is_copy ? origin : sources_[holder], is_copy ? "copies" : "");
             const uint32_t namesake = replace(by_stem, found_.kin[holder], name.stem);
             if (next == no_holder && namesake != no_holder && is_taken_over(holder, namesake)) {
                 next = namesake;
             }
             if (is_backup(holder) && !name.date.empty()) {
                 const uint32_t full = replace(by_stem, no_holder, name.stem);
-                if (next == no_holder && full != no_holder && first_of_kin[found_.kin[full]] == full &&
-                    names_[full].ending == name.ending && names_[full].date >= name.date) {
+                if (next == no_holder && full != no_holder &&
+                    first_of_kin[found_.kin[full]] == full && names_[full].ending == name.ending &&
+                    names_[full].date >= name.date) {
                     next = full;
                 }
             }
@@ -200,7 +206,8 @@ private:
                          names_[dated].date < names_[first].date));
             };
             auto& leaders = leaders_by_kin[{found_.kin[first], is_backup(first)}];
-            if (const auto found = std::ranges::find_if(leaders, leads_up); found != leaders.end()) {
+            if (const auto found = std::ranges::find_if(leaders, leads_up);
+                found != leaders.end()) {
                 join_branches(std::exchange(*found, leader), leader);
             } else {
                 leaders.push_back(leader);
@@ -213,7 +220,8 @@ private:
         found_.elders.assign(all_.size(), no_holder);
         for (const uint32_t holder : std::views::reverse(by_age_)) {
             const uint32_t origin = found_.origins[holder];
-            found_.elders[found_.branches[holder]] = origin != no_holder ? found_.branches[origin] : no_holder;
+            found_.elders[found_.branches[holder]] =
+                origin != no_holder ? found_.branches[origin] : no_holder;
         }
     }
 
@@ -233,11 +241,14 @@ private:
             join(holder, found_.series[holder]);
             const ManagedPlace place(all_[holder].path);
             if (place.manager != Manager::none) {
-                join(holder, by_folder.try_emplace({found_.kin[holder], place.folder}, holder).first->second);
+                join(holder, by_folder.try_emplace({found_.kin[holder], place.folder}, holder)
+                                 .first->second);
             }
-            if (all_[holder].role == BACKLOG_BTRFS_ROLE_CLONE && found_.origins[holder] != no_holder) {
+            if (all_[holder].role == BACKLOG_BTRFS_ROLE_CLONE &&
+                found_.origins[holder] != no_holder) {
                 const uint32_t replaced = found_.branches[found_.origins[holder]];
-                if (!is_backup(replaced) && (is_default(all_[holder]) || is_named_after(replaced, holder))) {
+                if (!is_backup(replaced) &&
+                    (is_default(all_[holder]) || is_named_after(replaced, holder))) {
                     join(holder, replaced);
                 }
             }

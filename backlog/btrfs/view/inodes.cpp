@@ -60,8 +60,9 @@ std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& swe
     for (uint8_t level = tree_levels - 1; level > 0; --level) {
         for (const SharedBlock& node : levels[level].take()) {
             volume.reporter().progress("finding files", 0, 0);
-            const std::vector<Child> children =
-                volume.view().catalog->summary({node.pointer, level}).children(node.pointer.generation);
+            const std::vector<Child> children = volume.view()
+                                                    .catalog->summary({node.pointer, level})
+                                                    .children(node.pointer.generation);
             for (size_t at = 0; at < children.size(); ++at) {
                 const uint64_t first = children[at].key.objectid;
                 const uint64_t last =
@@ -105,7 +106,8 @@ public:
 
     // Forgets what was taken, and brings the rest into order.
     void sort() {
-        items_.erase(items_.begin(), items_.begin() + static_cast<ptrdiff_t>(std::exchange(taken_, 0)));
+        items_.erase(items_.begin(),
+                     items_.begin() + static_cast<ptrdiff_t>(std::exchange(taken_, 0)));
         const auto order = [](const Held<Item>& held) { return identity(held.item); };
         if (!std::ranges::is_sorted(items_, {}, order)) {
             std::ranges::sort(items_, {}, order);
@@ -176,11 +178,12 @@ public:
         extents_.sort();
         small_files_.sort();
         for (uint64_t number = 0;
-             (number = std::min({versions_.next_number(), names_.next_number(), extents_.next_number(),
-                                 small_files_.next_number()})) < end;) {
+             (number = std::min({versions_.next_number(), names_.next_number(),
+                                 extents_.next_number(), small_files_.next_number()})) < end;) {
             InodeItems items{number, versions_.take(number, sets_), names_.take(number, sets_),
                              extents_.take(number, sets_)};
-            items.small_files = without_symbolic_links(small_files_.take(number, sets_), items.versions);
+            items.small_files =
+                without_symbolic_links(small_files_.take(number, sets_), items.versions);
             if (wants_any(sweep_, number, number)) {
                 visit(items);
             }

@@ -21,7 +21,8 @@ struct SmallFile : InlineExtent {
 // All that the holders have under one inode number. Equal items are joined, and their holders too.
 struct InodeItems {
     uint64_t number = 0;
-    std::span<const Held<Inode>> versions;  // One for each generation. None in a catalog of format 1.
+    std::span<const Held<Inode>>
+        versions;  // One for each generation. None in a catalog of format 1.
     std::span<const Held<Name>> names;
     std::span<const Held<FileExtent>> extents;
     std::span<const Held<SmallFile>> small_files;

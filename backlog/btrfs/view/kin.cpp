@@ -45,7 +45,8 @@ private:
         }
         for (const Subvolume& copy : all_) {
             if (!is_original(copy.holder)) {
-                join(copy.holder, by_uuid.emplace(key_of(copy.origin_uuid), copy.holder).first->second);
+                join(copy.holder,
+                     by_uuid.emplace(key_of(copy.origin_uuid), copy.holder).first->second);
             }
         }
     }
@@ -72,11 +73,10 @@ private:
         bool settled = true;
         for (const auto& [birth, born] : by_birth) {
             // An original that is in use is still the origin of its own snapshots.
-            const bool doubtful =
-                birth.second == 0 || std::ranges::count_if(born, original) > 1 ||
-                std::ranges::any_of(born, [&](uint32_t label) {
-                    return is_original(label) && !is_snapshot(all_[label]);
-                });
+            const bool doubtful = birth.second == 0 || std::ranges::count_if(born, original) > 1 ||
+                                  std::ranges::any_of(born, [&](uint32_t label) {
+                                      return is_original(label) && !is_snapshot(all_[label]);
+                                  });
             if (!doubtful) {
                 std::ranges::for_each(born, [&](uint32_t label) { join(label, born.front()); });
             } else if (born.size() > 1 && !std::ranges::all_of(born, original)) {
@@ -104,7 +104,9 @@ private:
             const Birth birth = births_[before[subvolume.holder]];
             const SeriesName name(subvolume.path);
             if (is_snapshot(subvolume) && birth.second != 0 && !name.stem.empty()) {
-                join(subvolume.holder, by_name.try_emplace({birth, name.directory, name.stem}, subvolume.holder).first->second);
+                join(subvolume.holder,
+                     by_name.try_emplace({birth, name.directory, name.stem}, subvolume.holder)
+                         .first->second);
             }
         }
     }

@@ -49,7 +49,8 @@ std::string read_setting(const std::string& path, const std::string& key) {
 // Snapper uses only those that its own settings list. Others may be an editor's backups.
 std::vector<std::string> list_snapper_configs() {
     std::vector<std::string> names;
-    for (const char* settings : {"/etc/default/snapper", "/etc/sysconfig/snapper", "/etc/conf.d/snapper"}) {
+    for (const char* settings :
+         {"/etc/default/snapper", "/etc/sysconfig/snapper", "/etc/conf.d/snapper"}) {
         std::istringstream listed(read_setting(settings, "SNAPPER_CONFIGS"));
         names.insert(names.end(), std::istream_iterator<std::string>(listed), {});
     }
@@ -74,8 +75,9 @@ Managers::Record Managers::record(const Subvolume& snapshot) {
     using Manager = ManagedPlace::Manager;
     const ManagedPlace place(snapshot.path);
     const std::optional<std::string> info =
-        place.manager == Manager::snapper ? read_info(volume_.view().by_holder[snapshot.holder]->root)
-                                          : std::nullopt;
+        place.manager == Manager::snapper
+            ? read_info(volume_.view().by_holder[snapshot.holder]->root)
+            : std::nullopt;
     Record record{.is_important = info && says_important(*info)};
     if (mount_point_.empty()) {
         record.doubt = volume_.mount() == nullptr
@@ -89,8 +91,10 @@ Managers::Record Managers::record(const Subvolume& snapshot) {
         // An id also reaches a snapshot that lies outside the mounted subvolume.
         record.command = fmt::format("btrfs subvolume delete --subvolid {} {}", snapshot.id,
                                      shell_word(mount_point_));
-    } else if (const auto config = snapper_configs().find(place.folder); config != snapper_configs().end()) {
-        record.command = fmt::format("snapper -c {} delete {}", shell_word(config->second), place.entry);
+    } else if (const auto config = snapper_configs().find(place.folder);
+               config != snapper_configs().end()) {
+        record.command =
+            fmt::format("snapper -c {} delete {}", shell_word(config->second), place.entry);
     } else {
         record.doubt = fmt::format(
             "snapper keeps records of the snapshots in {}, but no config on this machine has that "
@@ -107,8 +111,9 @@ std::optional<std::string> Managers::read_info(const SubvolumeRoot& snapshot) {
     }
     const Descriptor folder =
         LiveFiles(*volume_.mount()).open({snapshot.parent_id, snapshot.parent_directory}, true);
-    const Descriptor file(::openat(folder.get(), snapper_info,
-                                   O_RDONLY | O_CLOEXEC | O_NOATIME | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
+    const Descriptor file(
+        ::openat(folder.get(), snapper_info,
+                 O_RDONLY | O_CLOEXEC | O_NOATIME | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
     if (!folder || (!file && errno == ENOENT)) {
         return std::nullopt;
     }
@@ -123,10 +128,10 @@ std::optional<std::string> Managers::read_info(const SubvolumeRoot& snapshot) {
 // So small a file lies in its leaf.
 std::optional<std::string> Managers::read_info_from_disk(const SubvolumeRoot& snapshot) {
     const IndexedSubvolume* parent = volume_.view().inventory.find(snapshot.parent_id);
-    const std::optional<Entry> entry =
-        parent != nullptr ? Tree(*volume_.view().catalog, parent->root.tree)
-                                .resolve(snapper_info, snapshot.parent_directory)
-                          : std::nullopt;
+    const std::optional<Entry> entry = parent != nullptr
+                                           ? Tree(*volume_.view().catalog, parent->root.tree)
+                                                 .resolve(snapper_info, snapshot.parent_directory)
+                                           : std::nullopt;
     if (!entry) {
         return std::nullopt;
     }
@@ -134,7 +139,8 @@ std::optional<std::string> Managers::read_info_from_disk(const SubvolumeRoot& sn
     if (volume_.refreshes()) {
         const Key key{entry->inode, BTRFS_EXTENT_DATA_KEY, 0};
         TreeReader(*volume_.disk(), parent->root.tree).scan(key, key, [&](const Key&, Bytes item) {
-            if (load<uint8_t>(item, offsetof(btrfs_file_extent_item, type)) == BTRFS_FILE_EXTENT_INLINE &&
+            if (load<uint8_t>(item, offsetof(btrfs_file_extent_item, type)) ==
+                    BTRFS_FILE_EXTENT_INLINE &&
                 load<uint8_t>(item, offsetof(btrfs_file_extent_item, compression)) == 0) {
                 text = item.substr(offsetof(btrfs_file_extent_item, disk_bytenr));
             }

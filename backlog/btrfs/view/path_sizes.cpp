@@ -27,7 +27,8 @@ public:
             const std::vector<uint32_t> by_age = oldest_first(families.all);
             for (auto holder = by_age.rbegin(); holder != by_age.rend(); ++holder) {
                 if (in_focus_[*holder] && !in_focus_[leaders[*holder]]) {
-                    leaders[*holder] = stand_ins.try_emplace(leaders[*holder], *holder).first->second;
+                    leaders[*holder] =
+                        stand_ins.try_emplace(leaders[*holder], *holder).first->second;
                 }
             }
         }
@@ -93,12 +94,13 @@ public:
             }
             open = next;
         };
-        query(volume_.view().index.get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
-            if ((answer.flags & BACKLOG_METADATA) == 0) {
-                close(answer);
-                windows.push_back(interned(answer.holders));
-            }
-        });
+        query(volume_.view().index.get(), {&every_address, 1}, 0,
+              [&](const backlog_answer& answer) {
+                  if ((answer.flags & BACKLOG_METADATA) == 0) {
+                      close(answer);
+                      windows.push_back(interned(answer.holders));
+                  }
+              });
         close({.start = ~open.start});
     }
 
@@ -144,7 +146,8 @@ private:
         NodeId node = folders_[folder].node;
         if (folder == 0) {
             const auto [found, is_new] = tops_.try_emplace(leader);
-            node = found->second = is_new ? tree_.directory(families_.all[leader].path) : found->second;
+            node = found->second =
+                is_new ? tree_.directory(families_.all[leader].path) : found->second;
         }
         for (auto inner = climbed_.rbegin(); inner != climbed_.rend(); ++inner) {
             folders_[*inner].leader = leader;
@@ -200,8 +203,9 @@ private:
         const Chunk* chunk = volume_.view().chunks->find(address);
         // Deleting snapshots frees nothing that lives on under another name.
         const bool lives_on = knows_files_ && !live_paths_.empty();
-        tree_.count(paths_, lives_on ? paths_ : live_paths_, length,
-                    chunk == nullptr ? length : length * chunk->stripes.size() / chunk->data_cells());
+        tree_.count(
+            paths_, lives_on ? paths_ : live_paths_, length,
+            chunk == nullptr ? length : length * chunk->stripes.size() / chunk->data_cells());
         paths_.clear();
         live_paths_.clear();
     }
@@ -223,7 +227,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<PathTree> measure_paths(const Volume& volume, const std::optional<Location>& focus) {
+std::unique_ptr<PathTree> measure_paths(const Volume& volume,
+                                        const std::optional<Location>& focus) {
     auto tree = std::make_unique<PathTree>();
     PathCounter(volume, focus, *tree).run();
     tree->finish();

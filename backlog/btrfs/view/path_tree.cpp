@@ -122,8 +122,8 @@ std::optional<PathTree::Id> PathTree::find(Bytes path, bool is_directory) const 
     while (!path.empty()) {
         const Bytes name = take_name(path);
         const auto found =
-            std::ranges::equal_range(children(node), std::pair(name, is_directory || !path.empty()), {},
-                                     [&](Id each) { return name_order(nodes_[each]); });
+            std::ranges::equal_range(children(node), std::pair(name, is_directory || !path.empty()),
+                                     {}, [&](Id each) { return name_order(nodes_[each]); });
         if (found.empty()) {
             return std::nullopt;
         }

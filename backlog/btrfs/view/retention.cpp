@@ -78,7 +78,8 @@ void spare_last(const Families& families, uint64_t count, Counts counts, uint32_
     const std::vector<uint32_t> by_age = oldest_first(families.all);
     for (const uint32_t holder : std::views::reverse(by_age)) {
         const Subvolume& subvolume = families.all[holder];
-        if (is_snapshot(subvolume) && counts(subvolume) && taken[families.series[holder]]++ < count) {
+        if (is_snapshot(subvolume) && counts(subvolume) &&
+            taken[families.series[holder]]++ < count) {
             reasons[holder] |= flag;
         }
     }
@@ -90,7 +91,8 @@ Spans snapshots_at(const Families& families, const Location& place) {
     Spans sources;
     for (const Subvolume& subvolume : families.all) {
         if (is_within(subvolume.path, place.whole)) {
-            append_span(is_snapshot(subvolume) ? inside : sources, {subvolume.holder, subvolume.holder + 1});
+            append_span(is_snapshot(subvolume) ? inside : sources,
+                        {subvolume.holder, subvolume.holder + 1});
         }
     }
     // A directory of snapshots stands for those, and not for the subvolume around it.
@@ -105,7 +107,8 @@ Spans snapshots_of(Volume& volume, const Families& families, const std::string& 
         return families.families.part_of(find_subvolume(families.all, volume.mount(), name).holder);
     } catch (const Error& error) {
         if (error.status() == BACKLOG_NOT_FOUND) {
-            if (const Location place = locate(volume, name); place.entry && place.entry->is_directory) {
+            if (const Location place = locate(volume, name);
+                place.entry && place.entry->is_directory) {
                 return snapshots_at(families, place);
             }
         }
@@ -140,7 +143,8 @@ void spare_matching(Volume& volume, const std::string& pattern, std::vector<uint
     if (!matched) {
         throw Error(BACKLOG_NOT_FOUND,
                     fmt::format("no snapshot matches '{}', so it would keep none; 'usage' lists "
-                                "their paths", pattern));
+                                "their paths",
+                                pattern));
     }
 }
 
@@ -161,9 +165,11 @@ std::vector<uint32_t> reasons_to_spare(const Volume& volume, const Families& fam
     for (const Subvolume& subvolume : families.all) {
         uint32_t& own = reasons.emplace_back();
         if (!is_snapshot(subvolume)) {
-            own |= is_read_only(subvolume) ? BACKLOG_BTRFS_SPARED_ORIGINAL : BACKLOG_BTRFS_SPARED_WRITABLE;
+            own |= is_read_only(subvolume) ? BACKLOG_BTRFS_SPARED_ORIGINAL
+                                           : BACKLOG_BTRFS_SPARED_WRITABLE;
         }
-        if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0 || subvolume.id == default_now) {
+        if ((subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0 ||
+            subvolume.id == default_now) {
             own |= BACKLOG_BTRFS_SPARED_DEFAULT;
         }
         own |= belongs_to_containers(subvolume.path) ? BACKLOG_BTRFS_SPARED_CONTAINERS : 0;
@@ -191,12 +197,14 @@ void apply_rules(Volume& volume, const Families& families, const backlog_btrfs_r
     if (source) {
         wanted = intersect(wanted, snapshots_at(families, *source));
     }
-    const uint32_t allowed = rules.allowed & (BACKLOG_BTRFS_SPARED_NEWEST | BACKLOG_BTRFS_SPARED_IMPORTANT);
+    const uint32_t allowed =
+        rules.allowed & (BACKLOG_BTRFS_SPARED_NEWEST | BACKLOG_BTRFS_SPARED_IMPORTANT);
     for (const Subvolume& subvolume : families.all) {
         uint32_t& own = reasons[subvolume.holder];
         own &= ~allowed;
         own |= contains(wanted, subvolume.holder) ? 0 : BACKLOG_BTRFS_SPARED_ELSEWHERE;
-        if (rules.created_by != 0 && (subvolume.created_time == 0 || subvolume.created_time > rules.created_by)) {
+        if (rules.created_by != 0 &&
+            (subvolume.created_time == 0 || subvolume.created_time > rules.created_by)) {
             own |= BACKLOG_BTRFS_SPARED_RECENT;
         }
     }

@@ -26,7 +26,8 @@ struct DateInName {
 DateInName find_date(std::string_view name) {
     constexpr size_t date_digits = 8;
     for (size_t first = name.find_first_of(decimal_digits); first != std::string_view::npos;
-         first = name.find_first_of(decimal_digits, name.find_first_not_of(decimal_digits, first))) {
+         first =
+             name.find_first_of(decimal_digits, name.find_first_not_of(decimal_digits, first))) {
         std::string digits;
         for (const char letter : name.substr(first)) {
             const bool between = digits.size() == 4 || digits.size() == 6;
@@ -36,8 +37,8 @@ DateInName find_date(std::string_view name) {
                 break;
             }
         }
-        if (digits.size() == date_digits && digits.starts_with("20") && digits.substr(4, 2) <= "12" &&
-            digits.substr(6) <= "31") {
+        if (digits.size() == date_digits && digits.starts_with("20") &&
+            digits.substr(4, 2) <= "12" && digits.substr(6) <= "31") {
             return {first, digits};
         }
     }
@@ -60,7 +61,8 @@ bool was_in_use_before_its_entry(const Subvolume& subvolume) {
         return false;
     }
     const int64_t day = ::timegm(&parts);
-    return subvolume.created_time + zones_seconds < day && day < subvolume.changed_time + zones_seconds;
+    return subvolume.created_time + zones_seconds < day &&
+           day < subvolume.changed_time + zones_seconds;
 }
 
 }  // namespace
@@ -128,7 +130,9 @@ void assign_roles(std::span<Subvolume> subvolumes) {
         sources.insert(origins[holder]);
     }
     for (const uint32_t holder : timeshifts) {
-        const bool was_root = origins[holder] != no_holder ? is_snapshot(subvolumes[origins[holder]]) : sources.contains(holder);
+        const bool was_root = origins[holder] != no_holder
+                                  ? is_snapshot(subvolumes[origins[holder]])
+                                  : sources.contains(holder);
         if (!was_root && !was_in_use_before_its_entry(subvolumes[holder])) {
             subvolumes[holder].role = BACKLOG_BTRFS_ROLE_SNAPSHOT;
         }
@@ -151,7 +155,8 @@ SeriesName::SeriesName(std::string_view path) : directory(directory_of(path)) {
         const bool counts = !found.digits.empty() || is_number(name);
         if (date.empty() && !found.digits.empty()) {
             date = std::move(found.digits);
-            ending = name.substr(std::min(name.size(), name.find_first_not_of("0123456789-_.:+TZ ", found.at)));
+            ending = name.substr(
+                std::min(name.size(), name.find_first_not_of("0123456789-_.:+TZ ", found.at)));
         }
         return counts ? name.substr(0, is_number(name) ? 0 : found.at) : name;
     };

@@ -50,7 +50,7 @@ struct SeriesName {
 
     std::string_view directory;
     std::string stem;
-    std::string date;  // As YYYYMMDD, or empty.
+    std::string date;         // As YYYYMMDD, or empty.
     std::string_view ending;  // What follows the date and the time.
 };
 

@@ -57,7 +57,8 @@ private:
         }
         involved_ = sets_.unite(histories);
         std::pmr::monotonic_buffer_resource text;
-        Directories directories(volume_, families_, families_.branches, sets_.spans(involved_), sets_, text);
+        Directories directories(volume_, families_, families_.branches, sets_.spans(involved_),
+                                sets_, text);
         for (const auto& [file, holders] : directories.small_files()) {
             small_inodes_.push_back(file.inode);
         }
@@ -72,7 +73,8 @@ private:
                 }
                 return std::optional(rest);
             };
-            for (const auto naming : {Directories::Naming::as_it_was, Directories::Naming::latest}) {
+            for (const auto naming :
+                 {Directories::Naming::as_it_was, Directories::Naming::latest}) {
                 directories.walk(histories[at], naming, Bytes(requests_[at].location.path), visit);
             }
         }
@@ -86,12 +88,13 @@ private:
     // Versions are those of one family, whose snapshots often lie inside it.
     void note_nested(const Request& request) const {
         const auto nested = std::ranges::count_if(families_.all, [&](const Subvolume& subvolume) {
-            return subvolume.path != request.location.whole && is_within(subvolume.path, request.location.whole);
+            return subvolume.path != request.location.whole &&
+                   is_within(subvolume.path, request.location.whole);
         });
         if (nested > 0) {
-            volume_.reporter().notice(
-                fmt::format("{} has {} under it; a subvolume counts only if it is named", request.name,
-                            nested == 1 ? "a subvolume" : fmt::format("{} subvolumes", nested)));
+            volume_.reporter().notice(fmt::format(
+                "{} has {} under it; a subvolume counts only if it is named", request.name,
+                nested == 1 ? "a subvolume" : fmt::format("{} subvolumes", nested)));
         }
     }
 
@@ -140,7 +143,8 @@ private:
         }
         for (const MountEntry& mount : list_btrfs_mounts()) {
             const auto is_above = [&](const std::string& top) {
-                return !top.empty() && mount.target != top && is_within(mount.target.substr(1), top.substr(1));
+                return !top.empty() && mount.target != top &&
+                       is_within(mount.target.substr(1), top.substr(1));
             };
             if (std::ranges::any_of(tops, is_above) && path_exists(mount.target) &&
                 volume_.mount()->own_at(mount.target)) {
@@ -196,7 +200,8 @@ private:
         const SetId with_data = sets_.unite(scratch_);
         SetId outliving = empty_set;
         for (const auto& [name, holders] : asked != whole_ ? items.names : items.names.first(0)) {
-            SetId outside = sets_.subtract(sets_.intersect(holders, with_data), holders_inside(name.parent));
+            SetId outside =
+                sets_.subtract(sets_.intersect(holders, with_data), holders_inside(name.parent));
             if (const auto named = named_.find({name.parent, name.text}); named != named_.end()) {
                 outside = sets_.subtract(outside, named->second);
             }
@@ -217,19 +222,22 @@ private:
         }
         std::ranges::sort(small_inodes_);
         const Spans kin = families_.kin.widen(sets_.spans(involved_));
-        sweep_inodes(volume_, families_, sets_, {kin, &small_inodes_}, [&](const InodeItems& items) {
-            for (const auto& [file, holders] : items.small_files) {
-                selection_.inlined.push_back({file.block, file.length, file.inode, file.uncompressed,
-                                              sets_.view(holders),
-                                              file.compression != 0 ? uint32_t{BACKLOG_COMPRESSED} : 0});
-            }
-        });
+        sweep_inodes(volume_, families_, sets_, {kin, &small_inodes_},
+                     [&](const InodeItems& items) {
+                         for (const auto& [file, holders] : items.small_files) {
+                             selection_.inlined.push_back(
+                                 {file.block, file.length, file.inode, file.uncompressed,
+                                  sets_.view(holders),
+                                  file.compression != 0 ? uint32_t{BACKLOG_COMPRESSED} : 0});
+                         }
+                     });
     }
 
     void check_found(const Request& request) const {
         if (request.location.too_new) {
-            volume_.reporter().notice(fmt::format(
-                "{} is newer than the last commit that is indexed, and does not count", request.name));
+            volume_.reporter().notice(
+                fmt::format("{} is newer than the last commit that is indexed, and does not count",
+                            request.name));
         } else if (!request.found) {
             throw Error(BACKLOG_NOT_FOUND,
                         fmt::format("{} was not found: the index has no '{}', counted from the top "
@@ -243,8 +251,8 @@ private:
     Selection& selection_;
     SpanSets& sets_;
     std::vector<Request> requests_;
-    SetId whole_ = empty_set;     // The subvolumes that count with all that is in them.
-    SetId involved_ = empty_set;  // Those that any file may be taken from.
+    SetId whole_ = empty_set;                 // The subvolumes that count with all that is in them.
+    SetId involved_ = empty_set;              // Those that any file may be taken from.
     tsl::robin_map<uint64_t, SetId> inside_;  // By inode, the others in which it counts.
     std::map<std::pair<uint64_t, Bytes>, SetId> named_;  // Files that are themselves a path.
     std::vector<uint64_t> small_inodes_;

@@ -34,13 +34,16 @@ Source identify(const std::string& path) {
         return {BACKLOG_BTRFS_SOURCE_FOREIGN};
     } else if (S_ISREG(status.st_mode) && Device::looks_like_image(path)) {
         return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};
-    } else if (std::optional<Mount> mount = status.st_mode != 0 ? Mount::containing(path) : std::nullopt) {
+    } else if (std::optional<Mount> mount =
+                   status.st_mode != 0 ? Mount::containing(path) : std::nullopt) {
         return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
     }
     // This says why, if it is not btrfs.
     const Window window = Device(path).window();
-    const std::string partition = window.offset > 0 ? find_partition_node(window.file, window.offset) : "";
-    if (std::optional<Mount> mount = partition.empty() ? std::nullopt : Mount::of_device(partition)) {
+    const std::string partition =
+        window.offset > 0 ? find_partition_node(window.file, window.offset) : "";
+    if (std::optional<Mount> mount =
+            partition.empty() ? std::nullopt : Mount::of_device(partition)) {
         return {BACKLOG_BTRFS_SOURCE_MOUNTED, std::move(mount)};
     }
     return {BACKLOG_BTRFS_SOURCE_UNMOUNTED};

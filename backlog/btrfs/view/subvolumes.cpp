@@ -84,8 +84,9 @@ const backlog_btrfs_subvolume& find_subvolume(std::span<const backlog_btrfs_subv
         return *found;
     }
     if (id && !numeric) {
-        throw Error(BACKLOG_NOT_FOUND,
-                    fmt::format("subvolume {} is newer than the last commit that is indexed", name));
+        throw Error(
+            BACKLOG_NOT_FOUND,
+            fmt::format("subvolume {} is newer than the last commit that is indexed", name));
     }
     // `btrfs subvolume list` leaves the mounted subvolume out of the paths below it.
     const std::string ending = fmt::format("/{}", path);

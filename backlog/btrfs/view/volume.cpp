@@ -97,13 +97,15 @@ void Volume::level_with_disk(bool reload) {
 
 std::unique_ptr<View> Volume::refresh_view() {
     const auto attempt = [&] {
-        return (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0 ? refresh_past_losses()
-                                                                  : keeper_->refresh(*disk(), report_);
+        return (options_.flags & BACKLOG_BTRFS_OPEN_PARTIAL) != 0
+                   ? refresh_past_losses()
+                   : keeper_->refresh(*disk(), report_);
     };
     try {
         return attempt();
     } catch (const DiskError& error) {
-        if (error.status() != BACKLOG_DAMAGED || mount() != nullptr || !disk()->fall_back_to_backup_roots()) {
+        if (error.status() != BACKLOG_DAMAGED || mount() != nullptr ||
+            !disk()->fall_back_to_backup_roots()) {
             throw;
         }
     }
@@ -262,9 +264,10 @@ void Volume::announce_conditions() {
     }
     for (const Device& device : disk_->devices().all()) {
         if (device.uses_backup_superblock()) {
-            reporter().notice(fmt::format("the first superblock of {} is damaged; using a backup, "
-                                          "from which `btrfs rescue super-recover` can mend it",
-                                          device.path()));
+            reporter().notice(
+                fmt::format("the first superblock of {} is damaged; using a backup, "
+                            "from which `btrfs rescue super-recover` can mend it",
+                            device.path()));
         }
     }
 }

@@ -49,7 +49,7 @@ extern "C" {
 typedef struct backlog_btrfs backlog_btrfs;
 
 typedef enum backlog_btrfs_source {
-    BACKLOG_BTRFS_SOURCE_MOUNTED = 1,     /* A path in a mounted btrfs, or one of its devices. */
+    BACKLOG_BTRFS_SOURCE_MOUNTED = 1, /* A path in a mounted btrfs, or one of its devices. */
     /* An unmounted device or an image, of a partition or a whole disk. See also PATH@OFFSET. */
     BACKLOG_BTRFS_SOURCE_UNMOUNTED = 2,
     BACKLOG_BTRFS_SOURCE_DATABASE = 3,    /* The database of a volume, which answers alone. */

@@ -46,9 +46,9 @@ typedef struct backlog_btrfs_layer {
 typedef struct backlog_btrfs_device {
     uint64_t id;
     uint32_t flags;
-    const char* path;     /* Null unless the device is at hand. */
-    uint64_t length;      /* What the volume uses of it. */
-    uint64_t real_length; /* Of the device or image. 0 unless that is at hand. */
+    const char* path;                  /* Null unless the device is at hand. */
+    uint64_t length;                   /* What the volume uses of it. */
+    uint64_t real_length;              /* Of the device or image. 0 unless that is at hand. */
     const backlog_btrfs_layer* layers; /* From the top down. None unless it is at hand. */
     size_t layer_count;
 } backlog_btrfs_device;
@@ -73,7 +73,8 @@ typedef int (*backlog_btrfs_address_visitor)(void* context, uint64_t logical);
  */
 BACKLOG_API backlog_status backlog_btrfs_find_failed_read(backlog_btrfs* volume, uint64_t subvolume,
                                                           uint64_t inode, uint64_t offset,
-                                                          backlog_btrfs_address_visitor visitor, void* context);
+                                                          backlog_btrfs_address_visitor visitor,
+                                                          void* context);
 
 #define BACKLOG_BTRFS_COPIES_MAX 4
 

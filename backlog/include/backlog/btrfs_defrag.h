@@ -42,9 +42,10 @@ typedef struct backlog_btrfs_defrag_request {
 typedef enum backlog_btrfs_defrag_state {
     BACKLOG_BTRFS_DEFRAG_PLANNED = 1,
     BACKLOG_BTRFS_DEFRAG_DONE = 2,
-    BACKLOG_BTRFS_DEFRAG_LEFT = 3,   /* There is nothing to gain, or too little for the cost. */
+    BACKLOG_BTRFS_DEFRAG_LEFT = 3,    /* There is nothing to gain, or too little for the cost. */
     BACKLOG_BTRFS_DEFRAG_SKIPPED = 4, /* It cannot be handled, wholly or in part. */
-    BACKLOG_BTRFS_DEFRAG_GONE = 5 /* It, or its subvolume, was deleted while the plan was applied. */
+    BACKLOG_BTRFS_DEFRAG_GONE =
+        5 /* It, or its subvolume, was deleted while the plan was applied. */
 } backlog_btrfs_defrag_state;
 
 typedef struct backlog_btrfs_defrag_file {
@@ -79,7 +80,8 @@ typedef struct backlog_btrfs_defrag {
  */
 BACKLOG_API backlog_status backlog_btrfs_resume_defrag(backlog_btrfs* volume, int* blocked);
 
-/* Gives that work up instead, with a notice that names its files. Sets `*found` if there was any. */
+/* Gives that work up instead, with a notice that names its files. Sets `*found` if there was any.
+ */
 BACKLOG_API backlog_status backlog_btrfs_abandon_defrag(backlog_btrfs* volume, int* found);
 
 /* The plan is good until the volume is refreshed or closed, and must be freed in any case. */

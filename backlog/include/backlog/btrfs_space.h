@@ -43,13 +43,13 @@ enum {
     BACKLOG_BTRFS_SPARED_WRITABLE = 1, /* And no snapshot. */
     BACKLOG_BTRFS_SPARED_ORIGINAL = 2, /* Read-only, but a copy of nothing. */
     BACKLOG_BTRFS_SPARED_DEFAULT = 4,
-    BACKLOG_BTRFS_SPARED_MOUNTED = 8,   /* In any mount namespace that can be seen. */
-    BACKLOG_BTRFS_SPARED_RECEIVED = 16, /* Its source's newest: the next receive builds on it. */
-    BACKLOG_BTRFS_SPARED_PARENT = 32,   /* Other subvolumes lie in it, so btrfs would refuse. */
-    BACKLOG_BTRFS_SPARED_CONTAINERS = 64, /* A manager of containers has records of it. */
-    BACKLOG_BTRFS_SPARED_KEPT = 128,     /* By the rules' `keep`. */
-    BACKLOG_BTRFS_SPARED_LAST = 256,    /* By `keep_last`. */
-    BACKLOG_BTRFS_SPARED_RECENT = 512,  /* By `created_by`. */
+    BACKLOG_BTRFS_SPARED_MOUNTED = 8,      /* In any mount namespace that can be seen. */
+    BACKLOG_BTRFS_SPARED_RECEIVED = 16,    /* Its source's newest: the next receive builds on it. */
+    BACKLOG_BTRFS_SPARED_PARENT = 32,      /* Other subvolumes lie in it, so btrfs would refuse. */
+    BACKLOG_BTRFS_SPARED_CONTAINERS = 64,  /* A manager of containers has records of it. */
+    BACKLOG_BTRFS_SPARED_KEPT = 128,       /* By the rules' `keep`. */
+    BACKLOG_BTRFS_SPARED_LAST = 256,       /* By `keep_last`. */
+    BACKLOG_BTRFS_SPARED_RECENT = 512,     /* By `created_by`. */
     BACKLOG_BTRFS_SPARED_IMPORTANT = 1024, /* Snapper's important=yes. */
     /* The newest read-only one of its source in its directory: the next send may build on it. */
     BACKLOG_BTRFS_SPARED_NEWEST = 2048,
@@ -73,7 +73,7 @@ typedef struct backlog_btrfs_rules {
 } backlog_btrfs_rules;
 
 typedef struct backlog_btrfs_fate {
-    uint32_t spared; /* The flags above, or 0 for a candidate, which has one of the next two. */
+    uint32_t spared;     /* The flags above, or 0 for a candidate, which has one of the next two. */
     const char* command; /* Its manager's command to delete it, complete, for a shell. */
     const char* doubt;   /* A phrase that says why the command is not known. */
 } backlog_btrfs_fate;
@@ -135,9 +135,9 @@ enum {
  * file system, or is not found. One that is too new gets a notice. Free the result with
  * backlog_sharing_free().
  */
-BACKLOG_API backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume, const char* const* paths,
-                                                         size_t count, uint32_t flags,
-                                                         backlog_sharing** sharing);
+BACKLOG_API backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
+                                                         const char* const* paths, size_t count,
+                                                         uint32_t flags, backlog_sharing** sharing);
 
 /* backlog_measure_pinned() by branch, with raw sizes. Free it with backlog_files_free(). */
 BACKLOG_API backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume,

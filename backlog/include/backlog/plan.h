@@ -170,8 +170,9 @@ BACKLOG_API backlog_status backlog_choose(const backlog_space* space, const back
                                           uint8_t* chosen);
 
 /* Clears `chosen` for each offer that holds nothing of what the choice frees. */
-BACKLOG_API backlog_status backlog_unchoose_idle(const backlog_space* space, const backlog_offer* offers,
-                                                 size_t count, uint8_t* chosen);
+BACKLOG_API backlog_status backlog_unchoose_idle(const backlog_space* space,
+                                                 const backlog_offer* offers, size_t count,
+                                                 uint8_t* chosen);
 
 /* ---- Space by file. These count data extents only. ----------------------------------------- */
 
@@ -216,13 +217,13 @@ typedef struct backlog_sharer {
 } backlog_sharer;
 
 typedef struct backlog_sharing {
-    uint64_t file_count;   /* With each holder's copy counted. */
+    uint64_t file_count;    /* With each holder's copy counted. */
     backlog_holders owners; /* The holders of those. */
-    uint64_t mapped;       /* The files' windows added up: their size without holes. */
-    uint64_t size;         /* Their extents, each once and whole. */
-    uint64_t exclusive;    /* Those that nothing else holds: what deleting the files frees. */
-    uint64_t compressed;   /* The part of `size` that is compressed. */
-    uint64_t preallocated; /* The part of `size` that is reserved for them and not written. */
+    uint64_t mapped;        /* The files' windows added up: their size without holes. */
+    uint64_t size;          /* Their extents, each once and whole. */
+    uint64_t exclusive;     /* Those that nothing else holds: what deleting the files frees. */
+    uint64_t compressed;    /* The part of `size` that is compressed. */
+    uint64_t preallocated;  /* The part of `size` that is reserved for them and not written. */
     uint64_t raw_size;
     uint64_t raw_exclusive;
     /* Who else holds them, largest first. */

@@ -33,8 +33,9 @@ inline std::span<const backlog_holder_span> spans(const backlog_holders& holders
 }
 
 // The holders of backlog_choose()'s choice, in the offers' order, less those that free nothing.
-inline std::vector<uint32_t> choose(const backlog_space& space, std::span<const backlog_offer> offers,
-                                    uint64_t need, backlog_order order) {
+inline std::vector<uint32_t> choose(const backlog_space& space,
+                                    std::span<const backlog_offer> offers, uint64_t need,
+                                    backlog_order order) {
     std::vector<uint8_t> chosen(offers.size());
     check(backlog_choose(&space, offers.data(), offers.size(), need, order, chosen.data()));
     check(backlog_unchoose_idle(&space, offers.data(), offers.size(), chosen.data()));

@@ -202,8 +202,10 @@ TEST(Space, SharingEqualsACountOfBlocks) {
     on_aged_volumes([](Aged& volume) {
         const backlog_holder_span earliest{0, 1};
         const backlog_holder_span sixth{5, 6};
-        const std::vector<backlog_copies> files{
-            {1, {&earliest, 1, 1}}, {2, {&earliest, 1, 1}}, {2, {&sixth, 1, 1}}, {1, {&earliest, 1, 1}}};
+        const std::vector<backlog_copies> files{{1, {&earliest, 1, 1}},
+                                                {2, {&earliest, 1, 1}},
+                                                {2, {&sixth, 1, 1}},
+                                                {1, {&earliest, 1, 1}}};
         const std::set<std::pair<uint32_t, uint64_t>> group{{0, 1}, {0, 2}, {5, 2}};
         const auto sharing = planned<backlog_sharing>(backlog_measure_sharing, volume.index,
                                                       &volume.scope, files.data(), files.size());

@@ -16,7 +16,8 @@ std::vector<uint64_t> addresses_in(std::span<const FileExtent> extents, uint64_t
         if ((extent.flags & BACKLOG_COMPRESSED) == 0 && within < extent.used) {
             addresses.push_back(extent.start + extent.skip + within);
         } else if ((extent.flags & BACKLOG_COMPRESSED) != 0 &&
-                   (within < extent.used + extent.length - std::min<uint64_t>(extent.length, 4096) ||
+                   (within <
+                        extent.used + extent.length - std::min<uint64_t>(extent.length, 4096) ||
                     within + extent.skip < extent.length)) {
             addresses.push_back(extent.start);
         }
@@ -31,7 +32,8 @@ std::vector<uint64_t> find_addresses(const Tree& tree, uint64_t inode, uint64_t 
                        {inode, BTRFS_EXTENT_DATA_KEY, std::max(offset, offset + reach_bytes)},
                        [&](const Summary& leaf) { leaf.extents(inode, near); });
     std::vector<uint64_t> addresses = addresses_in(near, offset);
-    for (const FileExtent& extent : addresses.empty() ? tree.extents(inode) : std::vector<FileExtent>()) {
+    for (const FileExtent& extent :
+         addresses.empty() ? tree.extents(inode) : std::vector<FileExtent>()) {
         if ((extent.flags & BACKLOG_COMPRESSED) != 0 && offset - extent.start < extent.length) {
             return {extent.start};
         }
@@ -45,13 +47,16 @@ std::vector<uint64_t> find_addresses(const Tree& tree, uint64_t inode, uint64_t 
 using namespace backlog;
 using namespace backlog::btrfs;
 
-backlog_status backlog_btrfs_find_failed_read(backlog_btrfs* volume, uint64_t subvolume, uint64_t inode,
-                                              uint64_t offset, backlog_btrfs_address_visitor visitor, void* context) {
+backlog_status backlog_btrfs_find_failed_read(backlog_btrfs* volume, uint64_t subvolume,
+                                              uint64_t inode, uint64_t offset,
+                                              backlog_btrfs_address_visitor visitor,
+                                              void* context) {
     return serve_even_partial(volume, [&] {
         require_tree_feed(*volume);
         required(visitor, "visitor");
         if (const IndexedSubvolume* found = volume->view().inventory.find(subvolume)) {
-            for (const uint64_t address : find_addresses({*volume->view().catalog, found->root.tree}, inode, offset)) {
+            for (const uint64_t address :
+                 find_addresses({*volume->view().catalog, found->root.tree}, inode, offset)) {
                 obey(visitor(context, address));
             }
         }
@@ -65,7 +70,8 @@ backlog_status backlog_btrfs_map_address(backlog_btrfs* volume, uint64_t logical
         if (chunk == nullptr) {
             throw Error(BACKLOG_NOT_FOUND, fmt::format("address {} is in no chunk", logical));
         }
-        backlog_btrfs_mapping found{.copy_count = static_cast<uint32_t>(std::min<size_t>(chunk->copies(), BACKLOG_BTRFS_COPIES_MAX)),
+        backlog_btrfs_mapping found{.copy_count = static_cast<uint32_t>(std::min<size_t>(
+                                        chunk->copies(), BACKLOG_BTRFS_COPIES_MAX)),
                                     .chunk = {chunk->start, chunk->length}};
         for (uint32_t copy = 0; copy < found.copy_count; ++copy) {
             const Place place = chunk->locate(logical, copy);

@@ -21,7 +21,8 @@ bool CopyChecker::read_way(const Chunk& chunk, size_t way, backlog_range logical
         const uint64_t length = std::min(place.length, logical.length - done);
         const Device* device = disk_.devices().find(place.device);
         // A tree block that spans two cells may have lost only one of them.
-        if (!(rebuilds && rebuild(disk_.devices(), chunk, way - chunk.copies(), place.logical, out + done, length)) &&
+        if (!(rebuilds && rebuild(disk_.devices(), chunk, way - chunk.copies(), place.logical,
+                                  out + done, length)) &&
             (device == nullptr || redundancy_.is_bad({place.device, place.physical, length}) ||
              device->read(place.physical, out + done, length) != 0)) {
             return false;
@@ -46,13 +47,16 @@ std::vector<std::string> CopyChecker::read_checksums(backlog_range logical) {
         }
         const Key first{BTRFS_EXTENT_CSUM_OBJECTID, BTRFS_EXTENT_CSUM_KEY, logical.start};
         const Key last{first.objectid, first.type, logical.start + logical.length - 1};
-        checksum_tree_->scan(checksum_tree_->floor(first).value_or(first), last, [&](const Key& key, Bytes item) {
-            for (uint64_t at = std::max(key.offset, logical.start); key.type == first.type && at <= last.offset &&
-                                                                    (at - key.offset) / sector_bytes < item.size() / width;
-                 at += sector_bytes) {
-                sums[(at - logical.start) / sector_bytes] = item.substr((at - key.offset) / sector_bytes * width, width);
-            }
-        });
+        checksum_tree_->scan(
+            checksum_tree_->floor(first).value_or(first), last, [&](const Key& key, Bytes item) {
+                for (uint64_t at = std::max(key.offset, logical.start);
+                     key.type == first.type && at <= last.offset &&
+                     (at - key.offset) / sector_bytes < item.size() / width;
+                     at += sector_bytes) {
+                    sums[(at - logical.start) / sector_bytes] =
+                        item.substr((at - key.offset) / sector_bytes * width, width);
+                }
+            });
     };
     // A lost block of this tree is reported by its hit, and not as a gap in the index.
     const OnLoss before = disk_.set_on_loss(OnLoss::stop);
@@ -68,37 +72,42 @@ std::vector<std::string> CopyChecker::read_checksums(backlog_range logical) {
     return sums;
 }
 
-void CopyChecker::check_data(backlog_range logical, const std::function<void(uint64_t, Survival)>& visit) {
+void CopyChecker::check_data(backlog_range logical,
+                             const std::function<void(uint64_t, Survival)>& visit) {
     constexpr uint64_t batch_bytes = 1 << 20;
     const uint64_t sector_bytes = disk_.superblock().sector_bytes;
     const Chunk* chunk = chunks_.find(logical.start);
-    if (chunk == nullptr || (chunk->type & BTRFS_BLOCK_GROUP_DATA) == 0 || logical.length % sector_bytes != 0 ||
-        logical.length > chunk->end() - logical.start) {
+    if (chunk == nullptr || (chunk->type & BTRFS_BLOCK_GROUP_DATA) == 0 ||
+        logical.length % sector_bytes != 0 || logical.length > chunk->end() - logical.start) {
         visit(logical.length, Survival::unknown);
         return;
     }
     const ReadBuffer buffer(std::min(batch_bytes, logical.length));
     for (uint64_t done = 0; done < logical.length; done += batch_bytes) {
         const uint64_t start = logical.start + done;
-        const std::vector<std::string> sums = read_checksums({start, std::min(batch_bytes, logical.length - done)});
+        const std::vector<std::string> sums =
+            read_checksums({start, std::min(batch_bytes, logical.length - done)});
         std::vector<Survival> found(sums.size());
         std::ranges::transform(sums, found.begin(), [](const std::string& sum) {
             return sum.empty() ? Survival::unknown : Survival::lost;
         });
         const auto check = [&](size_t way, size_t first, size_t count) {
-            if (!read_way(*chunk, way, {start + first * sector_bytes, count * sector_bytes}, buffer.data())) {
+            if (!read_way(*chunk, way, {start + first * sector_bytes, count * sector_bytes},
+                          buffer.data())) {
                 return false;
             }
             for (size_t at = 0; at < count; ++at) {
                 if (found[first + at] == Survival::lost &&
-                    data_matches(disk_.superblock().checksum_type, buffer.view().substr(at * sector_bytes, sector_bytes),
+                    data_matches(disk_.superblock().checksum_type,
+                                 buffer.view().substr(at * sector_bytes, sector_bytes),
                                  sums[first + at])) {
                     found[first + at] = Survival::sound;
                 }
             }
             return true;
         };
-        for (size_t way = 0; way < count_ways(*chunk) && std::ranges::count(found, Survival::lost) > 0; ++way) {
+        for (size_t way = 0;
+             way < count_ways(*chunk) && std::ranges::count(found, Survival::lost) > 0; ++way) {
             const bool at_once = check(way, 0, found.size());
             for (size_t at = 0; !at_once && at < found.size(); ++at) {
                 std::ignore = found[at] == Survival::lost && check(way, at, 1);
@@ -135,7 +144,8 @@ Survival CopyChecker::check_superblocks() const {
             if (!redundancy_.is_bad({device.superblock().device_id, position, superblock_bytes}) &&
                 device.read(position, buffer.data(), buffer.size()) == 0) {
                 const std::optional<Superblock> copy = parse_superblock(buffer.view(), position);
-                if (copy && copy->uuid == disk_.superblock().uuid && copy->generation + 1 >= disk_.superblock().generation) {
+                if (copy && copy->uuid == disk_.superblock().uuid &&
+                    copy->generation + 1 >= disk_.superblock().generation) {
                     return Survival::sound;
                 }
             }

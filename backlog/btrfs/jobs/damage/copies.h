@@ -25,7 +25,8 @@ public:
 
 private:
     [[nodiscard]] std::vector<std::string> read_checksums(backlog_range logical);
-    [[nodiscard]] bool read_way(const Chunk& chunk, size_t way, backlog_range logical, char* out) const;
+    [[nodiscard]] bool read_way(const Chunk& chunk, size_t way, backlog_range logical,
+                                char* out) const;
 
     Disk& disk_;
     const ChunkMap& chunks_;

@@ -66,8 +66,8 @@ private:
     static constexpr uint64_t hits_per_progress = 4096;
 
     void add(const backlog_btrfs_range& range, Survival survival) {
-        if (!ranges_.empty() && survivals_.back() == survival && ranges_.back().device == range.device &&
-            end_of(ranges_.back()) == range.start) {
+        if (!ranges_.empty() && survivals_.back() == survival &&
+            ranges_.back().device == range.device && end_of(ranges_.back()) == range.start) {
             ranges_.back().length += range.length;
         } else if (range.length > 0) {
             ranges_.push_back(range);
@@ -136,7 +136,8 @@ private:
             return last_read_->second;
         };
         if (tree == "superblock") {
-            return whole(redundancy_.superblock_survives(), [&] { return checker_->check_superblocks(); });
+            return whole(redundancy_.superblock_survives(),
+                         [&] { return checker_->check_superblocks(); });
         }
         if ((owner.flags & BACKLOG_METADATA) != 0) {
             // A block that could not be read has bad copies that no list names.
@@ -148,13 +149,15 @@ private:
         if ((owner.flags & BACKLOG_COMPRESSED) != 0) {
             return whole(redundancy_.data_survives(extent), [&] {
                 Survival worst = Survival::sound;
-                checker_->check_data(extent, [&](uint64_t, Survival each) { worst = std::min(worst, each); });
+                checker_->check_data(
+                    extent, [&](uint64_t, Survival each) { worst = std::min(worst, each); });
                 return worst;
             });
         }
         // Neither preallocated space nor parity has content of its own.
         const Survival survival = survivals_[owner.range];
-        return (owner.flags & BACKLOG_PREALLOCATED) != 0 || (tree == "parity" && survival != Survival::lost)
+        return (owner.flags & BACKLOG_PREALLOCATED) != 0 ||
+                       (tree == "parity" && survival != Survival::lost)
                    ? Survival::sound
                    : survival;
     }
@@ -186,7 +189,8 @@ backlog_status backlog_btrfs_devices(backlog_btrfs* volume, backlog_btrfs_device
             std::vector<backlog_btrfs_layer> layers(stack.size());
             std::ranges::transform(stack, layers.begin(), [](const BlockLayer& layer) {
                 return backlog_btrfs_layer{layer.name.c_str(), layer.kind, layer.length,
-                                           layer.offset.value_or(BACKLOG_BTRFS_UNKNOWN_OFFSET), layer.start};
+                                           layer.offset.value_or(BACKLOG_BTRFS_UNKNOWN_OFFSET),
+                                           layer.start};
             });
             device.layers = layers.data();
             device.layer_count = layers.size();
@@ -209,9 +213,11 @@ backlog_status backlog_btrfs_damage(backlog_btrfs* volume, const backlog_btrfs_r
                                     backlog_btrfs_loss_visitor on_loss, void* context) {
     return serve_even_partial(volume, [&] {
         required(on_hit, "on_hit");
-        require((flags & ~uint32_t{BACKLOG_BTRFS_DAMAGE_MISSING | BACKLOG_BTRFS_DAMAGE_UNCHECKED}) == 0,
-                "a damage flag is unknown");
-        const bool checks = volume->disk() != nullptr && (flags & BACKLOG_BTRFS_DAMAGE_UNCHECKED) == 0;
+        require(
+            (flags & ~uint32_t{BACKLOG_BTRFS_DAMAGE_MISSING | BACKLOG_BTRFS_DAMAGE_UNCHECKED}) == 0,
+            "a damage flag is unknown");
+        const bool checks =
+            volume->disk() != nullptr && (flags & BACKLOG_BTRFS_DAMAGE_UNCHECKED) == 0;
         require_tree_feed(*volume);
         const auto given = array(bad, count, "bad");
         Ranges asked(given.begin(), given.end());

@@ -39,9 +39,11 @@ std::array<std::string, 2> journal_paths(const Volume& volume) {
 
 // From the top level.
 std::string path_of(Volume& volume, uint64_t subvolume, uint64_t inode) {
-    const auto found = std::ranges::find(volume.subvolumes(), subvolume, &backlog_btrfs_subvolume::id);
+    const auto found =
+        std::ranges::find(volume.subvolumes(), subvolume, &backlog_btrfs_subvolume::id);
     if (found != volume.subvolumes().end()) {
-        const Naming naming = volume.find_paths(inode, Spans{{found->holder, found->holder + 1}}, false).front();
+        const Naming naming =
+            volume.find_paths(inode, Spans{{found->holder, found->holder + 1}}, false).front();
         if (!naming.paths.empty()) {
             return join_path(found->path, naming.paths.front());
         }
@@ -60,7 +62,8 @@ std::string name_unfinished(Volume& volume, const Journal& journal) {
             names += (names.empty() ? "" : ", ") + path_of(volume, file.subvolume, file.inode);
         }
     }
-    return files.size() > named_max ? fmt::format("{} and {} more", names, files.size() - named_max) : names;
+    return files.size() > named_max ? fmt::format("{} and {} more", names, files.size() - named_max)
+                                    : names;
 }
 
 // Returns whether some work is still blocked.
@@ -73,8 +76,10 @@ bool resume(Volume& volume, const std::string& path, bool abandons) {
     const std::string names = name_unfinished(volume, mover.journal());
     if (abandons) {
         mover.abandon();
-        volume.reporter().notice(fmt::format(
-            "gave up the defragmentation of {}; all content is intact, but some of it may now be stored twice", names));
+        volume.reporter().notice(
+            fmt::format("gave up the defragmentation of {}; all content is intact, but some of it "
+                        "may now be stored twice",
+                        names));
         return false;
     }
     volume.reporter().notice("finishing a defragmentation that was interrupted, of " + names);
@@ -82,7 +87,8 @@ bool resume(Volume& volume, const std::string& path, bool abandons) {
     std::set<std::string> reasons;
     for (const auto& [owner, reason] : mover.faults()) {
         if (reasons.insert(reason).second) {
-            volume.reporter().notice(fmt::format("{} is unfinished: {}", path_of(volume, owner.first, owner.second), reason));
+            volume.reporter().notice(fmt::format(
+                "{} is unfinished: {}", path_of(volume, owner.first, owner.second), reason));
         }
     }
     return !mover.journal().unfinished().empty();
@@ -148,7 +154,8 @@ backlog_status backlog_btrfs_apply_defrag(backlog_btrfs* volume, backlog_btrfs_d
             if (error.status() != BACKLOG_NO_SPACE || !path_exists(path)) {
                 throw;
             }
-            throw Error(error.status(), fmt::format("{}. Unfinished: {}", error.what(), name_unfinished(*volume, Journal(path))));
+            throw Error(error.status(), fmt::format("{}. Unfinished: {}", error.what(),
+                                                    name_unfinished(*volume, Journal(path))));
         }
     });
 }

@@ -139,7 +139,8 @@ void Defragmentation::apply(const std::string& journal_path) {
         if (!now.exists) {
             row.state = BACKLOG_BTRFS_DEFRAG_GONE;
             row.reason = "it was deleted meanwhile";
-        } else if (const auto fault = faults_.find({id.subvolume, id.inode}); fault != faults_.end()) {
+        } else if (const auto fault = faults_.find({id.subvolume, id.inode});
+                   fault != faults_.end()) {
             row.state = BACKLOG_BTRFS_DEFRAG_SKIPPED;
             row.reason = fault->second.c_str();
         }

@@ -32,15 +32,20 @@ bool ends_all_work(const Error& error) {
 
 Mover::Mover(LiveFiles& files, const std::string& journal_path, uint32_t sector_bytes,
              const Reporter& reporter)
-    : files_(files), sends_(files.mount()), journal_(journal_path), sector_bytes_(sector_bytes), reporter_(reporter) {}
+    : files_(files),
+      sends_(files.mount()),
+      journal_(journal_path),
+      sector_bytes_(sector_bytes),
+      reporter_(reporter) {}
 
 std::string Mover::reason_for(int outcome, const Owner& owner) {
     switch (outcome) {
     case Copy::changed:
         return "it changed meanwhile, and those parts stay where they are";
     case EAGAIN:
-        return (sends_.seen() != nullptr ? fmt::format("btrfs {} is at work on the volume", sends_.seen())
-                                         : fmt::format("btrfs send is reading subvolume {}", owner.file.subvolume)) +
+        return (sends_.seen() != nullptr
+                    ? fmt::format("btrfs {} is at work on the volume", sends_.seen())
+                    : fmt::format("btrfs send is reading subvolume {}", owner.file.subvolume)) +
                "; run this again when it has ended";
     case ETXTBSY:
         return "it is in use as swap";
@@ -133,7 +138,8 @@ void Mover::run(const Job& job) {
         going = finish(first + next);
     }
     if (!going) {
-        blame(job.batches, "btrfs send or receive began meanwhile; run this again when it has ended");
+        blame(job.batches,
+              "btrfs send or receive began meanwhile; run this again when it has ended");
     }
 }
 
@@ -154,7 +160,8 @@ std::string Mover::obstacle(std::span<const Batch> batches) {
             for (const Owner& owner : group.owners) {
                 const auto [entry, is_new] = being_sent_.try_emplace(owner.file.subvolume, false);
                 if (is_new && owner.read_only) {
-                    entry->second = sends_.seen() != nullptr || is_being_sent(files_, batch, owner,
+                    entry->second = sends_.seen() != nullptr ||
+                                    is_being_sent(files_, batch, owner,
                                                   group.transfers.front().offset, sector_bytes_);
                 }
                 if (entry->second) {

@@ -67,13 +67,15 @@ private:
     bool resize_with_care(uint64_t size, bool and_back) {
         Model model = survey_now();
         const uint64_t end = std::max(model.metadata_end(goal_.device), device_bytes_min);
-        if (model.metadata_end(goal_.device) > size && end < full_size_ && !model.beyond({goal_.device, end}).empty()) {
+        if (model.metadata_end(goal_.device) > size && end < full_size_ &&
+            !model.beyond({goal_.device, end}).empty()) {
             if (!resize(end, true)) {
                 return false;
             }
             model = survey_now();
         }
-        const bool strands = model.evacuate({goal_.device, size}) && model.metadata_end(goal_.device) > size;
+        const bool strands =
+            model.evacuate({goal_.device, size}) && model.metadata_end(goal_.device) > size;
         return !strands && resize(size, and_back);
     }
 
@@ -217,11 +219,10 @@ void apply(Volume& volume, const backlog_btrfs_shrink_plan& plan) {
     }
     intent.forget_all();
     if (reached != goal.size) {
-        throw Error(
-            BACKLOG_NO_SPACE,
-            fmt::format("the kernel found no room to shrink device {}, which has {} bytes "
-                        "and all its data; if the volume has filled meanwhile, plan again",
-                        plan.device, reached));
+        throw Error(BACKLOG_NO_SPACE,
+                    fmt::format("the kernel found no room to shrink device {}, which has {} bytes "
+                                "and all its data; if the volume has filled meanwhile, plan again",
+                                plan.device, reached));
     }
     volume.mount()->commit();
 }

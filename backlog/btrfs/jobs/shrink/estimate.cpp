@@ -77,14 +77,17 @@ bool Estimate::is_removable() const {
     return reaches(tighter, 0) && reaches(wasteful_, 0) && reaches(model_, 0);
 }
 
-std::vector<Stage> find_stages(const Model& model, const DeviceItem& device, const std::function<void()>& tick) {
+std::vector<Stage> find_stages(const Model& model, const DeviceItem& device,
+                               const std::function<void()>& tick) {
     std::vector<Stage> stages;
     for (Stage next{model, device}; stages.size() < stages_max;) {
         const Estimate estimate(next.model, next.device, tick);
         next.smallest = estimate.smallest();
         next.margin = estimate.margin(next.smallest);
-        const bool is_oversized = 3 * next.model.allocator().total_bytes() <= model.allocator().total_bytes();
-        const uint64_t gain_min = std::max(next.margin, next.device.total_bytes / (is_oversized ? 12 : 3));
+        const bool is_oversized =
+            3 * next.model.allocator().total_bytes() <= model.allocator().total_bytes();
+        const uint64_t gain_min =
+            std::max(next.margin, next.device.total_bytes / (is_oversized ? 12 : 3));
         if (!stages.empty() && next.smallest + gain_min >= next.device.total_bytes) {
             break;
         }

@@ -222,7 +222,8 @@ Failure Model::evacuate(Goal goal) {
         for (const size_t group : beyond(goal)) {
             const Failure failure = relocate(group);
             first = first ? first : failure;
-            if (failure && groups_[group].kind() == Kind::metadata && metadata_end(goal.device) > goal.size) {
+            if (failure && groups_[group].kind() == Kind::metadata &&
+                metadata_end(goal.device) > goal.size) {
                 allocator_.set_size(goal.device, size);
                 return first;
             }

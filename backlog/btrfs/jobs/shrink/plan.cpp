@@ -21,7 +21,10 @@ struct Plan : backlog_btrfs_shrink_plan {
 class Planner {
 public:
     Planner(Volume& volume, const backlog_btrfs_shrink_request& request)
-        : volume_(volume), request_(request), survey_(volume), device_(survey_.chunks().device(request.device)) {}
+        : volume_(volume),
+          request_(request),
+          survey_(volume),
+          device_(survey_.chunks().device(request.device)) {}
 
     std::unique_ptr<Plan> plan() {
         const uint64_t target = request_.target;
@@ -31,8 +34,9 @@ public:
         plan->device = device_.id;
         plan->size = device_.total_bytes;
         const std::vector<Stage> stages =
-            survey_.is_closed(device_.id) ? std::vector<Stage>{{survey_.model(), device_, plan->size}}
-                                          : find_stages(survey_.model(), device_, tick_);
+            survey_.is_closed(device_.id)
+                ? std::vector<Stage>{{survey_.model(), device_, plan->size}}
+                : find_stages(survey_.model(), device_, tick_);
         plan->smallest = stages.back().smallest;
         plan->margin = stages.back().margin;
         plan->reserve = survey_.model().reserve_bytes();
@@ -68,16 +72,16 @@ public:
     }
 
 private:
-    [[nodiscard]] Estimate estimate_of(const Model& model) const {
-        return {model, device_, tick_};
-    }
+    [[nodiscard]] Estimate estimate_of(const Model& model) const { return {model, device_, tick_}; }
 
     // The steps of all the stages that the goal needs.
     [[nodiscard]] Route route_through(std::span<const Stage> stages, Goal goal) const {
         std::vector<Step> earlier;
-        for (; goal.size > 0 && stages.size() > 1 && stages.front().smallest > goal.size; stages = stages.subspan(1)) {
-            std::ranges::copy(find_route(stages.front().model, {device_.id, stages.front().smallest}).steps,
-                              std::back_inserter(earlier));
+        for (; goal.size > 0 && stages.size() > 1 && stages.front().smallest > goal.size;
+             stages = stages.subspan(1)) {
+            std::ranges::copy(
+                find_route(stages.front().model, {device_.id, stages.front().smallest}).steps,
+                std::back_inserter(earlier));
         }
         Route route = find_route(stages.front().model, goal);
         route.steps.insert(route.steps.begin(), earlier.begin(), earlier.end());
@@ -213,11 +217,13 @@ private:
 }  // namespace
 }  // namespace backlog::btrfs::shrink
 
-backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume, const backlog_btrfs_shrink_request* request,
+backlog_status backlog_btrfs_plan_shrink(backlog_btrfs* volume,
+                                         const backlog_btrfs_shrink_request* request,
                                          backlog_btrfs_shrink_plan** plan) {
     using namespace backlog::btrfs;
-    return serve_result(volume, plan,
-                        [&] { return shrink::Planner(*volume, backlog::sized(request, "request")).plan(); });
+    return serve_result(volume, plan, [&] {
+        return shrink::Planner(*volume, backlog::sized(request, "request")).plan();
+    });
 }
 
 void backlog_btrfs_shrink_plan_free(backlog_btrfs_shrink_plan* plan) {

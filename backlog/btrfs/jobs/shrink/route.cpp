@@ -255,7 +255,8 @@ Route find_route(const Model& model, Goal goal, size_t packed_min) {
 
 Model follow(Model model, const Route& route, Goal goal) {
     for (const Step& step : route.steps) {
-        std::ignore = step.group ? model.relocate(*step.group) : model.evacuate({goal.device, step.squeeze_size});
+        std::ignore = step.group ? model.relocate(*step.group)
+                                 : model.evacuate({goal.device, step.squeeze_size});
     }
     std::ignore = model.evacuate(goal);
     model.allocator().set_size(goal.device, goal.size);

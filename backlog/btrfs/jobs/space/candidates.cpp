@@ -21,9 +21,9 @@ uint64_t capacity_of(const ChunkMap& chunks) {
     for (const DeviceItem& device : chunks.devices()) {
         raw_bytes += device.total_bytes;
     }
-    const auto data = std::find_if(chunks.chunks().rbegin(), chunks.chunks().rend(), [](const Chunk& chunk) {
-        return (chunk.type & BTRFS_BLOCK_GROUP_DATA) != 0;
-    });
+    const auto data =
+        std::find_if(chunks.chunks().rbegin(), chunks.chunks().rend(),
+                     [](const Chunk& chunk) { return (chunk.type & BTRFS_BLOCK_GROUP_DATA) != 0; });
     return raw_bytes / (data != chunks.chunks().rend() ? data->copies() : 1);
 }
 
@@ -53,7 +53,8 @@ void share_fate(std::span<const uint32_t> lot, std::vector<uint32_t>& reasons) {
     }
     for (const uint32_t holder : lot) {
         const uint32_t own = reasons[holder] & ~elsewhere;
-        reasons[holder] = of_all | own | (own == 0 && of_any != 0 ? BACKLOG_BTRFS_SPARED_COMPANION : 0);
+        reasons[holder] =
+            of_all | own | (own == 0 && of_any != 0 ? BACKLOG_BTRFS_SPARED_COMPANION : 0);
     }
 }
 
@@ -64,8 +65,10 @@ std::unique_ptr<Candidates> list_candidates(Volume& volume, const backlog_btrfs_
     const bool is_current = volume.mount() != nullptr && volume.refreshes();
     Managers managers(volume, is_current ? MountTable(*volume.mount()).own.target : "");
     for (const Subvolume& subvolume : families.all) {
-        result->records.push_back(is_snapshot(subvolume) ? managers.record(subvolume) : Managers::Record{});
-        reasons[subvolume.holder] |= result->records.back().is_important ? BACKLOG_BTRFS_SPARED_IMPORTANT : 0;
+        result->records.push_back(is_snapshot(subvolume) ? managers.record(subvolume)
+                                                         : Managers::Record{});
+        reasons[subvolume.holder] |=
+            result->records.back().is_important ? BACKLOG_BTRFS_SPARED_IMPORTANT : 0;
     }
     result->source = rules.within_source != 0 ? locate_source(volume) : std::nullopt;
     apply_rules(volume, families, rules, result->source, reasons);
@@ -74,7 +77,8 @@ std::unique_ptr<Candidates> list_candidates(Volume& volume, const backlog_btrfs_
     for (const std::vector<uint32_t>& lot : result->lots) {
         share_fate(lot, reasons);
         if (reasons[lot.front()] == 0) {
-            result->offer_list.push_back({lot.data(), static_cast<uint32_t>(lot.size()), families.families[lot.front()]});
+            result->offer_list.push_back(
+                {lot.data(), static_cast<uint32_t>(lot.size()), families.families[lot.front()]});
         }
     }
     for (uint32_t holder = 0; holder < reasons.size(); ++holder) {
@@ -86,14 +90,16 @@ std::unique_ptr<Candidates> list_candidates(Volume& volume, const backlog_btrfs_
     }
     static_cast<backlog_btrfs_candidates&>(*result) = {
         result->offer_list.data(), result->offer_list.size(), result->fate_list.data(),
-        result->source ? result->source->whole.c_str() : nullptr, capacity_of(*volume.view().chunks)};
+        result->source ? result->source->whole.c_str() : nullptr,
+        capacity_of(*volume.view().chunks)};
     return result;
 }
 
 }  // namespace
 }  // namespace backlog::btrfs
 
-backlog_status backlog_btrfs_list_candidates(backlog_btrfs* volume, const backlog_btrfs_rules* rules,
+backlog_status backlog_btrfs_list_candidates(backlog_btrfs* volume,
+                                             const backlog_btrfs_rules* rules,
                                              backlog_btrfs_candidates** candidates) {
     return backlog::btrfs::serve_result(volume, candidates, [&] {
         return backlog::btrfs::list_candidates(*volume, backlog::sized(rules, "rules"));

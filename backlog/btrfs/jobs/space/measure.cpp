@@ -31,7 +31,8 @@ backlog_status backlog_btrfs_find_families(backlog_btrfs* volume, uint32_t* lead
 }
 
 backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume, const char* const* paths,
-                                             size_t count, uint32_t flags, backlog_sharing** sharing) {
+                                             size_t count, uint32_t flags,
+                                             backlog_sharing** sharing) {
     return serve_result(volume, sharing, [&] {
         const Selection selection(*volume, array(paths, count, "paths"), flags);
         VolumeScope scope(*volume);

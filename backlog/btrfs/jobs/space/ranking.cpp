@@ -45,8 +45,12 @@ backlog_status backlog_btrfs_ranked_path(backlog_btrfs_ranking* ranking, size_t 
         backlog::require(rank < own.count, "the ranking has fewer rows");
         const auto& node = (*own.tree)[own.rows[rank]];
         own.last_path = own.tree->path(own.rows[rank]);
-        backlog::required(path, "path") = {own.last_path.c_str(), node.sizes.size,  node.sizes.raw_size,
-                                           node.sizes.exclusive,  node.sizes.live,  node.is_directory,
+        backlog::required(path, "path") = {own.last_path.c_str(),
+                                           node.sizes.size,
+                                           node.sizes.raw_size,
+                                           node.sizes.exclusive,
+                                           node.sizes.live,
+                                           node.is_directory,
                                            !node.is_directory && !node.is_present};
     });
 }

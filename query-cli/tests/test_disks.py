@@ -96,7 +96,7 @@ def test_a_mapfile_of_the_disk_below_needs_no_offset(sample_image, tmp_path):
 
 @pytest.mark.root
 def test_below_a_mapping_no_offset_is_guessed(sample_image, tmp_path):
-    """Few test machines have device-mapper, so sysfs is made to show a loop device as LUKS on sda2."""
+    """Device-mapper may be absent, so sysfs is made to show a loop device as LUKS on sda2."""
     files = {
         "dm-0/size": SIZE // 512,
         "dm-0/dm/uuid": "CRYPT-LUKS2-1234",

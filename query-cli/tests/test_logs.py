@@ -104,7 +104,7 @@ HIT = [("victim", 3 * SECTOR)]
         "{tag} send: IO error at offset 12288 for inode {ino} root {root}",
         "I/O error, dev {dev}, sector {sector} op 0x0:(READ) flags 0x0 phys_seg 1 prio class 2",
         "print_req_error: critical medium error, dev {dev}, sector {sector}",
-        "Checking filesystem on /dev/sdz\nUUID: {uuid}\nmirror 1 bytenr {at} csum 0x1 expected csum 0x2",
+        "Opening filesystem\nUUID: {uuid}\nmirror 1 bytenr {at} csum 0x1 expected csum 0x2",
         "{tag} unrepaired sectors detected, full stripe {start} data stripe 0 errors 3",
         "{tag} stripe {start} has unrepaired metadata sector at {at}",
         "{tag} scrub: stripe {start} has unrepaired metadata sector at logical {at}",

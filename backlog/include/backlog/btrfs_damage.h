@@ -136,7 +136,7 @@ typedef struct backlog_btrfs_hit {
      * 1 if `recoverable` is 1 by the layout alone, and so is not known: the volume is not at hand,
      * the data has no checksum, or the copy was not to be read.
      */
-    uint32_t unchecked;
+    uint64_t unchecked;
 } backlog_btrfs_hit;
 
 /* As backlog_btrfs_owner_visitor. */

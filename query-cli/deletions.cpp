@@ -23,7 +23,9 @@ struct Reason {
 };
 
 constexpr std::array<Reason, 14> spared_reasons{{
-    {BACKLOG_BTRFS_SPARED_WRITABLE, "writable"},
+    {BACKLOG_BTRFS_SPARED_WRITABLE, "writable",
+     " A rollback leaves the old system so. It may hold the only copy of something: look through "
+     "it before you delete it with its manager."},
     {BACKLOG_BTRFS_SPARED_ORIGINAL, "not a snapshot"},
     {BACKLOG_BTRFS_SPARED_DEFAULT, "the default subvolume"},
     {BACKLOG_BTRFS_SPARED_MOUNTED, "mounted"},
@@ -36,7 +38,8 @@ constexpr std::array<Reason, 14> spared_reasons{{
     {BACKLOG_BTRFS_SPARED_RECENT, "newer than --older-than"},
     {BACKLOG_BTRFS_SPARED_IMPORTANT, "important", " --allow important lifts this."},
     {BACKLOG_BTRFS_SPARED_NEWEST, "the newest",
-     " The next incremental backup may build on it; --allow newest lifts this."},
+     " The next incremental backup may build on it, or if it is not sent yet, on an older one "
+     "that you should --keep. --allow newest lifts this."},
     {BACKLOG_BTRFS_SPARED_COMPANION, "deleted only with a spared one"},
     {BACKLOG_BTRFS_SPARED_ELSEWHERE, "outside --of"},
 }};
@@ -145,7 +148,8 @@ void Deletions::remark_on_spared(Format format, const backlog_space& space) cons
         const uint32_t spared = fate(subvolume->holder).spared;
         if (spared == 0) {
             offered.push_back(subvolume->holder);
-        } else if (is_snapshot(*subvolume) && (spared & BACKLOG_BTRFS_SPARED_ELSEWHERE) == 0 &&
+        } else if ((is_snapshot(*subvolume) || (spared & BACKLOG_BTRFS_SPARED_SET_ASIDE) != 0) &&
+                   (spared & BACKLOG_BTRFS_SPARED_ELSEWHERE) == 0 &&
                    total_of(space.usage[subvolume->holder].referenced) > 0) {
             by_flag[spared & -spared].push_back(subvolume->holder);
         }

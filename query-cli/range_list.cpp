@@ -104,6 +104,9 @@ private:
         switch (message.kind) {
         case Kind::identity:
             known_[device] = {.uuid = message.text};
+            if (!message.volume.empty()) {
+                list_.first_mounts.try_emplace(message.text, reader_.line_number());
+            }
             return;
         case Kind::label:
             known_[device] = {.label = message.text};
@@ -112,8 +115,8 @@ private:
             relocating_[message.volume] = message.numbers[0];
             return;
         case Kind::suppressed:
-            list_.suppressed_line =
-                list_.suppressed_line != 0 ? list_.suppressed_line : reader_.line_number();
+            make_room();
+            list_.suppressed_lines.push_back(reader_.line_number());
             return;
         case Kind::boot:
             ++list_.last_boot;
@@ -135,7 +138,8 @@ private:
         const std::string name = is_disk ? device : message.volume;
         Speaker speaker = known_.contains(name) ? known_[name] : Speaker{};
         speaker = {name, is_disk, list_.last_boot, speaker.uuid, speaker.label};
-        auto& [addresses, messages] = list_.messages[speaker];
+        auto& [first_line, addresses, messages] = list_.messages[speaker];
+        first_line = first_line != 0 ? first_line : reader_.line_number();
         if (message.kind == Kind::logical && !message.is_repaired) {
             make_room();
             addresses.push_back(message.numbers[0]);

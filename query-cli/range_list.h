@@ -35,6 +35,7 @@ struct LoggedMessage {
 };
 
 struct Speech {
+    uint64_t first_line = 0;
     std::vector<uint64_t> addresses;  // Of the messages that say no more, which may be millions.
     std::vector<LoggedMessage> messages;  // The others, each once.
 };
@@ -44,7 +45,8 @@ struct RangeList {
     std::vector<backlog_btrfs_range> ranges;
     std::map<Speaker, Speech> messages;
     uint32_t last_boot = 0;
-    uint64_t suppressed_line = 0;  // The first that says that messages were left out, or 0.
+    std::map<std::string, uint64_t> first_mounts;  // By uuid, the line.
+    std::vector<uint64_t> suppressed_lines;        // They say that messages were left out.
 };
 
 // RANGE, which is logical, or DEVID:RANGE.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <ranges>
 
 namespace backlog::plan {
 
@@ -58,8 +57,7 @@ void ChainTable::fill_row(uint32_t kept, uint32_t drops_end) {
             }
             stack.push_back({drops, stack.empty()
                                         ? drops_end
-                                        : *std::ranges::partition_point(
-                                              std::views::iota(drops, stack.back().until), leads)});
+                                        : first_failing(drops, stack.back().until, leads)});
         }
         most_[size_t{kept} * width_ + drops] = freed(stack.back().before, drops);
     }

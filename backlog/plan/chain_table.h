@@ -17,6 +17,20 @@ struct Interval {
     uint64_t bytes;
 };
 
+// The first number from `first` that fails `passes`, or `end`. None may pass after one that fails.
+template <typename Number, typename Test>
+Number first_failing(Number first, Number end, Test passes) {
+    while (first < end) {
+        const Number middle = first + (end - first) / 2;
+        if (passes(middle)) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return first;
+}
+
 class ChainTable {
 public:
     // Takes time and memory in proportion to length * drops_max.

@@ -9,7 +9,6 @@
 
 #include <numeric>
 #include <optional>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -128,10 +127,9 @@ private:
 
     // The shortest beginning of `order` that frees the need.
     [[nodiscard]] std::optional<Places> enough_of(Places order) const {
-        const size_t count = *std::ranges::partition_point(
-            std::views::iota(size_t{0}, order.size() + 1), [&](size_t taken) {
-                return sum(won_by({order.data(), taken})) < need_;
-            });
+        const size_t count = first_failing(size_t{0}, order.size() + 1, [&](size_t taken) {
+            return sum(won_by({order.data(), taken})) < need_;
+        });
         if (count > order.size()) {
             return std::nullopt;
         }
@@ -250,9 +248,9 @@ private:
         if (drops > drops_max) {
             return std::nullopt;
         }
-        const uint32_t horizon = *std::ranges::partition_point(
-            std::views::iota(drops, all),
-            [&](uint32_t tried) { return knapsack(tables, tried, drops).back().back() < need_; });
+        const uint32_t horizon = first_failing(drops, all, [&](uint32_t tried) {
+            return knapsack(tables, tried, drops).back().back() < need_;
+        });
         const auto most = knapsack(tables, horizon, drops);
         Places chosen;
         uint64_t need = need_;

@@ -53,30 +53,33 @@ uint32_t query_flags(const Arguments& arguments) {
 }
 
 Answered list_on_btrfs(const Source& source, const Arguments& arguments, const Ranges& ranges,
-                       bool is_incomplete) {
-    const OwnerStyle style{.format = arguments.format(),
-                           .all_names = arguments.has("--all-names"),
-                           .expand = arguments.has("--expand"),
-                           .physical = std::ranges::any_of(ranges, is_physical)};
+                       const PlacedLog& log) {
+    OwnerStyle style{.format = arguments.format(),
+                     .all_names = arguments.has("--all-names"),
+                     .expand = arguments.has("--expand"),
+                     .physical = std::ranges::any_of(ranges, is_physical)};
+    const size_t marks = std::ranges::count(log.repaired, true) > 0 ? 1 : 0;
+    style.further_columns.resize(marks, {"repaired", Type::flag});
     Answered answered(ranges.size());
-    const auto list = [&](auto& rows) {
+    const auto list = [&](auto write) {
         auto visit = [&](const backlog_btrfs_owner* owner) {
             answered[owner->range] = true;
-            rows.write(*owner);
+            const bool repaired = owner->range < log.repaired.size() && log.repaired[owner->range];
+            write(*owner, repaired ? Value(true) : Value(nullptr));
         };
         Callback callback(visit);
         callback.finish(backlog_btrfs_owners(source.volume(), ranges.data(), ranges.size(),
                                              query_flags(arguments), decltype(callback)::call,
                                              &callback));
     };
-    if (arguments.has("--partial") || is_incomplete) {
-        LossRows rows(source.volume(), style, is_incomplete);
-        list(rows);
+    if (arguments.has("--partial") || log.is_incomplete) {
+        LossRows rows(source.volume(), style, log.is_incomplete);
+        list([&](const auto& owner, Value mark) { rows.write(owner, mark); });
         rows.write_losses();
         rows.finish();
     } else {
         OwnerRows rows(source.volume(), style);
-        list(rows);
+        list([&](const auto& owner, Value mark) { rows.write(owner, {&mark, marks}); });
         rows.finish();
     }
     return answered;
@@ -167,9 +170,8 @@ Exit run_owners(const Arguments& arguments) {
     const PlacedLog log = place_log(list, source, stated);
     Ranges& ranges = list.ranges;
     ranges.insert(ranges.begin(), log.ranges.begin(), log.ranges.end());
-    const Answered answered = source.is_btrfs()
-                                  ? list_on_btrfs(source, arguments, ranges, log.is_incomplete)
-                                  : list_on_foreign(source, arguments, ranges);
+    const Answered answered = source.is_btrfs() ? list_on_btrfs(source, arguments, ranges, log)
+                                                : list_on_foreign(source, arguments, ranges);
     return explain_unowned(source, ranges, answered) ? Exit::done : Exit::negative;
 }
 

@@ -197,9 +197,14 @@ std::string advise_on_cutting(const backlog_btrfs_device& device, uint64_t size)
     for (const backlog_btrfs_layer& layer : layers_of(device)) {
         if (layer.name[0] == '/' ||
             (layer.kind != nullptr && std::string_view(layer.kind) == "partition")) {
+            // In the image of a whole disk, other partitions and a copy of their table may follow.
+            const bool is_part = layer.name[0] == '/' && layer.offset > 0;
             advice += fmt::format("{}{} must keep at least {}",
-                                  advice.empty() ? "If you cut it, " : ", and ", layer.name,
-                                  exact_size(layer.offset + size));
+                                  advice.empty() ? "If you cut it, " : ", and ",
+                                  is_part ? fmt::format("the part of {} that begins at {}",
+                                                        layer.name, exact_size(layer.offset))
+                                          : layer.name,
+                                  exact_size(is_part ? size : layer.offset + size));
         }
     }
     return advice.empty() ? "" : advice + '.';
@@ -247,8 +252,9 @@ Exit run_shrink(const Arguments& arguments) {
     const auto chosen = std::ranges::find(devices.all, id, &backlog_btrfs_device::id);
     const uint64_t length = chosen != devices.all.end() ? chosen->length : UINT64_MAX;
     if (target.is_relative && target.size >= length) {
-        refuse(fmt::format("device {} has only {}; to remove it, write {}:0", id,
-                           human_size(length), id));
+        refuse(fmt::format(
+            "device {} has only {}{}", id, human_size(length),
+            devices.all.size() > 1 ? fmt::format("; to remove it, write {}:0", id) : ""));
     }
     const Deletions deletions(volume, rules);
     const backlog_btrfs_shrink_request request{

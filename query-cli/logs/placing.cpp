@@ -39,6 +39,10 @@ struct Footing {
     bool is_top;  // btrfs would call the volume by this name.
 };
 
+struct LoggedRange : backlog_btrfs_range {
+    bool is_repaired;
+};
+
 class LogPlacer {
 public:
     LogPlacer(const RangeList& list, const Source& source, std::span<const StatedDevice> stated)
@@ -61,23 +65,33 @@ public:
 
     PlacedLog run() {
         std::set<std::string> others;
+        // What was left out before the volume was mounted was not about it.
+        const auto mount = list_.first_mounts.find(uuid_text(summary_.uuid));
+        uint64_t first_line = mount != list_.first_mounts.end() ? mount->second : 0;
         for (const auto& [speaker, speech] : list_.messages) {
             if (!is_ours(speaker, speech.messages)) {
                 others.insert(speaker.name.empty() ? "the file system " + speaker.uuid
                                                    : speaker.name);
                 continue;
             }
+            first_line = std::min(first_line, speech.first_line);
             std::ranges::for_each(speech.addresses, [&](uint64_t address) { add(address); });
             for (const LoggedMessage& logged : speech.messages) {
-                repaired_count_ += logged.message.is_repaired ? 1 : 0;
+                const size_t before = ranges_.size();
                 if (const std::string cause = place(speaker, logged.message); !cause.empty()) {
                     auto& [line, count] =
                         unplaced_.try_emplace(cause, logged.line, 0).first->second;
                     line = std::min(line, logged.line);
                     count += logged.count;
                 }
+                repaired_count_ += logged.message.is_repaired ? 1 : 0;
+                for (LoggedRange& range : std::span(ranges_).subspan(before)) {
+                    range.is_repaired = logged.message.is_repaired;
+                }
             }
         }
+        const auto suppressed = std::ranges::lower_bound(list_.suppressed_lines, first_line);
+        suppressed_line_ = suppressed != list_.suppressed_lines.end() ? *suppressed : 0;
         join_repeats();
         report(others);
         return std::move(placed_);
@@ -129,11 +143,10 @@ private:
             const bool is_refuted =
                 any(&LogPlacer::names_a_file) && !any(&LogPlacer::names_our_file);
             if (is_current && !is_refuted) {
-                notice(
-                    fmt::format("the log gives physical addresses that {} does not have now; the "
-                                "answer is wrong if "
-                                "it is from a boot in which another volume had that name",
-                                speaker.name));
+                notice(fmt::format(
+                    "the log gives physical addresses that {} does not have now; the answer is "
+                    "wrong if it is from a boot in which another volume had that name",
+                    speaker.name));
             }
             return is_current && !is_refuted;
         }
@@ -184,20 +197,23 @@ private:
     }
 
     void add(uint64_t start, uint64_t length = 1, uint64_t device = BACKLOG_BTRFS_LOGICAL) {
-        placed_.ranges.push_back({device, start, std::min(length, UINT64_MAX - start)});
+        ranges_.push_back({{device, start, std::min(length, UINT64_MAX - start)}, false});
     }
 
     // Drops each range that lies within another.
     void join_repeats() {
-        std::ranges::sort(placed_.ranges, {}, [](const backlog_btrfs_range& range) {
+        std::ranges::sort(ranges_, {}, [](const LoggedRange& range) {
             return std::tuple(range.device, range.start, ~range.length);
         });
-        const auto repeats =
-            std::ranges::unique(placed_.ranges, [](const auto& kept, const auto& next) {
-                return kept.device == next.device &&
-                       next.start + next.length <= kept.start + kept.length;
-            });
-        placed_.ranges.erase(repeats.begin(), repeats.end());
+        std::vector<backlog_btrfs_range>& kept = placed_.ranges;
+        for (const LoggedRange& next : ranges_) {
+            if (kept.empty() || kept.back().device != next.device ||
+                next.start + next.length > kept.back().start + kept.back().length) {
+                kept.push_back({next.device, next.start, next.length});
+                placed_.repaired.push_back(true);
+            }
+            placed_.repaired.back() = placed_.repaired.back() && next.is_repaired;
+        }
     }
 
     // Each of these three returns why the message gives no range, or nothing.
@@ -246,13 +262,13 @@ private:
             return "an index of the kernel's runs cannot find a file's data; leave out --feed "
                    "kernel";
         }
-        const size_t before = placed_.ranges.size();
+        const size_t before = ranges_.size();
         auto visit = [&](uint64_t logical) { add(logical); };
         Callback callback(visit);
         callback.finish(backlog_btrfs_find_failed_read(volume_, first, second, third,
                                                        decltype(callback)::call, &callback));
-        has_vague_reads_ = has_vague_reads_ || placed_.ranges.size() > before + 1;
-        return placed_.ranges.size() > before ? "" : "its file has no data there any more";
+        has_vague_reads_ = has_vague_reads_ || ranges_.size() > before + 1;
+        return ranges_.size() > before ? "" : "its file has no data there any more";
     }
 
     // `list` is as "0-3,8".
@@ -281,8 +297,7 @@ private:
             if (offset == BACKLOG_BTRFS_UNKNOWN_OFFSET) {
                 return fmt::format(
                     "where the volume lies in {0} is not known, as under LUKS, LVM or md; if it "
-                    "lies "
-                    "there in one piece, give --log-device {0}:{1}:OFFSET",
+                    "lies there in one piece, give --log-device {0}:{1}:OFFSET",
                     name, footing.devid);
             }
             if (message.numbers[0] >= offset && message.numbers[0] - offset < footing.length) {
@@ -310,8 +325,8 @@ private:
             }
             doubts.push_back(
                 fmt::format("left out the messages about {}, since nothing shows that they are "
-                            "about SOURCE; if the volume had "
-                            "such a name when they were logged, give --log-device NAME",
+                            "about SOURCE; if the volume had such a name when they were logged, "
+                            "give --log-device NAME",
                             names));
         }
         for (const std::string& name : outside_) {
@@ -325,15 +340,16 @@ private:
         }
         const bool is_empty = placed_.ranges.empty() && list_.ranges.empty();
         for (size_t at = 0; at < doubts.size(); ++at) {
-            is_empty&& at + 1 == doubts.size()
-                ? refuse(fmt::format("{} gives no address: {}", list_.name, doubts[at]))
-                : notice(doubts[at]);
+            if (is_empty && at + 1 == doubts.size()) {
+                refuse(fmt::format("{} gives no address: {}", list_.name, doubts[at]));
+            }
+            notice(doubts[at]);
         }
-        if (list_.suppressed_line != 0) {
+        if (suppressed_line_ != 0) {
             notice(fmt::format(
                 "the answer is incomplete: line {} of {} says that messages were suppressed; mend "
                 "what is listed, and scrub again",
-                list_.suppressed_line, list_.name));
+                suppressed_line_, list_.name));
         }
         if (has_vague_reads_) {
             notice(
@@ -342,18 +358,17 @@ private:
         }
         if (repaired_count_ > 0) {
             notice(fmt::format(
-                "btrfs says that it has repaired {} from another copy; their files are listed, but "
-                "need no restoring for that",
+                "btrfs says that it has repaired {} from another copy; a row that is marked so "
+                "needs no restoring",
                 counted(repaired_count_, "error")));
         }
         if (!stripes_.empty()) {
             notice(
                 fmt::format("listing 64 KiB at {}, since many kernels log only the start of the "
-                            "stripe that has "
-                            "the error; some of these files may be sound",
+                            "stripe that has the error; some of these files may be sound",
                             counted(stripes_.size(), "scrub error")));
         }
-        placed_.is_incomplete = list_.suppressed_line != 0 || !unplaced_.empty();
+        placed_.is_incomplete = suppressed_line_ != 0 || !unplaced_.empty();
     }
 
     const RangeList& list_;
@@ -362,7 +377,9 @@ private:
     backlog_btrfs_summary summary_{};
     std::multimap<std::string, Footing> footings_;
 
+    std::vector<LoggedRange> ranges_;
     PlacedLog placed_;
+    uint64_t suppressed_line_ = 0;
     std::set<uint64_t> stripes_;
     size_t repaired_count_ = 0;
     bool has_vague_reads_ = false;

@@ -23,6 +23,7 @@ struct StatedDevice {
 
 struct PlacedLog {
     std::vector<backlog_btrfs_range> ranges;  // Each once.
+    std::vector<bool> repaired;  // For each: all that the log says of it is that btrfs mended it.
     bool is_incomplete = false;
 };
 

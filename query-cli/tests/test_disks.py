@@ -86,6 +86,20 @@ def part_of(disk):
 
 
 @pytest.mark.root
+def test_a_shrink_gives_no_size_for_the_image_of_a_whole_disk(sample_image, tmp_path):
+    disk = disk_of(tmp_path / "disk", [sample_image, sample_image])
+    (top := tmp_path / "top").mkdir()
+    with part_of(disk) as device:
+        shell("btrfstune", "-f", "-u", device)
+        shell("mount", device, top)
+        try:
+            said = run(PROGRAM, "shrink", top, "256M", "--apply", "--db", tmp_path / "db").stdout
+        finally:
+            shell("umount", top)
+    assert f"the part of {disk} that begins at 16M must keep at least 256M" in said
+
+
+@pytest.mark.root
 def test_a_mapfile_of_the_disk_below_needs_no_offset(sample_image, tmp_path):
     disk = disk_of(tmp_path / "disk", [sample_image])
     with part_of(disk) as device:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from harness import KIB, MIB, query, run, scratch_volume, shell
+from harness import KIB, MIB, query, refusal, run, scratch_volume, shell
 
 
 def groups(volume):
@@ -137,6 +137,18 @@ def test_each_living_source_keeps_its_own_newest(volume):
     assert offered(volume, "--of", "web") == ["snaps/2026-03-01_web"]
 
 
+def test_of_takes_a_subvolume_that_is_a_folder_of_snapshots(volume):
+    for name in ("home", "@snapshots", "idle"):
+        volume.create_subvolume(name)
+    (volume.top / "idle/store").mkdir()
+    for folder in ("@snapshots", "idle/store"):
+        for day in (1, 2):
+            volume.snapshot("home", f"{folder}/home.2026030{day}")
+    assert offered(volume, "--of", "@snapshots") == ["@snapshots/home.20260301"]
+    asked = ("reclaim", volume.top, "--need", "1", "--db", volume.db, "--of", "idle")
+    assert "no snapshot is of idle" in refusal("backref-query", *asked)
+
+
 def test_a_full_backup_goes_on_from_the_chain_before_it(volume, rng):
     with scratch_volume() as client:
         client.create_subvolume("home")
@@ -180,6 +192,8 @@ def test_timeshift_deletes_a_root_and_a_home_together(volume, rng):
     volume.snapshot(first[0], "@", writable=True)
     assert offered(volume) == first + second
     assert list(groups(volume)) == ["@", "@home"]
+    said = run("backref-query", "reclaim", volume.top, "--need", "1", "--db", volume.db).stdout
+    assert "Spared (writable): timeshift-btrfs/snapshots/2026-03-03_09-00-01/@, which" in said
 
     # So does the next, after which the snapshot that this root came from goes.
     fourth = take("2026-03-04_09-00-01", "@")

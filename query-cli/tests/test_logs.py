@@ -165,6 +165,23 @@ def test_what_cannot_be_placed_makes_the_answer_incomplete(scene, line, cause):
 
 
 @pytest.mark.root
+def test_what_was_suppressed_before_the_mount_is_not_missed(scene):
+    mount = "BTRFS info (device {dev}): first mount of filesystem {uuid}\n"
+    cut = "scrub_stripe_report_errors: 12 callbacks suppressed\n"
+    assert ask(scene, cut + mount + SCRUB)[1] == ""
+    for log in (mount + cut + SCRUB, cut + SCRUB, f"{SCRUB}\n{cut}{mount}"):
+        assert "incomplete" in ask(scene, log)[1]
+
+
+@pytest.mark.root
+def test_a_row_says_whether_its_error_was_repaired(scene):
+    fixed = "{tag} fixed up error at logical {end} on dev /dev/{dev}\n"
+    assert [row["repaired"] for row in ask(scene, fixed + SCRUB)[0]] == [None, True]
+    [row] = ask(scene, fixed.replace("{end}", "{at}") + SCRUB)[0]
+    assert "repaired" not in row
+
+
+@pytest.mark.root
 def test_a_message_counts_only_if_it_is_about_this_volume(scene):
     other = SCRUB.replace("{tag}", "BTRFS error (device sdq7):").replace("{at}", "{start}")
     rows, said = ask(scene, f"{other}\n{SCRUB}\nI/O error, dev sdq, sector 26624 op 0x0:(READ)")

@@ -125,8 +125,9 @@ private:
         constexpr size_t data_offset = offsetof(btrfs_file_extent_item, disk_bytenr);
         btrfs_file_extent_item raw{};
         std::memcpy(&raw, item.data(), data_offset);
-        char* out = put_head(tag_inline | compression_of(raw.compression) << compression_shift,
-                             inode, le64toh(raw.generation));
+        char* out = put_head(
+            static_cast<uint8_t>(tag_inline | compression_of(raw.compression) << compression_shift),
+            inode, le64toh(raw.generation));
         out = put_varint(out, item.size() - data_offset);
         inodes_end = raw.compression != 0 ? put_varint(out, le64toh(raw.ram_bytes)) : out;
     }

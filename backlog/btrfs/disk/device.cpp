@@ -18,7 +18,8 @@ constexpr int superblock_tries = 3;
     throw DiskError(BACKLOG_INVALID,
                     path +
                         " is not btrfs; name a path in a mounted btrfs, a btrfs device or "
-                        "image, or a database");
+                        "image, or a database. For a disk that has lost its partition table, "
+                        "write PATH@OFFSET");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "btrfs/disk/format.h"
 
 #include <optional>
+#include <vector>
 
 namespace backlog::btrfs {
 

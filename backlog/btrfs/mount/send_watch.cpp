@@ -57,7 +57,8 @@ void SendWatch::inspect(const std::string& process) {
                 command = word.size() >= 3 && Bytes(name).starts_with(word) ? name : command;
             }
         } else {
-            const std::string path = folder + (word.starts_with('/') ? "/root" : "/cwd/") + word;
+            const std::string path =
+                (folder + (word.starts_with('/') ? "/root" : "/cwd/")).append(word);
             guard([&] { seen_ = mount_.own_at(path) ? command : seen_; });
         }
     }

@@ -6,12 +6,9 @@
 #include "btrfs/view/path_text.h"
 
 #include <map>
-#include <ranges>
 
 namespace backlog::btrfs {
 namespace {
-
-using Manager = ManagedPlace::Manager;
 
 bool is_default(const Subvolume& subvolume) {
     return (subvolume.flags & BACKLOG_BTRFS_SUBVOLUME_DEFAULT) != 0;
@@ -23,6 +20,7 @@ public:
         : found_(found),
           all_(found.all),
           by_age_(oldest_first(all_)),
+          newest_first_(by_age_.rbegin(), by_age_.rend()),
           sources_(all_.size()),
           branches_(all_.size()) {
         for (const Subvolume& subvolume : all_) {
@@ -88,14 +86,14 @@ private:
     // backup's may also be a full one, which begins other kin.
     void find_series() {
         std::vector<uint32_t> first_of_kin(all_.size());
-        for (const uint32_t holder : std::views::reverse(by_age_)) {
+        for (const uint32_t holder : newest_first_) {
             first_of_kin[found_.kin[holder]] = holder;
         }
         std::vector<uint32_t> newest(all_.size());
         successors_.assign(all_.size(), no_holder);
         std::map<std::tuple<uint32_t, std::string_view, std::string_view>, uint32_t> by_source,
             by_stem;
-        for (const uint32_t holder : std::views::reverse(by_age_)) {
+        for (const uint32_t holder : newest_first_) {
             newest[holder] = holder;
             if (!is_snapshot(all_[holder])) {
                 continue;
@@ -134,7 +132,7 @@ private:
         for (const uint32_t holder : by_age_) {
             join_branches(holder, sources_[holder]);
         }
-        for (const uint32_t holder : std::views::reverse(by_age_)) {
+        for (const uint32_t holder : newest_first_) {
             if (successors_[holder] != no_holder) {
                 join_branches(holder, successors_[holder]);
             }
@@ -146,7 +144,7 @@ private:
     void find_heirs() {
         std::vector<uint32_t> clones;
         std::map<uint32_t, std::vector<uint32_t>> orphans_by_kin;
-        for (const uint32_t holder : std::views::reverse(by_age_)) {
+        for (const uint32_t holder : newest_first_) {
             if (all_[holder].role == BACKLOG_BTRFS_ROLE_CLONE) {
                 clones.push_back(holder);
             } else if (is_orphan(holder) && !is_backup(holder)) {
@@ -218,7 +216,7 @@ private:
     // Each has an older first member than the branch that forked from it.
     void find_elders() {
         found_.elders.assign(all_.size(), no_holder);
-        for (const uint32_t holder : std::views::reverse(by_age_)) {
+        for (const uint32_t holder : newest_first_) {
             const uint32_t origin = found_.origins[holder];
             found_.elders[found_.branches[holder]] =
                 origin != no_holder ? found_.branches[origin] : no_holder;
@@ -259,6 +257,7 @@ private:
     Families& found_;
     Subvolumes all_;
     std::vector<uint32_t> by_age_;
+    std::vector<uint32_t> newest_first_;
     std::vector<SeriesName> names_;
     std::vector<uint32_t> sources_;
     std::vector<uint32_t> successors_;

@@ -71,9 +71,11 @@ private:
             by_birth[births_[label]].push_back(label);
         }
         bool settled = true;
-        for (const auto& [birth, born] : by_birth) {
+        for (const auto& group : by_birth) {
+            const std::vector<uint32_t>& born = group.second;
             // An original that is in use is still the origin of its own snapshots.
-            const bool doubtful = birth.second == 0 || std::ranges::count_if(born, original) > 1 ||
+            const bool doubtful = group.first.second == 0 ||
+                                  std::ranges::count_if(born, original) > 1 ||
                                   std::ranges::any_of(born, [&](uint32_t label) {
                                       return is_original(label) && !is_snapshot(all_[label]);
                                   });

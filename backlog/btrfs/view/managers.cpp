@@ -72,7 +72,6 @@ Managers::Managers(Volume& volume, std::string mount_point)
 }
 
 Managers::Record Managers::record(const Subvolume& snapshot) {
-    using Manager = ManagedPlace::Manager;
     const ManagedPlace place(snapshot.path);
     const std::optional<std::string> info =
         place.manager == Manager::snapper

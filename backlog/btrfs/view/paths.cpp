@@ -105,12 +105,12 @@ std::vector<Naming> Paths::find(uint64_t inode, SpanView holders, bool all_names
         Naming naming = find_in(inode, rest.front().first, all_names);
         naming.holders = intersect(naming.holders, rest);
         rest = subtract(rest, naming.holders);
-        const auto same = std::ranges::find(namings, naming.paths, &Naming::paths);
-        if (same == namings.end()) {
-            namings.push_back(std::move(naming));
-        } else {
+        if (const auto same = std::ranges::find(namings, naming.paths, &Naming::paths);
+            same != namings.end()) {
             same->holders = unite(same->holders, naming.holders);
+            continue;
         }
+        namings.push_back(std::move(naming));
     }
     return namings;
 }

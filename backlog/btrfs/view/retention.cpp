@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 #include <map>
-#include <ranges>
 #include <set>
 
 namespace backlog::btrfs {
@@ -75,8 +74,9 @@ template <typename Counts>
 void spare_last(const Families& families, uint64_t count, Counts counts, uint32_t flag,
                 std::vector<uint32_t>& reasons) {
     std::vector<uint64_t> taken(families.all.size());
-    const std::vector<uint32_t> by_age = oldest_first(families.all);
-    for (const uint32_t holder : std::views::reverse(by_age)) {
+    std::vector<uint32_t> newest_first = oldest_first(families.all);
+    std::ranges::reverse(newest_first);
+    for (const uint32_t holder : newest_first) {
         const Subvolume& subvolume = families.all[holder];
         if (is_snapshot(subvolume) && counts(subvolume) &&
             taken[families.series[holder]]++ < count) {
@@ -102,9 +102,30 @@ Spans snapshots_at(const Families& families, const Location& place) {
     return unite(inside, families.families.widen(sources));
 }
 
+// One that has no snapshots of its own may be the folder of others'.
+Spans snapshots_of(const Families& families, const Subvolume& source) {
+    Spans own;
+    Spans inside;
+    for (const Subvolume& subvolume : families.all) {
+        const bool is_own = families.families[subvolume.holder] == families.families[source.holder];
+        if (is_snapshot(subvolume) &&
+            (is_own || SeriesName(subvolume.path).directory == source.path)) {
+            append_span(is_own ? own : inside, {subvolume.holder, subvolume.holder + 1});
+        }
+    }
+    if (own.empty() && inside.empty()) {
+        throw Error(BACKLOG_NOT_FOUND,
+                    fmt::format("no snapshot is of {} or lies directly in it; name the subvolume "
+                                "that they were taken of, or their directory",
+                                *source.path != '\0' ? source.path : "the top level"));
+    }
+    return own.empty() ? inside : families.families.part_of(source.holder);
+}
+
 Spans snapshots_of(Volume& volume, const Families& families, const std::string& name) {
+    const Subvolume* source = nullptr;
     try {
-        return families.families.part_of(find_subvolume(families.all, volume.mount(), name).holder);
+        source = &find_subvolume(families.all, volume.mount(), name);
     } catch (const Error& error) {
         if (error.status() == BACKLOG_NOT_FOUND) {
             if (const Location place = locate(volume, name);
@@ -114,6 +135,7 @@ Spans snapshots_of(Volume& volume, const Families& families, const std::string& 
         }
         throw;
     }
+    return snapshots_of(families, *source);
 }
 
 // A pattern that begins in a mount is made to begin at the top level.
@@ -175,6 +197,10 @@ std::vector<uint32_t> reasons_to_spare(const Volume& volume, const Families& fam
         own |= belongs_to_containers(subvolume.path) ? BACKLOG_BTRFS_SPARED_CONTAINERS : 0;
         own |= parents.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_PARENT : 0;
         own |= mounted.contains(subvolume.id) ? BACKLOG_BTRFS_SPARED_MOUNTED : 0;
+        if ((own & ~BACKLOG_BTRFS_SPARED_PARENT) == BACKLOG_BTRFS_SPARED_WRITABLE &&
+            ManagedPlace(subvolume.path).manager != Manager::none) {
+            own |= BACKLOG_BTRFS_SPARED_SET_ASIDE;
+        }
     }
     spare_newest_received(families, reasons);
     spare_last(families, 1, is_read_only, BACKLOG_BTRFS_SPARED_NEWEST, reasons);

@@ -113,7 +113,7 @@ void assign_roles(std::span<Subvolume> subvolumes) {
             continue;
         }
         subvolume.role = is_copy ? BACKLOG_BTRFS_ROLE_CLONE : BACKLOG_BTRFS_ROLE_LIVE;
-        if (is_copy && ManagedPlace(subvolume.path).manager == ManagedPlace::Manager::timeshift) {
+        if (is_copy && ManagedPlace(subvolume.path).manager == Manager::timeshift) {
             timeshifts.push_back(subvolume.holder);
         }
     }

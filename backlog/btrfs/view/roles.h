@@ -33,10 +33,10 @@ void assign_roles(std::span<Subvolume> subvolumes);
 // of its own, which deleting it would break.
 bool belongs_to_containers(std::string_view path);
 
+enum class Manager { none, snapper, timeshift };
+
 // Where a snapshot manager would put a snapshot. That alone does not show that one did.
 struct ManagedPlace {
-    enum class Manager { none, snapper, timeshift };
-
     explicit ManagedPlace(std::string_view path);
 
     Manager manager = Manager::none;

@@ -55,7 +55,9 @@ enum {
     BACKLOG_BTRFS_SPARED_NEWEST = 2048,
     /* Its manager would delete it together with one that is spared. */
     BACKLOG_BTRFS_SPARED_COMPANION = 4096,
-    BACKLOG_BTRFS_SPARED_ELSEWHERE = 8192 /* Outside `of`, or the source. */
+    BACKLOG_BTRFS_SPARED_ELSEWHERE = 8192, /* Outside `of`, or the source. */
+    /* Writable and not in use, among a manager's snapshots: what a rollback leaves behind. */
+    BACKLOG_BTRFS_SPARED_SET_ASIDE = 16384
 };
 
 typedef struct backlog_btrfs_rules {

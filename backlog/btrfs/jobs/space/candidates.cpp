@@ -33,7 +33,7 @@ std::vector<std::vector<uint32_t>> find_lots(Subvolumes all) {
     std::map<std::string_view, size_t> by_entry;
     for (const uint32_t holder : oldest_first(all)) {
         const ManagedPlace place(all[holder].path);
-        const size_t lot = place.manager == ManagedPlace::Manager::timeshift
+        const size_t lot = place.manager == Manager::timeshift
                                ? by_entry.try_emplace(place.entry, lots.size()).first->second
                                : lots.size();
         lots.resize(std::max(lots.size(), lot + 1));

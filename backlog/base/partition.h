@@ -77,7 +77,9 @@ public:
     // The same, but it has the label of the greater claim(label).
     template <typename Claim>
     void join(uint32_t one, uint32_t other, Claim claim) {
-        const auto [lesser, greater] = std::ranges::minmax({label(one), label(other)}, {}, claim);
+        one = label(one);
+        other = label(other);
+        const auto [lesser, greater] = std::ranges::minmax(one, other, {}, claim);
         up_[lesser] = greater;
     }
 

@@ -201,10 +201,10 @@ private:
             }
         }
         normalise(links);
-        const auto removed = std::ranges::remove_if(files, [&](const Held<SmallFile>& file) {
+        const auto end = std::remove_if(files.begin(), files.end(), [&](const auto& file) {
             return contains(links, sets_.spans(file.holders).front().first);
         });
-        return files.first(files.size() - removed.size());
+        return {files.begin(), end};
     }
 
     const Families& families_;

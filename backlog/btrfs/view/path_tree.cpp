@@ -121,13 +121,14 @@ std::optional<PathTree::Id> PathTree::find(Bytes path, bool is_directory) const 
     Id node = top;
     while (!path.empty()) {
         const Bytes name = take_name(path);
-        const auto found =
-            std::ranges::equal_range(children(node), std::pair(name, is_directory || !path.empty()),
-                                     {}, [&](Id each) { return name_order(nodes_[each]); });
-        if (found.empty()) {
+        const std::pair wanted(name, is_directory || !path.empty());
+        const auto order = [&](Id each) { return name_order(nodes_[each]); };
+        const auto all = children(node);
+        const auto found = std::ranges::lower_bound(all, wanted, {}, order);
+        if (found == all.end() || order(*found) != wanted) {
             return std::nullopt;
         }
-        node = found.front();
+        node = *found;
     }
     return node;
 }

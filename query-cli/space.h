@@ -30,6 +30,8 @@ class Limit {
 public:
     explicit Limit(const Arguments& arguments);
 
+    [[nodiscard]] size_t most() const { return most_; }
+
     // How many of `count` rows to print.
     size_t of(size_t count) {
         left_out_ += count - std::min(count, most_);

@@ -24,7 +24,7 @@ Exit run_pinned(const Arguments& arguments) {
     Limit limit(arguments);
     const Source source(arguments);
     backlog_btrfs* volume = source.volume();
-    const auto files = planned<backlog_files>(backlog_btrfs_measure_pinned, volume);
+    const auto files = planned<backlog_files>(backlog_btrfs_measure_pinned, volume, limit.most());
     const SubvolumeFolder folder(volume);
     const auto rows =
         open_rows(arguments.format(), {{"pinned", Type::size},
@@ -35,7 +35,7 @@ Exit run_pinned(const Arguments& arguments) {
                                        {"path", Type::name},
                                        {"subvolumes", Type::number, Shown::in_machine_formats},
                                        {"subvolumes", Type::name, Shown::in_tables}});
-    for (const backlog_file_space& file : limit.of(files->files, files->count)) {
+    for (const backlog_file_space& file : limit.of(files->files, files->total)) {
         const backlog_btrfs_subvolume& named =
             *backlog_btrfs_subvolume_of(volume, naming_holder(file));
         const backlog_holder_span holder{named.holder, named.holder + 1};

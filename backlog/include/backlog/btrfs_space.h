@@ -142,7 +142,7 @@ BACKLOG_API backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume,
                                                          uint32_t flags, backlog_sharing** sharing);
 
 /* backlog_measure_pinned() by branch, with raw sizes. Free it with backlog_files_free(). */
-BACKLOG_API backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume,
+BACKLOG_API backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume, size_t limit,
                                                         backlog_files** files);
 
 /* ---- By place ------------------------------------------------------------------------------ */

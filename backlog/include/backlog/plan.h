@@ -183,29 +183,25 @@ typedef struct backlog_file_space {
     backlog_holders holders; /* Those in which it refers to the extents counted here. */
     uint64_t size;           /* Its extents, each once and whole. */
     uint64_t raw_size;
-    uint64_t exclusive; /* Those that no other inode holds. */
-    uint64_t share;     /* Each split evenly among its inodes, so that shares add up. */
-    uint64_t pinned;    /* The parts of them that nothing can read. */
+    uint64_t pinned; /* The parts of them that nothing can read. */
 } backlog_file_space;
 
 typedef struct backlog_files {
     const backlog_file_space* files;
     size_t count;
+    uint64_t total; /* How many there would be with no limit. */
     /* With each extent counted once. */
     uint64_t size;
     uint64_t pinned;
 } backlog_files;
 
-/* Every inode that holds space, largest `size` first. */
-BACKLOG_API backlog_status backlog_measure_files(backlog_index* index, const backlog_scope* scope,
-                                                 backlog_files** files);
-
 /*
- * The same over only the extents that have pinned parts, largest `pinned` first. An extent pins
- * its length less the union of its windows. For a compressed one that is a lower bound.
+ * The `limit` inodes with the largest `pinned`, in that order, over only the extents that have
+ * pinned parts. An extent pins its length less the union of its windows. For a compressed one that
+ * is a lower bound.
  */
 BACKLOG_API backlog_status backlog_measure_pinned(backlog_index* index, const backlog_scope* scope,
-                                                  backlog_files** files);
+                                                  size_t limit, backlog_files** files);
 
 BACKLOG_API void backlog_files_free(backlog_files* files);
 

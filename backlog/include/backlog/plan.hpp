@@ -20,7 +20,7 @@ template <typename Result>
 using Planned = std::unique_ptr<Result, FreePlan>;
 
 // Calls a planning function with all but its last argument, and owns what it returns there:
-// planned<backlog_files>(backlog_measure_files, index, &scope).
+// planned<backlog_files>(backlog_measure_pinned, index, &scope, limit).
 template <typename Result, typename Free = FreePlan, typename Function, typename... Arguments>
 std::unique_ptr<Result, Free> planned(Function function, Arguments... arguments) {
     Result* result = nullptr;

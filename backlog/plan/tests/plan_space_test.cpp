@@ -151,14 +151,14 @@ TEST(Space, RangesTakeEachExtentOnceAndWhole) {
     });
 }
 
-void expect_files(const Aged& volume, const backlog_files& got, bool only_pinning) {
+void expect_pinned(const Aged& volume, size_t limit) {
     using Key = std::pair<uint32_t, uint64_t>;
-    std::map<Key, std::array<uint64_t, 3>> sizes;
+    std::map<Key, std::array<uint64_t, 2>> sizes;
     std::map<Key, std::set<uint32_t>> holders;
     uint64_t total = 0;
     for (const auto& [start, held] : volume.extents) {
         const uint64_t pinned = held.length - held.readable.size();
-        if (held.metadata || (only_pinning && pinned == 0)) {
+        if (held.metadata || pinned == 0) {
             continue;
         }
         std::set<Key> owners;
@@ -167,34 +167,31 @@ void expect_files(const Aged& volume, const backlog_files& got, bool only_pinnin
             holders[{volume.families[holder], inode}].insert(holder);
         }
         for (const Key& owner : owners) {
-            sizes[owner][0] += held.length;
-            sizes[owner][1] += owners.size() == 1 ? held.length : 0;
-            sizes[owner][2] += pinned;
+            sizes[owner][0] += pinned;
+            sizes[owner][1] += held.length;
         }
         total += held.length;
     }
-    ASSERT_EQ(got.count, sizes.size());
-    uint64_t shares = 0;
-    uint64_t last = UINT64_MAX;
-    for (const backlog_file_space& row : std::span(got.files, got.count)) {
-        EXPECT_EQ((std::array{row.size, row.exclusive, row.pinned}),
-                  (sizes[{row.family, row.inode}]));
-        EXPECT_EQ(ids_of(row.holders), (holders[{row.family, row.inode}]));
-        EXPECT_GE(last, only_pinning ? row.pinned : row.size);
-        last = only_pinning ? row.pinned : row.size;
-        shares += row.share;
+    std::vector<std::pair<Key, std::array<uint64_t, 2>>> ranked(sizes.begin(), sizes.end());
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& row) { return row.second[0]; });
+    const auto got =
+        planned<backlog_files>(backlog_measure_pinned, volume.index, &volume.scope, limit);
+    EXPECT_EQ(got->total, ranked.size());
+    EXPECT_EQ(got->size, total);
+    ASSERT_EQ(got->count, std::min(limit, ranked.size()));
+    for (size_t at = 0; at < got->count; ++at) {
+        const backlog_file_space& row = got->files[at];
+        EXPECT_EQ(std::pair(Key(row.family, row.inode), std::array{row.pinned, row.size}),
+                  ranked[at]);
+        EXPECT_EQ(ids_of(row.holders), holders[ranked[at].first]);
     }
-    EXPECT_EQ(shares, total);
-    EXPECT_EQ(got.size, total);
 }
 
-TEST(Space, FilesAndPinnedEqualACountOfBlocks) {
+TEST(Space, PinnedEqualsACountOfBlocks) {
     on_aged_volumes([](Aged& volume) {
-        const backlog_scope* scope = &volume.scope;
-        expect_files(volume, *planned<backlog_files>(backlog_measure_files, volume.index, scope),
-                     false);
-        expect_files(volume, *planned<backlog_files>(backlog_measure_pinned, volume.index, scope),
-                     true);
+        for (const size_t limit : {size_t{0}, size_t{1}, size_t{4}, SIZE_MAX}) {
+            expect_pinned(volume, limit);
+        }
     });
 }
 
@@ -256,7 +253,7 @@ TEST(Space, CompressedAndPreallocatedExtentsCountOnce) {
         planned<backlog_sharing>(backlog_measure_sharing, index, nullptr, &asked, size_t{1});
     EXPECT_EQ((std::array{sharing->size, sharing->compressed, sharing->preallocated}),
               (std::array<uint64_t, 3>{20, 10, 9}));
-    EXPECT_EQ(planned<backlog_files>(backlog_measure_pinned, index, nullptr)->pinned, 4);
+    EXPECT_EQ(planned<backlog_files>(backlog_measure_pinned, index, nullptr, size_t{1})->pinned, 4);
 }
 
 TEST(Space, RefusesBadArguments) {

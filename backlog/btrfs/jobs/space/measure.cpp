@@ -46,11 +46,13 @@ backlog_status backlog_btrfs_measure_sharing(backlog_btrfs* volume, const char* 
     });
 }
 
-backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume, backlog_files** files) {
+backlog_status backlog_btrfs_measure_pinned(backlog_btrfs* volume, size_t limit,
+                                            backlog_files** files) {
     return serve_result(volume, files, [&] {
         const Families families(*volume);
         VolumeScope scope(*volume);
         scope.families = families.branches.labels().data();
-        return planned<backlog_files>(backlog_measure_pinned, volume->view().index.get(), &scope);
+        return planned<backlog_files>(backlog_measure_pinned, volume->view().index.get(), &scope,
+                                      limit);
     });
 }

@@ -247,7 +247,7 @@ TEST_F(BadIndex, OfANewerFormatIsRefusedAndKept) {
         backlog::open(database + "/btrfs.index", {.flags = BACKLOG_OPEN_WRITE}).get(), state.data(),
         state.size()));
     for (int tries = 0; tries < 2; ++tries) {
-        EXPECT_THAT(refusal().what(), HasSubstr("has format 2"));
+        EXPECT_THAT(refusal().what(), HasSubstr("has format 3"));
     }
     EXPECT_FALSE(fs::is_empty(database + "/btrfs.catalog"));
 }

@@ -2,6 +2,7 @@
 #include "support/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -91,25 +92,24 @@ std::string lower_case(std::string_view text) {
 }
 
 CodePoint first_code_point(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) {
-        return {lead, 1};
+    utf8proc_int32_t value = 0;
+    const utf8proc_ssize_t bytes =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &value);
+    return bytes > 0 ? CodePoint{static_cast<char32_t>(value), static_cast<size_t>(bytes)}
+                     : CodePoint{0, 0};
+}
+
+size_t display_columns(std::string_view text) {
+    if (std::ranges::all_of(text, is_ascii)) {
+        return text.size();
     }
-    const size_t bytes = lead >= 0xf0 ? 4 : (lead >= 0xe0 ? 3 : 2);
-    if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) {
-        return {0, 0};
+    size_t columns = 0;
+    while (!text.empty()) {
+        const CodePoint point = first_code_point(text);
+        columns += static_cast<size_t>(utf8proc_charwidth(static_cast<int32_t>(point.value)));
+        text.remove_prefix(std::max<size_t>(point.bytes, 1));
     }
-    char32_t value = lead & (0x7fU >> bytes);
-    for (size_t at = 1; at < bytes; ++at) {
-        const auto next = static_cast<unsigned char>(text[at]);
-        if ((next & 0xc0) != 0x80) {
-            return {0, 0};
-        }
-        value = value << 6 | (next & 0x3fU);
-    }
-    const bool overlong = value < (bytes == 4 ? 0x10000U : (bytes == 3 ? 0x800U : 0x80U));
-    const bool surrogate = value >= 0xd800 && value <= 0xdfff;
-    return overlong || surrogate || value > 0x10ffff ? CodePoint{0, 0} : CodePoint{value, bytes};
+    return columns;
 }
 
 bool is_utf8(std::string_view text) {

@@ -30,6 +30,9 @@ CodePoint first_code_point(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+// How many terminal columns printable text takes.
+size_t display_columns(std::string_view text);
+
 // Whether a terminal would act on the character, or reorder the text around it.
 bool is_control(char32_t value);
 

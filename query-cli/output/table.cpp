@@ -7,8 +7,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <clocale>
-#include <cwchar>
 
 #include "query-cli/output/formats.h"
 #include "query-cli/output/streams.h"
@@ -23,24 +21,6 @@ constexpr size_t batch_rows = 4096;
 constexpr size_t gap_columns = 2;
 // One long name should not push every other row's next column off the screen.
 constexpr size_t padded_columns_max = 60;
-
-// How many terminal columns printable text takes.
-size_t display_columns(std::string_view text) {
-    if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) {
-        return text.size();
-    }
-    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    const locale_t previous = uselocale(utf8);
-    size_t columns = 0;
-    while (!text.empty()) {
-        const support::CodePoint point = support::first_code_point(text);
-        const int width = wcwidth(static_cast<wchar_t>(point.value));
-        columns += width < 0 ? 1 : static_cast<size_t>(width);
-        text.remove_prefix(point.bytes);
-    }
-    uselocale(previous);
-    return columns;
-}
 
 std::string show(const Value& value, Type type) {
     switch (value.kind) {
@@ -103,7 +83,7 @@ private:
     }
 
     void add_cell(size_t column, std::string text) {
-        const size_t columns = display_columns(text);
+        const size_t columns = support::display_columns(text);
         widths_[column] = std::max(widths_[column], std::min(columns, padded_columns_max));
         cells_.push_back({std::move(text), columns});
     }

@@ -68,13 +68,15 @@ public:
         return member;
     }
 
-    // The joined part has the label of `host`'s.
-    void join(uint32_t member, uint32_t host) {
-        const uint32_t kept = label(host);
-        up_[label(member)] = kept;
+    // The joined part has the label of `host`'s. Returns false if they were together already.
+    bool join(uint32_t member, uint32_t host) {
+        member = label(member);
+        host = label(host);
+        up_[member] = host;
+        return member != host;
     }
 
-    // The same, but it has the label of the greater claim(label).
+    // The joined part has the label of the greater claim(label).
     template <typename Claim>
     void join(uint32_t one, uint32_t other, Claim claim) {
         one = label(one);

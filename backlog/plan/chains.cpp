@@ -1,38 +1,14 @@
 // Builds the graph of successions, sets aside what is contiguous enough, and links the rest.
 #include "plan/chains.h"
 
+#include "base/partition.h"
+
 #include <algorithm>
-#include <numeric>
 
 namespace backlog::plan {
 namespace {
 
 constexpr uint32_t unseen = UINT32_MAX;
-
-class DisjointSets {
-public:
-    explicit DisjointSets(AtomId count) : parent_(count) {
-        std::iota(parent_.begin(), parent_.end(), 0);
-    }
-
-    AtomId find(AtomId atom) {
-        while (parent_[atom] != atom) {
-            atom = parent_[atom] = parent_[parent_[atom]];
-        }
-        return atom;
-    }
-
-    // Returns false if they were together already.
-    bool join(AtomId left, AtomId right) {
-        left = find(left);
-        right = find(right);
-        parent_[right] = left;
-        return left != right;
-    }
-
-private:
-    std::vector<AtomId> parent_;
-};
 
 // Some files read `to` right after `from`.
 struct Link {
@@ -116,7 +92,7 @@ private:
     [[nodiscard]] DisjointSets by_extent() const {
         DisjointSets sets(atoms_.count());
         for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
-            sets.join(atoms_[atom].first, atom);
+            sets.join(atom, atoms_[atom].first);
         }
         return sets;
     }
@@ -130,16 +106,16 @@ private:
         DisjointSets stretches = by_extent();
         for (const Link& link : links_) {
             if (may_compress(link.from) && may_compress(link.to)) {
-                stretches.join(link.from, link.to);
+                stretches.join(link.to, link.from);
             }
         }
         for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
             if (atoms_[atom].compressed) {
-                compressed_[stretches.find(atom)] = true;
+                compressed_[stretches.label(atom)] = true;
             }
         }
         for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
-            compressed_[atom] = compressed_[stretches.find(atom)];
+            compressed_[atom] = compressed_[stretches.label(atom)];
         }
     }
 
@@ -158,18 +134,18 @@ private:
         DisjointSets stretches = by_extent();
         for (const Link& link : links_) {
             if (link.holds && is_short(link.from) && is_short(link.to)) {
-                stretches.join(link.from, link.to);
+                stretches.join(link.to, link.from);
             }
         }
         std::vector<uint64_t> lengths(atoms_.count());
         std::vector<uint64_t> breaks(atoms_.count());
         for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
-            const AtomId stretch = stretches.find(atom);
+            const AtomId stretch = stretches.label(atom);
             lengths[stretch] += atoms_[atom].length;
             breaks[stretch] += (broken_before_[atom] ? 1 : 0) + (broken_after_[atom] ? 1 : 0);
         }
         for (AtomId atom = 0; atom < atoms_.count(); ++atom) {
-            const AtomId stretch = stretches.find(atom);
+            const AtomId stretch = stretches.label(atom);
             result_.settled[atom] =
                 breaks[stretch] == 0 || lengths[stretch] / breaks[stretch] > worth(stretch);
         }
@@ -191,14 +167,14 @@ private:
             }
             const bool alike = compressed_[link.from] == compressed_[link.to];
             const bool chosen = alike && next[link.from] == no_atom && !follows[link.to] &&
-                                !atoms_[link.from].ends_segment && paths.join(link.from, link.to);
+                                !atoms_[link.from].ends_segment && paths.join(link.to, link.from);
             if (chosen) {
                 next[link.from] = link.to;
                 follows[link.to] = true;
             }
             // What a live file keeps apart from its sharers is at least brought near them.
             if (chosen || link.holds || (together && alike && link.live_files > 0)) {
-                clusters.join(link.from, link.to);
+                clusters.join(link.to, link.from);
             }
         }
         collect(next, follows, clusters);
@@ -215,7 +191,7 @@ private:
         std::ranges::stable_sort(heads, {}, [&](AtomId atom) { return result_.turn[atom]; });
         std::vector<uint32_t> numbers(atoms_.count(), unseen);
         for (const AtomId head : heads) {
-            uint32_t& number = numbers[clusters.find(head)];
+            uint32_t& number = numbers[clusters.label(head)];
             if (number == unseen) {
                 number = static_cast<uint32_t>(result_.clusters.size());
                 result_.clusters.emplace_back();

@@ -32,8 +32,9 @@
 #define BL_HEIGHT_MAX 6
 
 enum bl_error {
-    BL_ERROR_HOST = -1,     /* A callback failed. */
-    BL_ERROR_MALFORMED = -2 /* The bytes or records break the format. */
+    BL_ERROR_HOST = -1,      /* A callback failed. */
+    BL_ERROR_MALFORMED = -2, /* The bytes or records break the format. */
+    BL_ERROR_MEMORY = -3     /* bl_allocate() failed. */
 };
 
 /*

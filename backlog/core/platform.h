@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * All that the core takes from its surroundings: integer types and XXH64. The core allocates
- * nothing, never recurses, uses no floating point and keeps its frames small, so that the Linux
- * kernel compiles it unchanged.
+ * All that the core takes from its surroundings, apart from memory.h's two calls: integer types and
+ * XXH64. The core never recurses, uses no floating point and keeps its frames small, so that the
+ * Linux kernel compiles it unchanged.
  */
 #ifndef BL_PLATFORM_H
 #define BL_PLATFORM_H

@@ -49,11 +49,24 @@ void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool r
 }
 
 void bl_write_store_append(struct bl_write_store* store, const struct bl_record* record) {
-    for (int column = 0; column < BL_CHECKPOINT; column++) {
-        bl_write_store_repeat(store, column, record->column[column], 1);
+    const uint32_t count = store->count;
+    const uint32_t varying = store->varying;
+    const size_t capacity = store->capacity;
+    uint64_t* values = store->memory;
+
+#pragma GCC unroll 9
+    for (int column = 0; column < BL_UPDATE_COLUMNS; column++, values += capacity) {
+        const uint64_t value =
+            column == BL_CHECKPOINT ? record->from | record->to : record->column[column];
+
+        if (varying >> column & 1) {
+            values[count] = value;
+        } else if (count == 0 || values[0] != value) {
+            bl_write_store_repeat(store, column, value, 1);
+        }
     }
-    bl_write_store_repeat(store, BL_CHECKPOINT, record->from | record->to, 1);
-    bl_write_store_advance(store, 1, record->to != 0);
+    kinds_of(store)[count] = record->to != 0;
+    store->count++;
 }
 
 void bl_write_store_read(const struct bl_write_store* store, uint32_t index,

@@ -15,6 +15,10 @@ constexpr size_t kept_set_bytes_max = 16 << 20;
 constexpr size_t memos_min = 1 << 8;
 constexpr size_t memos_max = 1 << 16;
 
+bool same_life(bl_life a, bl_life b) {
+    return a.line == b.line && a.from == b.from && a.to == b.to;
+}
+
 // Fills in all but the holders and the range. Returns false if the window misses the range.
 bool fill_answer(const bl_record& record, Addresses range, backlog_answer& answer) {
     const uint64_t used = bl_record_window(&record);
@@ -75,11 +79,11 @@ void QueryEngine::order_ranges(std::span<const backlog_range> ranges) {
 }
 
 // The life's memo, or else an empty one. No life is empty: it has a `from` or a `to`.
-inline QueryEngine::HoldersOfLife& QueryEngine::memo_for(Life life) {
+inline QueryEngine::HoldersOfLife& QueryEngine::memo_for(bl_life life) {
     const uint64_t hash = (life.line << 40 ^ life.to << 20 ^ life.from) * 0x9e3779b97f4a7c15;
     for (size_t slot = (hash >> 32) * memos_.size() >> 32;;
          slot = (slot + 1) & (memos_.size() - 1)) {
-        if (memos_[slot].life == life || memos_[slot].life == Life{}) {
+        if (same_life(memos_[slot].life, life) || same_life(memos_[slot].life, {})) {
             return memos_[slot];
         }
     }
@@ -91,15 +95,15 @@ const backlog_holder_set* QueryEngine::sweep_holders(ReferenceRecords records) {
 
 [[gnu::always_inline]] inline const backlog_holder_set* QueryEngine::holders_of(
     ReferenceRecords records) {
-    const auto life = records.single_life();
-    if (!life) {
+    bl_life life;
+    if (!bl_single_life(&records, &life)) {
         return sweep_holders(records);
     }
-    const HoldersOfLife& memo = memo_for(*life);
-    return memo.life == *life ? memo.holders : remember(*life, records);
+    const HoldersOfLife& memo = memo_for(life);
+    return same_life(memo.life, life) ? memo.holders : remember(life, records);
 }
 
-const backlog_holder_set* QueryEngine::remember(Life life, ReferenceRecords records) {
+const backlog_holder_set* QueryEngine::remember(bl_life life, ReferenceRecords records) {
     const backlog_holder_set* holders = sweep_holders(records);
     assert(holders == nullptr || holders->spans().back().end <= order_->holders().size());
     if (++memo_count_ > memos_.size() / 4) {
@@ -148,7 +152,7 @@ void QueryEngine::query(std::span<const backlog_range> ranges, uint32_t flags,
 uint32_t QueryEngine::find_holder(LineId line, Checkpoint version) {
     const auto& order = store_.holder_order();
     const LineNumber number = store_.database().state().lines.holder_line(line, version);
-    return order->line(number).first_reached(raw(version))->first_holder;
+    return order->holder_id(number, version);
 }
 
 }  // namespace backlog

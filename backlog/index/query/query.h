@@ -26,7 +26,7 @@ public:
 private:
     // The holders of a reference that has one life in one line, as nearly all have.
     struct HoldersOfLife {
-        Life life{};
+        bl_life life{};
         const backlog_holder_set* holders = nullptr;
     };
 
@@ -36,8 +36,8 @@ private:
     void order_ranges(std::span<const backlog_range> ranges);
     const backlog_holder_set* holders_of(ReferenceRecords records);
     const backlog_holder_set* sweep_holders(ReferenceRecords records);
-    HoldersOfLife& memo_for(Life life);
-    const backlog_holder_set* remember(Life life, ReferenceRecords records);
+    HoldersOfLife& memo_for(bl_life life);
+    const backlog_holder_set* remember(bl_life life, ReferenceRecords records);
 
     Store& store_;
     std::shared_ptr<const HolderOrder> order_;

@@ -38,7 +38,7 @@ uint64_t purgeable_records(const Manifest& state) {
     uint64_t records = 0;
     for (const Run& run : state.partitions) {
         const uint64_t drops = state.lines.drops() - run.purged_at_drops;
-        if (drops > 0 && !state.lines.all().contains(run.main_line)) {
+        if (drops > 0 && state.lines.find(run.main_line) == nullptr) {
             records += run.main_line_records;
         } else if (drops >= std::max(drops_min, state.lines.holder_count())) {
             records += run.closed_records();

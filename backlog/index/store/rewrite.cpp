@@ -6,7 +6,6 @@
 #include <future>
 #include <utility>
 
-#include "index/store/join.h"
 #include "index/store/split.h"
 
 namespace backlog {
@@ -32,7 +31,7 @@ public:
                      &pages_);
     }
 
-    void append(bl_record record, Life life) {
+    void append(bl_record record, bl_life life) {
         record.line = life.line;
         record.from = life.from;
         record.to = life.to;
@@ -152,7 +151,9 @@ std::vector<Run> Rewriter::rewrite_piece(size_t piece) {
     }
 
     std::vector<Run> runs;
-    Join join(order_, database_.state().last_checkpoint);
+    Owned<bl_join, bl_join_release> join;
+    join.order = order_.core();
+    join.last_checkpoint = raw(database_.state().last_checkpoint);
     std::unique_ptr<Output> output;
     uint64_t uncounted = 0;
     uint64_t previous_start = 0;
@@ -168,7 +169,9 @@ std::vector<Run> Rewriter::rewrite_piece(size_t piece) {
             output = new_output();
         }
         previous_start = start;
-        for (const Life& life : join.lives(records)) {
+        const bl_life* lives = nullptr;
+        const size_t count = allocated(bl_join_lives(&join, records, &lives));
+        for (const bl_life& life : std::span(lives, count)) {
             output->append(records[0], life);
         }
         if ((uncounted += records.size()) < records_per_report) {

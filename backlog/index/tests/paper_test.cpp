@@ -54,9 +54,9 @@ protected:
         index()->store.merge({}).drain([&](ReferenceRecords some) {
             for (size_t at = 0; at < some.size(); at++) {
                 const bl_record& record = some[at];
-                const auto& lines = index()->store.database().state().lines.all();
+                const auto& lines = index()->store.database().state().lines;
                 all.push_back({record.start, record.inode, record.offset,
-                               raw(lines.at(LineNumber{record.line}).id), record.from, record.to});
+                               lines.find(LineNumber{record.line})->id, record.from, record.to});
             }
             return true;
         });

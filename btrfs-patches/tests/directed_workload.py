@@ -8,12 +8,10 @@ import glob
 import itertools
 import os
 import random
-import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 from file_operations import (
     BLOCK,
@@ -22,11 +20,13 @@ from file_operations import (
     btrfs,
     commit,
     create_subvolume,
+    cut_power,
     fsync,
     reflink,
     write,
     write_direct,
 )
+from lookups import counter
 
 
 def edits():
@@ -116,15 +116,6 @@ def double(source, path, times):
     reflink(source, 0, path, 0, 1)
     for power in range(times):
         reflink(path, 0, path, 1 << power, 1 << power)
-
-
-def counter(name):
-    return int(next(Path("/sys/fs/btrfs").glob(f"*/backlog/{name}")).read_text())
-
-
-def cut_power():
-    Path("/proc/sysrq-trigger").write_text("o")
-    signal.pause()
 
 
 @contextmanager

@@ -7,9 +7,11 @@ import ctypes
 import fcntl
 import mmap
 import os
+import signal
 import struct
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 BLOCK = 4096
 KEEP_SIZE, PUNCH_HOLE, ZERO_RANGE = 0x1, 0x3, 0x10
@@ -86,6 +88,11 @@ def fsync(path):
 def commit():
     with opened("/mnt", os.O_RDONLY) as top:
         fcntl.ioctl(top, BTRFS_IOC_SYNC)
+
+
+def cut_power():
+    Path("/proc/sysrq-trigger").write_text("o")
+    signal.pause()
 
 
 def release(before, flags=0):

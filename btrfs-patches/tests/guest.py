@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import GIB, PROJECT, execute, query, shell, sparse_image
+from items import INDEX, backlog_items
 
 PATCHES = PROJECT / "btrfs-patches"
 TESTS = PATCHES / "tests"
@@ -16,7 +17,7 @@ FULL = os.environ.get("BACKLOG_KERNEL_TESTS") == "full"
 
 TROUBLE = re.compile(
     r"WARNING:|BUG:|Oops|Kernel panic|assertion failed|Transaction aborted|forced readonly"
-    r"|BTRFS critical|possible (circular|recursive) locking"
+    r"|BTRFS critical|possible (circular|recursive) locking|the walk differ"
 )
 # Shell for the guest: `show NAME` prints a sysfs file, and `put NAME` writes 64 KiB.
 PRELUDE = """set -e
@@ -84,6 +85,28 @@ class Guest:
     def python(self, program, *arguments, **keywords):
         return self.run("/usr/bin/python3", TESTS / program, *arguments, **keywords)
 
+    def scene(self, name, *numbers, **keywords):
+        """The words that a function of scenes.py prints."""
+        return self.python("scenes.py", name, *numbers, **keywords).stdout.split()
+
+    def audit(self, *extents):
+        """Compares the kernel's index with its walk, changing nothing. Returns how many lookups
+        the index answered, and how many it did not."""
+        said = self.python("lookups.py", *extents, options="backlog,ro,rescue=nologreplay").stdout
+        return tuple(map(int, said.split()))
+
+    def item_bytes(self):
+        tree = shell("btrfs", "inspect-internal", "dump-tree", "--tree", "dev", self.images[0])
+        return sum(map(int, re.findall(r"key \(\S{3,} PERSISTENT_ITEM.*itemsize (\d+)", tree)))
+
+    def was_relocating(self):
+        dump = ("btrfs", "inspect-internal", "dump-tree", self.images[0], "--tree")
+        return "(TREE_RELOC " in shell(*dump, "root") or "ORPHAN" in shell(*dump, "data_reloc")
+
+    def is_merging(self):
+        (manifest,) = (item for item in backlog_items(self.images[0]) if item.key == (INDEX, 0))
+        return manifest.read(self.images[0])[16] & 4 != 0
+
     def cut_power(self, lines, seconds, *command):
         """Kills the guest so long after the command has printed so many lines."""
         words = list(map(str, self.command_line(command)))
@@ -104,14 +127,19 @@ class Guest:
     def query(self, command, *arguments, ok=(0,)):
         return query(*self.arguments(command, *arguments), ok=ok)
 
-    def check(self, seeded=False, fsck=True):
+    def check(self, seeded=False, fsck=True, audit=False):
         """Imports, compares with the trees, and returns the import's summary.
 
         An index that was seeded from the trees proves nothing of the kernel, so that must be said.
+        The kernel's own index is held against its walk.
         """
         (summary,) = self.query("index")
         assert summary["seeded"] == seeded
         assert self.query("verify", ok=(0, 1)) == []
+        if audit:
+            indexed, walked = self.audit(300)
+            assert "index is damaged" not in self.log
+            assert indexed >= walked or self.was_relocating()
         if fsck:
             self.fsck()
         return summary
@@ -130,11 +158,11 @@ def check_directed_workload(binary, folder):
     """Fails if any hook is missing. Each phase is checked before the next can cover for it."""
     guest = Guest.on_new_volume(binary, folder, "--nodesize=4096")
     guest.python("directed_workload.py", "edits")
-    assert guest.check()["runs_imported"] > 0
+    assert guest.check(audit=True)["runs_imported"] > 0
     guest.python("directed_workload.py", "relocation")
     assert guest.check()["runs_imported"] > 0
     guest.python("directed_workload.py", "log", ok=(2,))
     guest.run("test", "-s", "/mnt/logged")
     assert "start tree-log replay" in guest.log
-    assert guest.check()["runs_imported"] > 0
+    assert guest.check(audit=True)["runs_imported"] > 0
     return guest

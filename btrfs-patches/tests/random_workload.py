@@ -2,11 +2,12 @@
 
 Usage: random_workload.py SEED STEPS [--fsync] [OPERATION_TO_SKIP...]
 
-With --fsync, each operation is followed by an fsync of the last file that it chose to change.
+With --fsync, each operation is followed by an fsync of the last file that it chose to change. If
+the volume is recorded, the kernel compares its index with its walk on that file after each.
 
-Prints each operation as it starts, and at the end how often each succeeded, as JSON. Operations may
-fail as they would for any user: on a read-only snapshot, a full volume, or a file that another
-writer has just removed.
+Prints each operation as it starts. At the end it prints, as JSON, some of the kernel's counters and
+then how often each operation succeeded. Operations may fail as they would for any user: on a
+read-only snapshot, a full volume, or a file that another writer has just removed.
 """
 
 import errno
@@ -22,6 +23,7 @@ from collections import Counter
 from contextlib import suppress
 
 import file_operations as do
+import lookups
 
 EXPECTED = {errno.ENOENT, errno.EROFS, errno.EINVAL, errno.ENOSPC, errno.EAGAIN, errno.EXDEV}
 FILES, FILE_BLOCKS, SUBVOLUMES_MAX = 12, 96, 8
@@ -134,6 +136,19 @@ class Workload:
     def commit(self):
         do.commit()
 
+    def merge(self):
+        """Of all the runs, which the kernel would otherwise do at every 16th. It keeps them."""
+        for _ in range(16):
+            do.write_direct(self.file(), *self.place())
+            do.commit()
+
+    def look_up(self, extents):
+        chosen = self.rng.sample(extents, min(len(extents), 3))
+        lookups.ask(lookups.questions(chosen, self.rng), size=64)
+
+    def look_up_any(self):
+        self.look_up(lookups.data_extents())
+
     def create_subvolume(self):
         do.btrfs("subvolume", "create", self.new_name("rw"))
 
@@ -216,6 +231,8 @@ WEIGHTS = {
     "rename": 3,
     "fsync": 24,
     "commit": 4,
+    "merge": 0.5,
+    "look_up_any": 10,
     "create_subvolume": 1,
     "snapshot": 4,
     "delete_subvolume": 1,
@@ -224,7 +241,15 @@ WEIGHTS = {
     "shrink": 0.5,
 }
 # These commit, which empties the log. Snapshots do too, but a log over shared extents needs them.
-COMMITTING = ("write_unlinked", "commit", "create_subvolume", "receive", "balance", "shrink")
+COMMITTING = (
+    "write_unlinked",
+    "commit",
+    "merge",
+    "create_subvolume",
+    "receive",
+    "balance",
+    "shrink",
+)
 
 
 def main(seed, steps, skipped, fsync_each):
@@ -233,6 +258,10 @@ def main(seed, steps, skipped, fsync_each):
     for filler in glob.glob("filler*") if "shrink" not in skipped else []:
         shutil.rmtree(filler)
     workload, succeeded = Workload(seed), Counter()
+    if recorded := bool(glob.glob("/sys/fs/btrfs/*/backlog")):
+        lookups.knob("lookups").write_text("compare")
+        # Shows that there is a reader, for which the kernel then keeps all the runs.
+        do.release(1)
     # Every operation comes at least twice, whatever the seed.
     plan = workload.rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps)
     for name in [*WEIGHTS, *WEIGHTS]:
@@ -244,12 +273,16 @@ def main(seed, steps, skipped, fsync_each):
             succeeded[name] += 1
             if fsync_each and workload.last_file:
                 do.fsync(workload.last_file)
+            if recorded and workload.last_file:
+                workload.look_up(lookups.extents_of(workload.last_file))
         except subprocess.CalledProcessError as error:
             print(name, error.stderr.decode(errors="replace").strip(), file=sys.stderr)
         except OSError as error:
             if error.errno not in EXPECTED:
                 raise
     workload.wait()
+    counted = ("lookups_indexed", "lookups_walked", "records_merged") if recorded else ()
+    print(json.dumps({name: lookups.counter(name) for name in counted}))
     print(json.dumps(succeeded))
 
 

@@ -13,7 +13,10 @@ import pytest
 from guest import FULL, PATCHES, check_directed_workload
 from harness import shell
 
-HOOK = re.compile(r"^\+?\t+(btrfs_backlog_(?:add|remove|swap|event|commit)\(.*\);)$", re.MULTILINE)
+HOOK = re.compile(
+    r"^\+?\t+(btrfs_backlog_(?:add|remove|chang\w+|swap|event|commit)\((?!root, NULL).*\);)$",
+    re.MULTILINE,
+)
 SWITCH = """
 #include <linux/moduleparam.h>
 int missing_hook = -1;

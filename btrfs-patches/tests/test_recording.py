@@ -30,8 +30,11 @@ def test_random_workload(um, tmp_path, seed, number):
         um, tmp_path, *mkfs, size=VOLUME_BYTES, devices=devices, options="backlog" + options
     )
     result = guest.run(*WORKLOAD, seed + number, 1000 if FULL else 400)
-    assert set(json.loads(result.stdout.splitlines()[-1])) == set(WEIGHTS), result.stderr
-    assert guest.check()["runs_imported"] > 10
+    counters, succeeded = map(json.loads, result.stdout.splitlines()[-2:])
+    print(counters)
+    assert set(succeeded) == set(WEIGHTS), result.stderr
+    assert counters["lookups_indexed"] > 500 and counters["records_merged"] > 500
+    assert guest.check(audit=True)["runs_imported"] > 10
 
 
 def test_a_shrink_that_has_data_to_move(um, tmp_path):
@@ -51,9 +54,11 @@ def cut_and_recover(guest, rng, *options):
     """Returns whether the recovery replayed a log that held references."""
     steps, seconds = rng.randint(10, 120), rng.uniform(0, 0.05)
     guest.cut_power(steps, seconds, *WORKLOAD, rng.getrandbits(32), 10_000, *options)
-    guest.check()
+    guest.check(audit=True)
     # Otherwise the next workload's changes could hide a fault in the recovery.
-    (adds,) = guest.shell("show adds", options="backlog,skip_balance")
+    script = f"show adds; show index; /usr/bin/python3 {TESTS}/lookups.py 300 >/dev/null"
+    adds, index = guest.shell(script, options="backlog,skip_balance")
+    assert index == "ready"
     replayed = "start tree-log replay" in guest.log and int(adds) > 0
     guest.check()
     return replayed
@@ -86,9 +91,9 @@ def test_a_merge_that_is_resumed_at_mount(um, tmp_path):
         (tmp_path / str(attempt)).mkdir()
         guest = Guest.on_new_volume(um, tmp_path / str(attempt), "--nodesize=4096")
         guest.python("directed_workload.py", "merge", ok=(2,))
-        guest.check(fsck=False)
+        guest.check(fsck=False, audit=True)
         (adds,) = guest.shell("show adds", options="backlog,skip_balance")
-        guest.check()
+        guest.check(audit=True)
         if int(adds) > 0:
             return
     pytest.fail("no mount resumed a merge")
@@ -102,7 +107,7 @@ def test_a_transaction_larger_than_the_write_store(um, tmp_path):
         commit; show adds; show runs_written
     """)
     assert int(adds) > 65536 and int(runs) >= 4
-    guest.check()
+    guest.check(audit=True)
 
 
 def test_with_quotas(guest):
@@ -125,6 +130,7 @@ def test_a_subvolume_id_is_used_again(guest):
     )
     assert guest.shell(f"name=b; {make}")[-1] == first[0] == "256"
     guest.check()
+    assert guest.audit() == (2, 0)
 
 
 def test_concurrent_writers_under_lockdep(qemu, tmp_path, seed):
@@ -141,10 +147,14 @@ def test_concurrent_writers_under_lockdep(qemu, tmp_path, seed):
             sleep 30
         done
         for writer in "${{writers[@]}}"; do wait $writer; done
+        show lookups_indexed; show lookups_walked; show records_merged
         nproc; show losses; awk '/debug_locks:/ {{print $2}}' /proc/lockdep_stats
     """)
     assert words[-3:] == ["2", "0", "1"]
-    imports = [json.loads(word) for word in words[:-3]]
+    indexed, walked, merged = map(int, words[-6:-3])
+    print(f"{indexed} lookups were compared and {walked} walked; {merged} records were merged")
+    assert indexed > 1000 and merged > 1000
+    imports = [json.loads(word) for word in words[:-6]]
     assert not any(row["seeded"] for row in imports)
     assert sum(row["runs_imported"] for row in imports) > 0
-    guest.check()
+    guest.check(audit=True)

@@ -6,10 +6,8 @@ from harness import MIB, Volume, loop_device, shell
 from random_workload import VOLUME_BYTES
 
 FAIL_ALLOCATIONS = """
-failslab=/sys/kernel/debug/failslab
-echo 1 >/sys/kernel/slab/btrfs_backlog_page/failslab
-echo Y >$failslab/cache-filter; echo N >$failslab/ignore-gfp-wait
-echo -1 >$failslab/times; echo 0 >$failslab/verbose
+faults=/sys/kernel/debug/fail_btrfs_backlog
+echo -1 >$faults/times; echo 0 >$faults/verbose
 """
 
 
@@ -71,14 +69,16 @@ def test_a_stock_kernel_in_between(guest, tmp_path):
 def test_the_cap_on_uncollected_runs(guest):
     index = f"backref-query index . --feed kernel --db {guest.db} --format jsonl"
     words = guest.shell(f"""
-        echo 10000 >$sysfs/max_bytes
-        for n in 1 2 3 4; do put $n; commit; done
-        show stale; show runs_written; show losses
+        {index} >/dev/null; put 0; {index} >/dev/null
+        echo 20000 >$sysfs/max_bytes
+        for n in 1 2 3 4 5 6; do put $n; commit; done
+        until [[ $(show stale) == cap ]]; do sleep 0.1; done
+        show index; show losses
         {index} | grep -c '"seeded": *true'
         show stale; show stored_bytes
-        put 5
+        put 7
     """)
-    assert words == ["cap", "2", "2", "1", "no", "0"]
+    assert words == ["ready", "0", "1", "no", "0"]
     assert guest.check()["runs_imported"] == 1
 
 
@@ -91,7 +91,7 @@ def test_the_cap_is_reached_within_a_transaction(guest):
 
 
 def test_a_failing_allocation(guest):
-    script = "echo 100 >$failslab/probability; put a; commit; show stale; cmp -n 65536 a /dev/zero"
+    script = "echo 100 >$faults/probability; put a; commit; show stale; cmp -n 65536 a /dev/zero"
     assert guest.shell(FAIL_ALLOCATIONS + script) == ["memory"]
     assert_recovers(guest)
 
@@ -102,7 +102,7 @@ def test_allocations_that_fail_at_random(um, tmp_path, seed, number):
     guest = Guest.on_new_volume(um, tmp_path, "--nodesize=4096", size=VOLUME_BYTES)
     steps = 300 if FULL else 50
     (losses,) = guest.shell(f"""{FAIL_ALLOCATIONS}
-        echo 10 >$failslab/probability
+        echo 3 >$faults/probability
         /usr/bin/python3 {TESTS}/random_workload.py {seed + number} {steps} shrink >/dev/null &
         while [[ -d /proc/$! ]]; do
             said=$(backref-query verify . --feed kernel --db {guest.db} 2>&1) ||

@@ -6,7 +6,8 @@ namespace backlog::cli {
 namespace {
 
 Exit run_index(const Arguments& arguments) {
-    const Source source(arguments, {.any_feed = true});
+    const Source source(arguments,
+                        {.btrfs_flags = BACKLOG_BTRFS_OPEN_SEED_KERNEL, .any_feed = true});
     Summary summary(source);
     source.is_btrfs() ? summary.add_refresh() : summary.add_records();
     print_single(arguments.format(), summary.row);
@@ -21,7 +22,9 @@ Command index_command() {
         .summary = "Build or refresh the index of a btrfs volume",
         .description =
             "Every command does this first, so it is never required. A refresh reads only what "
-            "changed, so backlog-index@.timer, which runs this, keeps later answers quick.",
+            "changed, so backlog-index@.timer, which runs this, keeps later answers quick. On a "
+            "volume that a patched kernel records, it also gives the kernel's own index its base, "
+            "if that has none.",
         .examples = {{"Index the volume that holds /home", "/home"},
                      {"Index an unmounted volume of two devices, into a directory of your choice",
                       "/dev/sdb --device /dev/sdc --db /var/tmp/pool-index"}},

@@ -222,8 +222,12 @@ std::optional<uint64_t> Mount::default_subvolume_id() const {
         load<btrfs_dir_item>(items, sizeof(btrfs_ioctl_search_header)).location.objectid);
 }
 
+std::string Mount::sysfs_path() const {
+    return sysfs_volumes + uuid_text(uuid_);
+}
+
 bool Mount::has_simple_quotas() const {
-    return path_exists(sysfs_volumes + uuid_text(uuid_) + "/features/simple_quota");
+    return path_exists(sysfs_path() + "/features/simple_quota");
 }
 
 std::vector<Mount::SpaceInfo> Mount::spaces() const {
@@ -286,15 +290,6 @@ void Mount::commit_unless_read_only() const {
     if (::ioctl(descriptor(), BTRFS_IOC_SYNC, nullptr) != 0 && errno != EROFS) {
         fail_system("commit the volume of", path_);
     }
-}
-
-int Mount::release_runs(uint64_t before) const {
-    const struct {
-        uint64_t before;
-        uint64_t flags;
-    } arguments{before, 0};
-    return ::ioctl(descriptor(), _IOW(BTRFS_IOCTL_MAGIC, 200, arguments), &arguments) == 0 ? 0
-                                                                                           : errno;
 }
 
 }  // namespace backlog::btrfs

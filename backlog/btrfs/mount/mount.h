@@ -42,6 +42,7 @@ public:
 
     // Unique among mounted volumes. A second copy of a volume gets one that is not on its disk.
     [[nodiscard]] const Uuid& kernel_uuid() const { return uuid_; }
+    [[nodiscard]] std::string sysfs_path() const;
 
     [[nodiscard]] std::vector<DeviceInfo> devices() const;
     // Those of them that are in /dev. Throws if none is.
@@ -72,9 +73,6 @@ public:
     // read-only after a failure has lost that transaction, which only commit() takes for an error.
     void commit() const;
     void commit_unless_read_only() const;
-
-    // Has a patched kernel delete its runs with lower numbers. Returns 0, or an errno.
-    [[nodiscard]] int release_runs(uint64_t before) const;
 
 private:
     Mount(std::string path, Descriptor directory);

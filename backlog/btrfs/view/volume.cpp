@@ -1,6 +1,7 @@
 // Opens a source, and describes the volume to the caller.
 #include "btrfs/view/volume.h"
 
+#include "btrfs/feed/kernel/base.h"
 #include "btrfs/feed/location.h"
 #include "btrfs/view/source.h"
 #include "btrfs/view/subvolumes.h"
@@ -86,6 +87,29 @@ void Volume::level_with_disk(bool reload) {
         disk()->reload_superblock();
     }
     adopt(refreshed());
+    if ((options_.flags & BACKLOG_BTRFS_OPEN_SEED_KERNEL) != 0 && mount() != nullptr) {
+        seed_kernel();
+    }
+}
+
+// The kernel must have recorded all that followed the commit. If it has just lost changes, or the
+// trees were read from several commits, a later one may do.
+void Volume::seed_kernel() {
+    constexpr int tries_max = 4;
+    for (int tries = 1;
+         kernel::wants_base(*mount()) && !kernel::hand_over(*indexed_, *mount(), reporter());
+         ++tries) {
+        if (tries == tries_max) {
+            throw Error(BACKLOG_BUSY,
+                        fmt::format("the kernel's index could not be given a base: the volume "
+                                    "changes too fast, or the kernel keeps losing changes, for "
+                                    "the reason in {}/backlog/stale; try again later",
+                                    mount()->sysfs_path()));
+        }
+        mount()->commit();
+        disk()->reload_superblock();
+        adopt(refreshed());
+    }
 }
 
 std::unique_ptr<OpenIndex> Volume::refreshed() {

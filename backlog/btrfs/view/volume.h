@@ -73,6 +73,7 @@ private:
     [[nodiscard]] uint32_t conditions() const;
     [[nodiscard]] bool commits_first() const;
     void level_with_disk(bool reload);
+    void seed_kernel();
     [[nodiscard]] std::unique_ptr<OpenIndex> refreshed();
     [[nodiscard]] std::unique_ptr<OpenIndex> refresh_past_losses();
     void adopt(std::unique_ptr<OpenIndex> indexed);

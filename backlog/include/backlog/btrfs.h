@@ -104,7 +104,13 @@ enum {
      */
     BACKLOG_BTRFS_OPEN_PARTIAL = 16,
     /* As BACKLOG_BTRFS_OPEN_SYNC, unless a device is missing or has had errors. */
-    BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND = 32
+    BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND = 32,
+    /*
+     * After each refresh, if a patched kernel records the volume and has no index of it, hand this
+     * one over as the base. That writes to the volume, so it is left out if a device has had
+     * errors.
+     */
+    BACKLOG_BTRFS_OPEN_SEED_KERNEL = 64
 };
 
 /*

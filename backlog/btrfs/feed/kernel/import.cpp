@@ -10,6 +10,7 @@
 #include "btrfs/feed/trees/capture.h"
 #include "btrfs/feed/trees/placement.h"
 #include "btrfs/feed/writing.h"
+#include "btrfs/mount/kernel_index.h"
 
 #include <fmt/core.h>
 
@@ -114,7 +115,7 @@ private:
     void release_useless_runs() const {
         if (mount_ != nullptr && useless_before_ > 1 && !directory_.is_temporary() &&
             needs_release(disk_, {.run = useless_before_})) {
-            static_cast<void>(mount_->release_runs(useless_before_));
+            static_cast<void>(release_runs(*mount_, useless_before_));
         }
     }
 
@@ -219,7 +220,7 @@ class KernelFeed final : public Feed {
             return;
         }
         // A kernel that is not recording, or a read-only mount, keeps them for a later call.
-        const int error = mount->release_runs(position.run);
+        const int error = release_runs(*mount, position.run);
         if (error != 0 && error != ENOTTY && error != ENOTCONN && error != EROFS) {
             update.reporter.notice(fmt::format("the kernel did not release the imported runs: {}",
                                                std::generic_category().message(error)));

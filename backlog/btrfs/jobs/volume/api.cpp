@@ -10,10 +10,10 @@ using namespace backlog::btrfs;
 namespace {
 
 VolumeOptions read_options(const backlog_btrfs_options* given) {
-    constexpr uint32_t known_flags = BACKLOG_BTRFS_OPEN_NO_REFRESH | BACKLOG_BTRFS_OPEN_SYNC |
-                                     BACKLOG_BTRFS_OPEN_SPARE_VOLUME |
-                                     BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND |
-                                     BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL;
+    constexpr uint32_t known_flags =
+        BACKLOG_BTRFS_OPEN_NO_REFRESH | BACKLOG_BTRFS_OPEN_SYNC | BACKLOG_BTRFS_OPEN_SPARE_VOLUME |
+        BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND | BACKLOG_BTRFS_OPEN_SEED_KERNEL |
+        BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL;
     const auto options = read_growable(given, "backlog_btrfs_options", known_flags);
     if ((~options.flags & (BACKLOG_BTRFS_OPEN_FEED_KERNEL | BACKLOG_BTRFS_OPEN_PARTIAL)) == 0) {
         throw CausedError(BACKLOG_INVALID, BACKLOG_BTRFS_CAUSE_FEED,

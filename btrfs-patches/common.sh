@@ -66,6 +66,8 @@ prepare_source() {
     cp -r "$cache/pristine" "$stage"
     "$here/apply" "$stage"
     copy_changed "$stage" "$cache/linux"
+    # What an earlier series added.
+    rsync --recursive --delete --existing --ignore-existing "$stage/fs/btrfs/" "$cache/linux/fs/btrfs/"
     rm -rf "$stage"
     echo "$wanted" >"$cache/applied"
 }

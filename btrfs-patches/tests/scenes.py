@@ -145,16 +145,17 @@ def stop_halfway_through_a_drop():
     """Leaves a subvolume of which the cleaner has dropped a part."""
     do.write_direct("kept", 0, 1)
     do.create_subvolume("doomed")
-    scatter("doomed/file", 200, 150)
+    scatter("doomed/file", 200, 1000)
     do.commit()
     asked = [(extents_of("doomed/file")[0][0], 0)]
-    # The cleaner then gets the one processor only now and then.
+    # The cleaner must then wait for the disk, and gets the one processor only now and then.
+    mount_again()
     for name in Path("/proc").glob("[0-9]*/comm"):
         if name.read_text() == "btrfs-cleaner\n":
             os.setpriority(os.PRIO_PROCESS, int(name.parent.name), 19)
     do.btrfs("subvolume", "delete", "doomed")
     do.commit()
-    while ask(asked, size=16) == [([], 151)] and counter("lookups_walked") == 0:
+    while ask(asked, size=16) == [([], 1001)] and counter("lookups_walked") == 0:
         pass
     do.commit()
     do.cut_power()

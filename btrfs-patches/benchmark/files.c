@@ -3,6 +3,7 @@
  *
  *   files create COUNT PER_COMMIT BYTES
  *   files delete COUNT PER_COMMIT
+ *   files merge RUN        has a recording kernel merge and delete the runs before this one
  *   files mail-setup
  *   files mail LOOPS       16 threads, each with this many loops of four operations
  */
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { buffer_bytes = 1 << 16, mail_threads = 16, mail_files_per_thread = 64, mail_bytes = 16384 };
@@ -118,6 +120,12 @@ int main(int count, char** words) {
         create_or_delete(atol(words[2]), atol(words[3]), atol(words[4]));
     } else if (count == 4 && strcmp(words[1], "delete") == 0) {
         create_or_delete(atol(words[2]), atol(words[3]), 0);
+    } else if (count == 3 && strcmp(words[1], "merge") == 0) {
+        const long release[2] = {atol(words[2]), 0};
+
+        if (ioctl(open(".", O_RDONLY), _IOW(0x94, 200, release), release) && release[0] > 0) {
+            err(1, "merge");
+        }
     } else if (count == 2 && strcmp(words[1], "mail-setup") == 0) {
         create_or_delete((long)mail_threads * mail_files_per_thread, 1024, mail_bytes);
     } else if (count == 3 && strcmp(words[1], "mail") == 0) {

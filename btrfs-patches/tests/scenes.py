@@ -161,6 +161,22 @@ def stop_halfway_through_a_drop():
     do.cut_power()
 
 
+def the_space_cache_in_a_files_place():
+    for number in range(100):
+        do.write(str(number), 0, 16)
+    do.commit()
+    freed = set(data_extents())
+    for number in range(100):
+        os.unlink(str(number))
+    reused = 0
+    for _ in range(6):
+        do.write("other", 0, 1)
+        do.commit()
+        reused += len(freed & set(data_extents()))
+        audit()
+    assert reused > 0
+
+
 def a_balance_among_snapshots():
     scatter("file", 500, 1)
     for number in range(30):
@@ -264,18 +280,20 @@ def each_allocation_fails(first, stride):
         outcomes.add(status())
         do.write_direct("file", nth % 600, 1)
         do.btrfs("subvolume", "snapshot", ".", f"s{nth}")
+        do.btrfs("subvolume", "snapshot", ".", "passing")
+        do.btrfs("subvolume", "delete", "passing")
         try:
             merge_all()
         except OSError as error:
             assert error.errno in (errno.ENOMEM, errno.EAGAIN)
             outcomes.add("not merged")
+        wait_until(lambda: not os.popen("btrfs subvolume list -d .").read())
         asked = questions(data_extents()[::60], random.Random(nth))
         answers = ask(asked)
         outcomes.add("walked" if counter("lookups_walked") else "indexed")
         failed = (FAULTS / "times").read_text().strip() == "0"
         (FAULTS / "times").write_text("0")
 
-        do.btrfs("subvolume", "sync", ".")
         do.commit()
         wait_until(lambda: status() != "unloaded")
         if status() == "absent":
@@ -317,12 +335,28 @@ def bases_that_do_not_fit():
         (errno.EINVAL, {"references": [(*good[:7], 1, 1)]}),
         (errno.EINVAL, {"subvolumes": [5, 5]}),
         (errno.EINVAL, {"subvolumes": [2]}),
+        (errno.E2BIG, {"subvolumes": range(256, 1 << 18)}),
         (errno.EINVAL, {"transid": 2**40}),
         (errno.EUCLEAN, {"subvolumes": [256]}),
         (errno.ESTALE, {"transid": 1}),
         (errno.ESTALE, {"flags": LAST}),
     ]:
         assert (seed(**arguments), status()) == (error, "absent"), arguments
+
+    # A reader's release of the runs up to a commit leaves that one fit, whatever follows it.
+    do.reflink("old", 0, "passing", 0, 1)
+    do.commit()
+    os.unlink("passing")
+    do.commit()
+    transid, next_run = superblock("generation"), counter("next_run")
+    do.write_direct("later", 0, 1)
+    do.commit()
+    do.release(next_run)
+    assert seed([good], transid=transid - 1) == errno.ESTALE
+    assert seed([good], transid=transid) == 0 and audit() == (4, 0)
+    os.unlink("later")
+    knob("index").write_text("absent")
+    do.commit()
 
     assert seed([good], flags=FIRST) == seed([good], flags=FIRST, series=2) == 0
     assert seed(flags=LAST) == errno.ESTALE

@@ -31,6 +31,11 @@ def test_a_subvolume_that_is_half_dropped_is_left_to_the_walk(um, tmp_path):
     raise AssertionError("the cleaner was never stopped halfway")
 
 
+def test_the_space_cache_where_a_file_was(um, tmp_path):
+    guest = Guest.on_new_volume(um, tmp_path, "-R", "^free-space-tree")
+    guest.scene("the_space_cache_in_a_files_place", options="backlog,space_cache=v1")
+
+
 def test_scrub_names_the_same_files(guest):
     guest.shell("""
         yes 'damage me' | head -c 65536 >file; cp --reflink file copy

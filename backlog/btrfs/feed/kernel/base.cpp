@@ -72,6 +72,11 @@ bool hand_over(const OpenIndex& indexed, const Mount& mount, const Reporter& rep
         handover.send(subvolumes);
     } catch (const std::system_error& refusal) {
         const int error = refusal.code().value();
+        if (error == E2BIG) {
+            fail(BACKLOG_UNSUPPORTED,
+                 "the kernel's index takes at most 131,072 subvolumes, and about 2 million "
+                 "references to one extent; this volume has more, so the kernel goes on walking");
+        }
         // With EEXIST, another program has been quicker.
         if (error != ESTALE && error != EEXIST) {
             fail_system("give the kernel's index a base on", mount.path(), error);

@@ -5,6 +5,7 @@ pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 add_executable(backlog-bench
   library/backlog_contestant.cpp
   library/clone_chains.cpp
+  library/extents.cpp
   library/main.cpp
   library/naive_contestant.cpp
   library/rocksdb_contestants.cpp

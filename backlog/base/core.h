@@ -18,6 +18,7 @@ extern "C" {
 #include "core/run_reader.h"
 #include "core/run_writer.h"
 #include "core/sort.h"
+#include "core/tuples.h"
 #include "core/write_store.h"
 }
 

@@ -53,6 +53,7 @@ static inline const uint8_t* bl_load_varint(const uint8_t* at, const uint8_t* en
 
 /* Asks for all of an object's cache lines at once, where reading it would wait for each in turn. */
 static inline void bl_prefetch(const uint8_t* at, size_t bytes) {
+#pragma GCC unroll 12
     for (size_t offset = 0; offset < bytes; offset += BL_LINE_BYTES) {
         __builtin_prefetch(at + offset);
     }

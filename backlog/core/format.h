@@ -31,6 +31,12 @@
 #define BL_LINK_BITS 56
 #define BL_HEIGHT_MAX 6
 
+struct bl_entry {
+    uint64_t first;
+    uint64_t reach;
+    uint64_t position;
+};
+
 enum bl_error {
     BL_ERROR_HOST = -1,      /* A callback failed. */
     BL_ERROR_MALFORMED = -2, /* The bytes or records break the format. */

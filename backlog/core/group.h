@@ -10,6 +10,7 @@
 #ifndef BL_GROUP_H
 #define BL_GROUP_H
 
+#include "bits.h"
 #include "format.h"
 #include "record.h"
 
@@ -39,5 +40,21 @@ uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* ou
  */
 int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first, uint64_t last,
                     struct bl_record* out);
+
+/* Starts as all zeroes, and should be used again: a column that stays the same is not filled anew. */
+struct bl_columns {
+    uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS] BL_ALIGNED;
+    uint32_t constant; /* A bit for each column that has one value throughout. Never BL_START. */
+};
+
+/* Unpacks all of a group. Returns the number of its records, or BL_ERROR_MALFORMED. */
+int bl_group_unpack(const uint8_t* page, uint32_t offset, struct bl_columns* out);
+
+/* Asks the memory for as much as most groups take. */
+static inline void bl_group_prefetch(const uint8_t* page, uint32_t offset) {
+    const uint32_t bytes = 11 * BL_LINE_BYTES;
+
+    bl_prefetch(page + bl_min(offset, BL_PAGE_BYTES - bytes), bytes);
+}
 
 #endif

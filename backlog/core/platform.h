@@ -28,6 +28,9 @@
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
     !defined(__SANITIZE_THREAD__)
 #define BL_HOT __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
+/* Marks a function that uses intrinsics. Only vectors.h has any. */
+#define BL_AVX2 __attribute__((target("arch=x86-64-v3")))
+#define bl_has_avx2() __builtin_cpu_supports("x86-64-v3")
 #else
 #define BL_HOT
 #endif

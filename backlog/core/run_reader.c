@@ -126,11 +126,11 @@ bool bl_cursor_open(struct bl_cursor* cursor, const struct bl_run* run, enum bl_
     return true;
 }
 
-BL_HOT int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
+BL_HOT int bl_cursor_next_group(struct bl_cursor* cursor, const uint8_t** page,
+ uint64_t* position) {
     while (cursor->depth > 0) {
         uint64_t child;
         uint64_t last_child;
-        const uint8_t* page;
         int result = next_child(cursor, &cursor->levels[cursor->depth - 1], &child, &last_child);
 
         if (result < 0) {
@@ -144,17 +144,44 @@ BL_HOT int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
             descend(cursor, child);
             continue;
         }
-        page = cursor->run->source(cursor->run->context, child / BL_PAGE_BYTES,
-                                   last_child / BL_PAGE_BYTES);
-        if (!page) {
-            return BL_ERROR_HOST;
-        }
-        result = bl_group_decode(page, child % BL_PAGE_BYTES, cursor->first, cursor->last, out);
-        if (result != 0) {
-            return result;
-        }
+        *page = cursor->run->source(cursor->run->context, child / BL_PAGE_BYTES,
+                                    last_child / BL_PAGE_BYTES);
+        *position = child;
+        return *page ? 1 : BL_ERROR_HOST;
     }
     return 0;
+}
+
+int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
+    const uint8_t* page;
+    uint64_t position;
+    int result;
+
+    while ((result = bl_cursor_next_group(cursor, &page, &position)) > 0) {
+        bl_group_prefetch(page, position % BL_PAGE_BYTES);
+        result = bl_group_decode(page, position % BL_PAGE_BYTES, cursor->first, cursor->last, out);
+        if (result != 0) {
+            break;
+        }
+    }
+    return result;
+}
+
+int bl_node_decode(const uint8_t* page, uint64_t position, struct bl_entry* out) {
+    const uint8_t* node = page + position % BL_PAGE_BYTES;
+
+    if (!node_possible(node, position % BL_PAGE_BYTES)) {
+        return BL_ERROR_MALFORMED;
+    }
+    for (uint32_t index = 0; index < node[0]; index++) {
+        out[index] = (struct bl_entry){entry_first(node, index), entry_reach(node, index),
+                                       entry_position(node, index)};
+        if (out[index].position >= position ||
+            (index > 0 && out[index].position <= out[index - 1].position)) {
+            return BL_ERROR_MALFORMED;
+        }
+    }
+    return node[0];
 }
 
 int64_t bl_groups_before(const struct bl_run* run, enum bl_table table, uint64_t address) {

@@ -45,6 +45,15 @@ bool bl_cursor_open(struct bl_cursor* cursor, const struct bl_run* run, enum bl_
 /* `out` has room for BL_GROUP_RECORDS. Returns how many it got, 0 at the end, or a bl_error. */
 int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out);
 
+/* Steps to the next group that may overlap the range. Returns 1, 0 at the end, or a bl_error. */
+int bl_cursor_next_group(struct bl_cursor* cursor, const uint8_t** page, uint64_t* position);
+
+/*
+ * Reads the node at `position`, which lies in `page`, into room for BL_NODE_ENTRIES. Returns the
+ * number of its entries, or BL_ERROR_MALFORMED.
+ */
+int bl_node_decode(const uint8_t* page, uint64_t position, struct bl_entry* out);
+
 /* About how many of a table's groups lie before an address, by its nodes alone; or a bl_error. */
 int64_t bl_groups_before(const struct bl_run* run, enum bl_table table, uint64_t address);
 

@@ -13,12 +13,6 @@
 /* Takes the run's next page, valid during the call. Returns 0, or anything else to give up. */
 typedef int (*bl_page_sink)(void* context, const uint8_t* page);
 
-struct bl_entry {
-    uint64_t first;
-    uint64_t reach;
-    uint64_t position;
-};
-
 struct bl_table_writer {
     struct bl_group group;
     /* The unfinished node of each level. Level 0 points to groups. */

@@ -14,7 +14,7 @@ namespace {
 
 using backlog::check;
 
-constexpr uint64_t blocks = 100'000;
+constexpr uint64_t chain_blocks = 100'000;
 constexpr uint64_t replaced_per_line = 5;
 
 backlog_reference reference(uint64_t block, uint64_t offset, uint64_t line) {
@@ -22,7 +22,7 @@ backlog_reference reference(uint64_t block, uint64_t offset, uint64_t line) {
 }
 
 void build_chain(backlog_index* index, uint64_t depth) {
-    for (uint64_t block = 0; block < blocks; block++) {
+    for (uint64_t block = 0; block < chain_blocks; block++) {
         const backlog_reference added = reference(block, block, 0);
         check(backlog_add(index, &added, 1));
     }
@@ -34,7 +34,7 @@ void build_chain(backlog_index* index, uint64_t depth) {
         check(backlog_drop_snapshot(index, {line - 1}, version));
         for (; block < line * replaced_per_line; block++) {
             const backlog_reference removed = reference(block, block, line);
-            const backlog_reference added = reference(blocks + block, block, line);
+            const backlog_reference added = reference(chain_blocks + block, block, line);
             check(backlog_remove(index, &removed, 1));
             check(backlog_add(index, &added, 1));
         }

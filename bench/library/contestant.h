@@ -19,10 +19,14 @@ public:
     // Returns once the checkpoint is durable. Never compacts.
     virtual void commit(uint32_t checkpoint, std::span<const Update> updates) = 0;
     virtual void compact() {}
-    virtual void look_up(uint32_t first_block, uint32_t length, Digest& digest) = 0;
+    // With an empty cache of this size.
+    virtual void reopen(uint64_t /*cache_budget*/) {}
+    // A batch of ranges of one length, in no order.
+    virtual void look_up(std::span<const uint32_t> firsts, uint32_t length, Digest& digest) = 0;
 
-    // Syncs so far, or 0 if the contestant does not count them.
+    // So far, or 0 if the contestant does not count them.
     virtual uint64_t syncs() { return 0; }
+    virtual uint64_t pages_read() { return 0; }
 };
 
 using MakeContestant = std::unique_ptr<Contestant> (*)(const std::string& directory);
@@ -34,6 +38,8 @@ std::unique_ptr<Contestant> make_rocksdb_ingest(const std::string& directory);
 std::unique_ptr<Contestant> make_rocksdb_memtable(const std::string& directory);
 // The same with the bulk-load memtable, which must be flushed before it can be searched.
 std::unique_ptr<Contestant> make_rocksdb_vector(const std::string& directory);
+// Ingests too, but has one key for each block, so that it can look up by MultiGet.
+std::unique_ptr<Contestant> make_rocksdb_multiget(const std::string& directory);
 // The paper's naive design: one B-tree table, updated in place.
 std::unique_ptr<Contestant> make_naive_table(const std::string& directory);
 

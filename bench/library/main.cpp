@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
             return 2;
         }
         bench::register_works();
+        bench::register_extents();
         bench::register_clone_chains();
         benchmark::RunSpecifiedBenchmarks();
         benchmark::Shutdown();

@@ -82,13 +82,15 @@ public:
         table.commit();
     }
 
-    void look_up(uint32_t first_block, uint32_t length, Digest& digest) override {
+    void look_up(std::span<const uint32_t> firsts, uint32_t length, Digest& digest) override {
         Transaction table(environment_.get(), MDB_RDONLY);
-        Key key = Key::first_of_block(first_block);
-        uint32_t to = 0;
-        for (auto how = MDB_SET_RANGE;
-             table.move(how, key, to) && key.block() - first_block < length; how = MDB_NEXT) {
-            key.add_to(digest, to);
+        for (const uint32_t first : firsts) {
+            Key key = Key::first_of_block(first);
+            uint32_t to = 0;
+            for (auto how = MDB_SET_RANGE; table.move(how, key, to) && key.block() - first < length;
+                 how = MDB_NEXT) {
+                key.add_to(digest, to);
+            }
         }
         table.commit();
     }

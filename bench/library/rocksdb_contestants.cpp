@@ -1,152 +1,70 @@
-// RocksDB, with the settings that were fastest here: no compression, a prefix Bloom filter on the
-// block, no background compaction, sorted input, reused iterators, and both cores for compaction.
-#include <rocksdb/cache.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
+// RocksDB in two layouts, since neither is the quicker at every work.
 #include <rocksdb/memtablerep.h>
+#include <rocksdb/merge_operator.h>
 #include <rocksdb/slice_transform.h>
-#include <rocksdb/sst_file_writer.h>
-#include <rocksdb/table.h>
 
-#include <numeric>
+#include <algorithm>
 #include <optional>
-#include <thread>
 
-#include "contestant.h"
 #include "key.h"
+#include "rocksdb_store.h"
 
 namespace bench {
 namespace {
 
-enum class Path { ingest, memtable, vector };
-
-void check(const rocksdb::Status& status) {
-    if (!status.ok()) {
-        throw std::runtime_error("RocksDB: " + status.ToString());
-    }
-}
-
-rocksdb::Slice slice(const Key::Bytes& bytes) {
-    return {bytes.data(), bytes.size()};
-}
-
-rocksdb::Options best_options(Path path) {
-    rocksdb::BlockBasedTableOptions table;
-    table.block_cache = rocksdb::NewLRUCache(cache_bytes);
-    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(12));
-    table.whole_key_filtering = false;
-    table.checksum = rocksdb::kXXH3;
-
-    rocksdb::Options options;
-    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    options.prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(Key::block_prefix_bytes));
-    options.create_if_missing = true;
-    options.compression = rocksdb::kNoCompression;
-    options.disable_auto_compactions = true;
-    // With more levels, a full compaction would rewrite everything once for each.
-    options.num_levels = 2;
-    options.level0_slowdown_writes_trigger = 1 << 20;
-    options.level0_stop_writes_trigger = 1 << 20;
-    options.max_subcompactions = std::thread::hardware_concurrency();
-    options.target_file_size_base = 16 << 20;
-    options.max_write_buffer_number = 4;
-    options.allow_concurrent_memtable_write = false;
-    options.allow_fallocate = false;
-    options.info_log_level = rocksdb::ERROR_LEVEL;
-    if (path == Path::vector) {
-        options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
-    }
-    return options;
-}
-
-class RocksContestant final : public Contestant {
+// Pairs keys that come in order. In this workload a remove directly follows the add that it ends.
+class Pairing {
 public:
-    RocksContestant(const std::string& directory, Path path)
-        : path_(path), directory_(directory), options_(best_options(path)) {
-        rocksdb::DB* db = nullptr;
-        check(rocksdb::DB::Open(options_, directory, &db));
-        db_.reset(db);
+    explicit Pairing(Digest& digest) : digest_(digest) {}
+    Pairing(const Pairing&) = delete;
+    Pairing& operator=(const Pairing&) = delete;
+    ~Pairing() {
+        if (open_) {
+            open_->add_to(digest_, 0);
+        }
     }
 
-    void commit(uint32_t checkpoint, std::span<const Update> updates) override {
+    void take(const Key& key) {
+        if (open_) {
+            open_->add_to(digest_, key.removes() ? key.checkpoint() : 0);
+        }
+        open_ = key.removes() ? std::nullopt : std::optional(key);
+    }
+
+private:
+    Digest& digest_;
+    std::optional<Key> open_;
+};
+
+class RocksContestant : public Contestant {
+public:
+    void compact() override {
+        drop_iterators();
+        require_ok(store_.db->CompactRange({}, nullptr, nullptr));
+    }
+
+    void reopen(uint64_t cache_budget) override {
+        drop_iterators();
+        store_.open(cache_budget);
+    }
+
+protected:
+    explicit RocksContestant(const std::string& directory) : store_(directory) {}
+
+    // Blocks have 22 bits, and none comes twice in a checkpoint.
+    const std::vector<Key>& sorted_keys(uint32_t checkpoint, std::span<const Update> updates) {
         keys_.clear();
         for (const Update& update : updates) {
             keys_.push_back(Key::of(update, checkpoint));
         }
-        radix_sort();
-        path_ == Path::ingest ? ingest() : write_batch();
+        radix_sort<22>(keys_, scratch_, [](const Key& key) { return key.block(); });
+        return keys_;
     }
 
-    void compact() override {
-        points_.reset();
-        ranges_.reset();
-        check(db_->CompactRange({}, nullptr, nullptr));
-    }
-
-    void look_up(uint32_t first_block, uint32_t length, Digest& digest) override {
-        rocksdb::Iterator& cursor = iterator(length == 1);
-        std::optional<Key> open;
-        for (cursor.Seek(slice(Key::first_of_block(first_block).encode())); cursor.Valid();
-             cursor.Next()) {
-            const Key key = Key::decode(cursor.key().data());
-            if (key.block() - first_block >= length) {
-                break;
-            }
-            // In this workload a remove directly follows the add that it ends.
-            if (open) {
-                open->add_to(digest, key.removes() ? key.checkpoint() : 0);
-            }
-            open = key.removes() ? std::nullopt : std::optional(key);
-        }
-        check(cursor.status());
-        if (open) {
-            open->add_to(digest, 0);
-        }
-    }
-
-private:
-    // Blocks have 22 bits, and none comes twice in a checkpoint.
-    void radix_sort() {
-        for (const unsigned shift : {0U, 11U}) {
-            std::array<uint32_t, 2049> starts{};
-            for (const Key& key : keys_) {
-                starts[(key.block() >> shift & 2047) + 1]++;
-            }
-            std::partial_sum(starts.begin(), starts.end(), starts.begin());
-            sorted_.resize(keys_.size());
-            for (const Key& key : keys_) {
-                sorted_[starts[key.block() >> shift & 2047]++] = key;
-            }
-            keys_.swap(sorted_);
-        }
-    }
-
-    void ingest() {
-        const std::string file = directory_ + "/checkpoint.table";
-        rocksdb::SstFileWriter writer({}, options_, nullptr, /*invalidate_page_cache=*/false);
-        check(writer.Open(file));
-        for (const Key& key : keys_) {
-            check(writer.Put(slice(key.encode()), {}));
-        }
-        check(writer.Finish());
-        rocksdb::IngestExternalFileOptions how;
-        how.move_files = true;
-        how.write_global_seqno = false;
-        check(db_->IngestExternalFile({file}, how));
-    }
-
-    void write_batch() {
-        batch_.Clear();
-        for (const Key& key : keys_) {
-            check(batch_.Put(slice(key.encode()), {}));
-        }
-        rocksdb::WriteOptions how;
-        how.sync = path_ == Path::memtable;
-        how.disableWAL = path_ == Path::vector;
-        check(db_->Write(how, &batch_));
-        if (path_ == Path::vector) {
-            check(db_->Flush({}));
-        }
+    const std::vector<uint32_t>& sorted_blocks(std::span<const uint32_t> blocks) {
+        blocks_.assign(blocks.begin(), blocks.end());
+        std::sort(blocks_.begin(), blocks_.end());
+        return blocks_;
     }
 
     rocksdb::Iterator& iterator(bool for_points) {
@@ -155,34 +73,205 @@ private:
             rocksdb::ReadOptions how;
             how.prefix_same_as_start = for_points;
             how.total_order_seek = !for_points;
-            kept.reset(db_->NewIterator(how));
+            kept.reset(store_.db->NewIterator(how));
         }
         return *kept;
     }
 
-    Path path_;
-    std::string directory_;
-    rocksdb::Options options_;
-    std::unique_ptr<rocksdb::DB> db_;
+    RocksStore store_;
+
+private:
+    void drop_iterators() {
+        points_.reset();
+        ranges_.reset();
+    }
+
     std::unique_ptr<rocksdb::Iterator> points_;
     std::unique_ptr<rocksdb::Iterator> ranges_;
     std::vector<Key> keys_;
-    std::vector<Key> sorted_;
+    std::vector<Key> scratch_;
+    std::vector<uint32_t> blocks_;
+};
+
+enum class Path { ingest, memtable, vector };
+
+// A key for each update, with a prefix Bloom filter on the block. A batch is seeks in order.
+class KeyPerUpdate final : public RocksContestant {
+public:
+    KeyPerUpdate(const std::string& directory, Path path)
+        : RocksContestant(directory), path_(path) {
+        store_.table.whole_key_filtering = false;
+        store_.options.prefix_extractor.reset(
+            rocksdb::NewFixedPrefixTransform(Key::block_prefix_bytes));
+        if (path == Path::vector) {
+            store_.options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
+        }
+        store_.open(cache_bytes);
+    }
+
+    void commit(uint32_t checkpoint, std::span<const Update> updates) override {
+        const auto put_all = [&](auto& target) {
+            for (const Key& key : sorted_keys(checkpoint, updates)) {
+                require_ok(target.Put(slice(key.encode()), {}));
+            }
+        };
+        if (path_ == Path::ingest) {
+            store_.ingest(put_all);
+            return;
+        }
+        batch_.Clear();
+        put_all(batch_);
+        rocksdb::WriteOptions how;
+        how.sync = path_ == Path::memtable;
+        how.disableWAL = path_ == Path::vector;
+        require_ok(store_.db->Write(how, &batch_));
+        if (path_ == Path::vector) {
+            require_ok(store_.db->Flush({}));
+        }
+    }
+
+    void look_up(std::span<const uint32_t> firsts, uint32_t length, Digest& digest) override {
+        rocksdb::Iterator& cursor = iterator(length == 1);
+        for (const uint32_t first : sorted_blocks(firsts)) {
+            Pairing pairing(digest);
+            for (cursor.Seek(slice(Key::first_of_block(first).encode())); cursor.Valid();
+                 cursor.Next()) {
+                const Key key = Key::decode(cursor.key().data());
+                if (key.block() - first >= length) {
+                    break;
+                }
+                pairing.take(key);
+            }
+            require_ok(cursor.status());
+        }
+    }
+
+private:
+    Path path_;
     rocksdb::WriteBatch batch_;
+};
+
+class Concatenate final : public rocksdb::MergeOperator {
+public:
+    bool FullMergeV2(const MergeOperationInput& in, MergeOperationOutput* out) const override {
+        if (in.existing_value == nullptr && in.operand_list.size() == 1) {
+            out->existing_operand = in.operand_list[0];
+            return true;
+        }
+        out->new_value = in.existing_value != nullptr ? in.existing_value->ToString() : "";
+        for (const rocksdb::Slice& operand : in.operand_list) {
+            out->new_value.append(operand.data(), operand.size());
+        }
+        return true;
+    }
+    [[nodiscard]] const char* Name() const override { return "Concatenate"; }
+};
+
+// A key for each block, whose value gathers its updates by merging. MultiGet needs whole keys, so
+// only this layout can use it. It could not find an extent that began before the address.
+class KeyPerBlock final : public RocksContestant {
+public:
+    explicit KeyPerBlock(const std::string& directory) : RocksContestant(directory) {
+        store_.table.data_block_index_type =
+            rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
+        store_.table.block_restart_interval = 4;
+        store_.options.merge_operator = std::make_shared<Concatenate>();
+        store_.options.optimize_filters_for_hits = true;
+        store_.open(cache_bytes);
+    }
+
+    void commit(uint32_t checkpoint, std::span<const Update> updates) override {
+        store_.ingest([&](rocksdb::SstFileWriter& writer) {
+            for (const Key& key : sorted_keys(checkpoint, updates)) {
+                const Key::Bytes bytes = key.encode();
+                require_ok(writer.Merge({bytes.data(), key_bytes}, {&bytes[key_bytes], rest_bytes}));
+            }
+        });
+    }
+
+    void look_up(std::span<const uint32_t> firsts, uint32_t length, Digest& digest) override {
+        if (length == 1) {
+            return get(sorted_blocks(firsts), digest);
+        }
+        rocksdb::Iterator& cursor = iterator(false);
+        for (const uint32_t first : sorted_blocks(firsts)) {
+            for (cursor.Seek({Key::first_of_block(first).encode().data(), key_bytes});
+                 cursor.Valid() && block_of(cursor.key()) - first < length; cursor.Next()) {
+                add_value(cursor.key(), cursor.value(), digest);
+            }
+            require_ok(cursor.status());
+        }
+    }
+
+private:
+    static constexpr size_t key_bytes = Key::block_prefix_bytes;
+    static constexpr size_t rest_bytes = sizeof(Key::Bytes) - key_bytes;
+    // RocksDB works on this many at a time in any case, and their values then stay in the cache.
+    static constexpr size_t keys_per_call = 32;
+
+    static uint32_t block_of(const rocksdb::Slice& key) {
+        uint32_t block = 0;
+        std::memcpy(&block, key.data(), key_bytes);
+        return be32toh(block);
+    }
+
+    static void add_value(const rocksdb::Slice& key, const rocksdb::Slice& value, Digest& digest) {
+        Pairing pairing(digest);
+        const uint64_t high = uint64_t{block_of(key)} << 32;
+        for (const char* at = value.data(); at < value.data() + value.size(); at += rest_bytes) {
+            uint32_t inode = 0;
+            uint64_t low = 0;
+            std::memcpy(&inode, at, sizeof inode);
+            std::memcpy(&low, at + sizeof inode, sizeof low);
+            pairing.take({high | be32toh(inode), be64toh(low)});
+        }
+    }
+
+    void get(std::span<const uint32_t> blocks, Digest& digest) {
+        for (size_t count = 0; !blocks.empty(); blocks = blocks.subspan(count)) {
+            count = std::min(blocks.size(), keys_per_call);
+            for (size_t index = 0; index < count; index++) {
+                encoded_[index] = htobe32(blocks[index]);
+                names_[index] = {reinterpret_cast<const char*>(&encoded_[index]), key_bytes};
+            }
+            auto* family = store_.db->DefaultColumnFamily();
+            if (count == 1) {
+                statuses_[0] = store_.db->Get(how_, family, names_[0], values_.data());
+            } else {
+                store_.db->MultiGet(how_, family, count, names_.data(), values_.data(),
+                                    statuses_.data(), /*sorted_input=*/true);
+            }
+            for (size_t index = 0; index < count; index++) {
+                require_ok(statuses_[index]);
+                add_value(names_[index], values_[index], digest);
+                values_[index].Reset();
+            }
+        }
+    }
+
+    rocksdb::ReadOptions how_;
+    std::array<uint32_t, keys_per_call> encoded_{};
+    std::array<rocksdb::Slice, keys_per_call> names_;
+    std::array<rocksdb::PinnableSlice, keys_per_call> values_;
+    std::array<rocksdb::Status, keys_per_call> statuses_;
 };
 
 }  // namespace
 
 std::unique_ptr<Contestant> make_rocksdb_ingest(const std::string& directory) {
-    return std::make_unique<RocksContestant>(directory, Path::ingest);
+    return std::make_unique<KeyPerUpdate>(directory, Path::ingest);
 }
 
 std::unique_ptr<Contestant> make_rocksdb_memtable(const std::string& directory) {
-    return std::make_unique<RocksContestant>(directory, Path::memtable);
+    return std::make_unique<KeyPerUpdate>(directory, Path::memtable);
 }
 
 std::unique_ptr<Contestant> make_rocksdb_vector(const std::string& directory) {
-    return std::make_unique<RocksContestant>(directory, Path::vector);
+    return std::make_unique<KeyPerUpdate>(directory, Path::vector);
+}
+
+std::unique_ptr<Contestant> make_rocksdb_multiget(const std::string& directory) {
+    return std::make_unique<KeyPerBlock>(directory);
 }
 
 }  // namespace bench

@@ -19,8 +19,11 @@ public:
     // Removes from sorted records of the run `serial` those that are hidden. Returns the count
     // left.
     size_t filter(Serial serial, bl_record* records, size_t count) const {
-        return serial >= highest_ ? count : filter_old(serial, records, count);
+        return is_later_than(serial) ? filter_old(serial, records, count) : count;
     }
+
+    // If not, it hides nothing of the run `serial`.
+    [[nodiscard]] bool is_later_than(Serial serial) const { return highest_ > serial; }
 
     // Whether any start in the range is hidden from the run `serial`.
     [[nodiscard]] bool hides_any(Addresses starts, Serial serial) const;

@@ -17,6 +17,7 @@ public:
     // `deletions` and the readers must not change until drain() returns.
     void begin(Addresses range, const DeletionVector& deletions) {
         deletions_ = &deletions;
+        rest_ = {};
         bl_merge_begin(&core_, range.first, range.last, hide_deleted, this);
     }
     // `tables` has a bit for each table to read.
@@ -36,6 +37,17 @@ public:
                 }
             }
         }
+    }
+
+    // In place of drain(): the next reference, valid until the next call. Empty at the end.
+    ReferenceRecords next() {
+        while (rest_.count == 0) {
+            if (!fill_window()) {
+                return {};
+            }
+            rest_ = bl_merge_window(&core_);
+        }
+        return {bl_take_reference(&rest_)};
     }
 
 private:
@@ -58,6 +70,7 @@ private:
     }
 
     Owned<bl_merge, bl_merge_release> core_;
+    bl_reference rest_{};
     const DeletionVector* deletions_ = nullptr;
 };
 

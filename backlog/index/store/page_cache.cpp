@@ -20,7 +20,7 @@ void PageCache::add_chunk() {
     // pay to have one zeroed.
     const bool huge = frames == chunk_frames && !chunks_.empty();
     Mapping chunk = huge ? map_huge_pages(bytes) : map_pages(bytes);
-    used_lately_.resize(owners_.size() + frames);
+    stays_.resize(owners_.size() + frames);
     chunks_.push_back(std::move(chunk));
 }
 
@@ -35,26 +35,31 @@ uint32_t PageCache::take_frame() {
     for (;;) {
         const uint32_t frame = hand_;
         hand_ = hand_ + 1 == capacity_ ? 0 : hand_ + 1;
-        if (used_lately_[frame] == 0) {
+        if (stays_[frame] == Stay::none) {
             return frame;
         }
-        used_lately_[frame] = 0;
+        if (stays_[frame] != Stay::pinned) {
+            stays_[frame] = static_cast<Stay>(static_cast<uint8_t>(stays_[frame]) - 1);
+        }
     }
 }
 
-void PageCache::insert(Slot& slot, const uint8_t* page) {
+uint8_t* PageCache::insert(Slot& slot, Stay stay) {
     const uint32_t frame = take_frame();
     if (owners_[frame] != nullptr) {
         *owners_[frame] = 0;
     }
-    std::copy_n(page, BL_PAGE_BYTES, memory(frame));
     owners_[frame] = &slot;
     slot = frame + 1;
+    return page(slot, stay);
 }
 
-void PageCache::release(Slot slot) {
-    owners_[slot - 1] = nullptr;
-    used_lately_[slot - 1] = 0;
+void PageCache::release(Slot& slot) {
+    if (slot != 0) {
+        owners_[slot - 1] = nullptr;
+        stays_[slot - 1] = Stay::none;
+        slot = 0;
+    }
 }
 
 std::span<uint8_t> PageCache::read_buffer(size_t pages) {

@@ -1,7 +1,8 @@
 // Verified pages of runs, within a budget. It serves one thread, so a hit takes no lock.
 //
 // There is no hash table either. Each reader has a slot for each page of its run, holding the frame
-// that the page is in; evicting a frame clears its slot. Eviction is by the clock algorithm.
+// that the page is in; evicting a frame clears its slot. Eviction is by the clock algorithm. Outlines
+// and the young runs' filter live in frames too, so one budget covers them all.
 #pragma once
 
 #include <cstdint>
@@ -21,23 +22,27 @@ public:
 
     explicit PageCache(uint64_t budget_bytes);
 
+    // How many turns of the clock a frame outlasts without a use. At most half may be pinned.
+    enum class Stay : uint8_t { none = 0, brief = 1, lasting = 32, pinned = UINT8_MAX };
+
     // `slot` must not be 0. The page stays valid until the next insert().
-    const uint8_t* page(Slot slot) {
+    uint8_t* page(Slot slot, Stay stay = Stay::brief) {
         const uint32_t frame = slot - 1;
-        used_lately_[frame] = 1;
+        stays_[frame] = stay;
         return memory(frame);
     }
 
     // The same, but it does not count as a use.
     const uint8_t* peek(Slot slot) { return memory(slot - 1); }
 
-    // Copies the page in and sets `slot`, which must stay where it is until release().
-    void insert(Slot& slot, const uint8_t* page);
-    void release(Slot slot);
+    // Returns a frame to fill, and sets `slot`, which must stay where it is until release().
+    uint8_t* insert(Slot& slot, Stay stay = Stay::none);
+    // Clears the slot, which may be 0 already.
+    void release(Slot& slot);
 
     [[nodiscard]] uint32_t capacity_pages() const { return capacity_; }
 
-    // Where readers put pages before they are verified.
+    // Where readers put several pages that they read at once.
     std::span<uint8_t> read_buffer(size_t pages);
 
 private:
@@ -54,7 +59,7 @@ private:
     uint32_t hand_ = 0;
     std::vector<Mapping> chunks_;
     std::vector<Slot*> owners_;
-    std::vector<uint8_t> used_lately_;
+    std::vector<Stay> stays_;
     std::vector<uint8_t> read_buffer_;
 };
 

@@ -17,10 +17,8 @@ RunReader::RunReader(const Run& run, std::shared_ptr<File> file, PageCache& cach
       read_pages_max_(std::min<uint64_t>(read_pages_max, cache.capacity_pages() / 4 / sharers)) {}
 
 RunReader::~RunReader() {
-    for (const PageCache::Slot slot : slots_) {
-        if (slot != 0) {
-            cache_.release(slot);
-        }
+    for (PageCache::Slot& slot : slots_) {
+        cache_.release(slot);
     }
 }
 
@@ -47,18 +45,32 @@ void RunReader::load(uint64_t number, uint64_t last_wanted) {
            slots_[number + count] == 0) {
         count++;
     }
+    if (count == 1) {
+        try {
+            read_verified(number, {cache_.insert(slots_[number]), BL_PAGE_BYTES});
+        } catch (...) {
+            cache_.release(slots_[number]);
+            throw;
+        }
+        return;
+    }
     const auto pages = cache_.read_buffer(count);
+    read_verified(number, pages);
+    // The page that was asked for goes in last, so that none of the others can evict it.
+    for (uint64_t index = count; index-- > 0;) {
+        std::copy_n(&pages[index * BL_PAGE_BYTES], BL_PAGE_BYTES,
+                    cache_.insert(slots_[number + index]));
+    }
+}
+
+void RunReader::read_verified(uint64_t number, std::span<uint8_t> pages) {
     if (!file_->read((run_.first_page + number) * BL_PAGE_BYTES, pages)) {
         fail_damaged(file_->path(), "it is cut short");
     }
-    // The page that was asked for goes in last, so that none of the others can evict it.
-    for (uint64_t index = count; index-- > 0;) {
-        const uint8_t* page = &pages[index * BL_PAGE_BYTES];
-        if (!bl_page_intact(page, run_.summary.salt, number + index)) {
-            fail_damaged(file_->path(), "page ", run_.first_page + number + index,
-                         " fails its checksum");
+    for (; !pages.empty(); pages = pages.subspan(BL_PAGE_BYTES), number++) {
+        if (!bl_page_intact(pages.data(), run_.summary.salt, number)) {
+            fail_damaged(file_->path(), "page ", run_.first_page + number, " fails its checksum");
         }
-        cache_.insert(slots_[number + index], page);
     }
 }
 

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "base/files.h"
-#include "index/store/page_cache.h"
+#include "index/store/outline.h"
 #include "index/store/run.h"
 
 namespace backlog {
@@ -30,6 +30,27 @@ public:
         }
         return cache_.page(slots_[number]);
     }
+
+    // Starts to fetch a group, if its page is cached.
+    void prefetch_group(uint64_t position) const {
+        if (const auto slot = slots_.empty() ? 0 : slots_[position / BL_PAGE_BYTES]; slot != 0) {
+            bl_group_prefetch(cache_.peek(slot), position % BL_PAGE_BYTES);
+        }
+    }
+
+    // Calls visit(position, rows) as each group that may overlap the range is put in `columns`.
+    template <typename Visit>
+    void scan(bl_table table, Addresses range, bl_columns& columns, Visit&& visit) {
+        bl_cursor cursor;
+        bl_cursor_open(&cursor, &core_, table, range.first, range.last);
+        const uint8_t* found = nullptr;
+        for (uint64_t at = 0; checked(bl_cursor_next_group(&cursor, &found, &at)) > 0;) {
+            const size_t rows = checked(bl_group_unpack(found, at % BL_PAGE_BYTES, &columns));
+            visit(at, rows);
+        }
+    }
+
+    Outline& outline() { return outline_; }
 
     // Starts to fetch the filter's words, where their pages are cached.
     void prefetch_filter(const bl_probe& probe) const {
@@ -65,11 +86,13 @@ public:
 private:
     static const uint8_t* source(void* context, uint64_t number, uint64_t last_wanted) noexcept;
     void load(uint64_t number, uint64_t last_wanted);
+    void read_verified(uint64_t number, std::span<uint8_t> pages);
     [[noreturn]] void fail_core(int core_result) const;
 
     Addresses bounds_;
     PageCache& cache_;
     std::vector<PageCache::Slot> slots_;
+    Outline outline_{*this, cache_};
     Run run_;
     bl_run core_{&run_.summary, source, this};
     std::shared_ptr<File> file_;

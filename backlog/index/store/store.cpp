@@ -174,13 +174,21 @@ void Store::compact(backlog_compaction how, const Progress& progress) {
 }
 
 Merge& Store::merge(Addresses range) {
+    merge_young(range);
+    for (const auto& reader : database_.runs().partitions_in(range)) {
+        merge_.add_run(*reader);
+    }
+    return merge_;
+}
+
+Merge& Store::merge_young(Addresses range) {
     if (write_store_.size() >
         scanned_records_min + scanned_records_per_run * database_.uncommitted_runs()) {
         change([&] { write_store_.spill(); });
     }
     merge_.begin(range, database_.state().deletions);
     write_store_.add_to(merge_, range);
-    database_.runs().add_to(merge_, range);
+    database_.runs().add_young_to(merge_, range);
     return merge_;
 }
 

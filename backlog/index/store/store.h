@@ -42,6 +42,9 @@ public:
     // Readies a merge of every record that overlaps the range, unflushed ones included. It is valid
     // until the store's next call.
     Merge& merge(Addresses range);
+    // The same without the partitions.
+    Merge& merge_young(Addresses range);
+    [[nodiscard]] bool has_unflushed_records() const { return write_store_.size() > 0; }
 
     // Whoever caches by holder id keeps the pointer, to see when it changes.
     const std::shared_ptr<const HolderOrder>& holder_order();

@@ -53,7 +53,7 @@ static inline const uint8_t* bl_load_varint(const uint8_t* at, const uint8_t* en
 
 /* Asks for all of an object's cache lines at once, where reading it would wait for each in turn. */
 static inline void bl_prefetch(const uint8_t* at, size_t bytes) {
-#pragma GCC unroll 12
+#pragma GCC unroll 13
     for (size_t offset = 0; offset < bytes; offset += BL_LINE_BYTES) {
         __builtin_prefetch(at + offset);
     }
@@ -76,32 +76,6 @@ static inline uint64_t bl_min(uint64_t a, uint64_t b) {
 
 static inline uint64_t bl_max(uint64_t a, uint64_t b) {
     return a > b ? a : b;
-}
-
-struct bl_spread {
-    uint64_t low;
-    uint64_t high;
-    uint64_t differing; /* The bits that are not the same in all values. */
-};
-
-/* `count` is at least 1. */
-static inline struct bl_spread bl_spread_of(const uint64_t* values, size_t count) {
-    /* AVX2 compares only signed words, so the top bit is flipped. */
-    const uint64_t top = 1ULL << 63;
-    int64_t low = (int64_t)(values[0] ^ top);
-    int64_t high = low;
-    uint64_t differing = 0;
-
-    for (size_t index = 0; index < count; index++) {
-        const int64_t value = (int64_t)(values[index] ^ top);
-
-        low = value < low ? value : low;
-        high = value > high ? value : high;
-        differing |= values[index] ^ values[0];
-    }
-    const struct bl_spread spread = {(uint64_t)low ^ top, (uint64_t)high ^ top, differing};
-
-    return spread;
 }
 
 #endif

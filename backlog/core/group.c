@@ -87,10 +87,12 @@ static inline size_t pack_by(uint32_t step, const uint64_t* values, size_t count
     return done;
 }
 
-static void pack(const uint64_t* values, size_t count, struct bl_packing packing, uint8_t* out) {
-    struct bit_writer writer = {.out = out};
-    size_t done = pack_by(6, values, count, packing, &writer);
+static void pack(const uint64_t* values, size_t count, struct bl_packing packing, uint8_t* out,
+                 const uint8_t* out_end) {
+    size_t done = bl_pack_vectors(values, count, packing, out, out_end);
+    struct bit_writer writer = {.out = out + done / 8 * packing.width};
 
+    done += pack_by(6, values + done, count - done, packing, &writer);
     done += pack_by(4, values + done, count - done, packing, &writer);
     done += pack_by(3, values + done, count - done, packing, &writer);
     done += pack_by(2, values + done, count - done, packing, &writer);
@@ -170,7 +172,7 @@ BL_HOT uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint
         const uint32_t count = column == MARKS ? mark_count(rows) : rows;
 
         if (packings[column].width) {
-            pack(values[column], count, packings[column], at);
+            pack(values[column], count, packings[column], at, out + room);
             at += packed_bytes(count, packings[column].width);
         }
     }
@@ -192,6 +194,7 @@ struct packed_column {
 
 struct header {
     const uint8_t* at;
+    const uint8_t* page_end;
     uint32_t rows;
     uint8_t widths[8 * LANE_WORDS];
     uint8_t base_offsets[8 * LANE_WORDS];
@@ -256,11 +259,11 @@ static bool parse_header(const uint8_t* page, uint32_t offset, struct header* he
         return false;
     }
     header->at = page + offset;
+    header->page_end = page + BL_PAGE_BYTES;
     header->rows = page[offset];
     for (size_t word = 0; word < LANE_WORDS; word++) {
         const bool has_marks = word == MARKS / 4;
-        const uint64_t codes =
-            bl_load(header->at + 1 + 8 * word) & (has_marks ? MASK(48) : ~0ULL);
+        const uint64_t codes = bl_load(header->at + 1 + 8 * word) & (has_marks ? MASK(48) : ~0ULL);
         const uint64_t coded = codes & LANES(63);
         const uint64_t whole = (coded + LANES(64 - WHOLE_WORD_CODE)) & LANES(64);
         const uint64_t widths = coded + (whole >> 6);
@@ -293,10 +296,37 @@ static uint64_t lowest_reaching(const struct header* header, uint64_t address) {
 static uint32_t marks_below(const struct packed_column* marks, uint32_t count, uint64_t lowest) {
     uint32_t mark = 0;
 
-    for (; count > 1; count -= count / 2) {
-        mark += unpack(marks, mark + count / 2) < lowest ? count / 2 : 0;
+    for (uint32_t later = 1; later < count; later++) {
+        mark += unpack(marks, later) < lowest;
     }
     return mark;
+}
+
+/* Does the work of unpack_starts() with no branch on the data, if at most four rows may overlap. */
+static bool unpack_near_starts(const struct packed_column* gaps, const uint8_t* page_end,
+                               uint32_t rows, uint64_t start, uint64_t lowest, uint64_t last,
+                               struct bl_record* out, uint32_t* row, uint32_t* count) {
+    const struct bl_packing packing = {gaps->base, gaps->width, gaps->shift};
+    const uint32_t left = rows - *row;
+    struct bl_sums sums;
+    uint32_t first;
+
+    if (start > last || (start | last) >> 63 || gaps->shift > 32 ||
+        !bl_sum_vectors(gaps->bits + *row / 8 * gaps->width, page_end, packing,
+                        lowest > start ? ((lowest - start - 1) >> gaps->shift) + 1 : 0,
+                        ((last - start) >> gaps->shift) + 1, &sums)) {
+        return false;
+    }
+    first = (uint32_t)bl_min(sums.below_low, left);
+    *count = (uint32_t)bl_min(sums.below_end, left) - first;
+    if (*count > 4 || first + 4 >= BL_SUMS) {
+        return false;
+    }
+    for (uint32_t index = 0; index < 4; index++) {
+        out[index].start = start + ((uint64_t)sums.values[first + index] << gaps->shift);
+    }
+    *row += first;
+    return true;
 }
 
 /*
@@ -318,6 +348,12 @@ static int unpack_starts(const struct header* header, uint64_t first, uint64_t l
     uint64_t previous = 0;
     uint32_t count = 0;
 
+    *first_row = row;
+    if (unpack_near_starts(&gaps, header->page_end, rows, start, lowest, last, out, first_row,
+                           &count)) {
+        return (int)count;
+    }
+    count = 0;
     for (; start < lowest && row < rows; row++) {
         start += unpack_at(&gaps, bit += gaps.width);
     }
@@ -341,12 +377,16 @@ static int unpack_starts(const struct header* header, uint64_t first, uint64_t l
 static void unpack_few(const struct header* header, size_t first_row, size_t count,
                        struct bl_record* out) {
     for (size_t row = first_row; row < first_row + count; row += 2, out += 2) {
+        size_t pair = row;
+
+        /* Or gcc prepares for many rounds, at three times the cost of one. */
+        __asm__ volatile("" : "+r"(pair) : : "memory");
 #pragma GCC unroll 9
         for (int index = BL_START + 1; index < BL_COLUMNS; index++) {
             const struct packed_column column = column_of(header, index);
 
-            out[0].column[index] = column.width ? unpack(&column, row) : column.base;
-            out[1].column[index] = column.width ? unpack(&column, row + 1) : column.base;
+            out[0].column[index] = column.width ? unpack(&column, pair) : column.base;
+            out[1].column[index] = column.width ? unpack(&column, pair + 1) : column.base;
         }
     }
 }
@@ -403,12 +443,12 @@ BL_HOT int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first,
     return kept;
 }
 
-static void unpack_column(const struct packed_column* column, const uint8_t* page, size_t rows,
+static void unpack_column(const struct packed_column* column, const uint8_t* page_end, size_t rows,
                           uint64_t* out) {
     const struct bl_packing packing = {column->base, column->width, column->shift};
 
-    for (size_t row = bl_unpack_vectors(column->bits, page + BL_PAGE_BYTES, rows, packing, out);
-         row < rows; row++) {
+    for (size_t row = bl_unpack_vectors(column->bits, page_end, rows, packing, out); row < rows;
+         row++) {
         out[row] = unpack(column, row);
     }
 }
@@ -449,7 +489,7 @@ BL_HOT int bl_group_unpack(const uint8_t* page, uint32_t offset, struct bl_colum
         uint64_t* values = out->values[index];
 
         if (column.width != 0 || index == BL_START) {
-            unpack_column(&column, page, header.rows, values);
+            unpack_column(&column, header.page_end, header.rows, values);
             out->constant &= ~(1U << index);
         } else if (!(out->constant >> index & 1) || values[0] != column.base) {
             for (size_t row = 0; row < BL_GROUP_RECORDS; row++) {

@@ -17,7 +17,7 @@
 /* Records that wait to be packed. */
 struct bl_group {
     uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS] BL_ALIGNED;
-    uint64_t gaps[BL_GROUP_RECORDS]; /* The encoder's scratch. */
+    uint64_t gaps[BL_GROUP_RECORDS]; /* Scratch, for the encoder and for whoever fills it. */
     uint32_t count;
     uint32_t constant; /* A bit for each column that has only its first value. Never BL_START. */
 };
@@ -41,7 +41,8 @@ uint32_t bl_group_encode(struct bl_group* group, uint32_t first_row, uint8_t* ou
 int bl_group_decode(const uint8_t* page, uint32_t offset, uint64_t first, uint64_t last,
                     struct bl_record* out);
 
-/* Starts as all zeroes, and should be used again: a column that stays the same is not filled anew. */
+/* Starts as all zeroes, and should be used again: a column that stays the same is not filled anew.
+ */
 struct bl_columns {
     uint64_t values[BL_COLUMNS][BL_GROUP_RECORDS] BL_ALIGNED;
     uint32_t constant; /* A bit for each column that has one value throughout. Never BL_START. */
@@ -50,11 +51,10 @@ struct bl_columns {
 /* Unpacks all of a group. Returns the number of its records, or BL_ERROR_MALFORMED. */
 int bl_group_unpack(const uint8_t* page, uint32_t offset, struct bl_columns* out);
 
-/* Asks the memory for as much as most groups take. */
-static inline void bl_group_prefetch(const uint8_t* page, uint32_t offset) {
-    const uint32_t bytes = 11 * BL_LINE_BYTES;
+#define BL_USUAL_GROUP_BYTES 704
 
-    bl_prefetch(page + bl_min(offset, BL_PAGE_BYTES - bytes), bytes);
+static inline void bl_group_prefetch(const uint8_t* page, uint32_t offset) {
+    bl_prefetch(page + bl_min(offset, BL_PAGE_BYTES - BL_USUAL_GROUP_BYTES), BL_USUAL_GROUP_BYTES);
 }
 
 #endif

@@ -170,18 +170,17 @@ int bl_sweep_begin(struct bl_sweep* sweep, const struct bl_order* order,
     step = sweep->steps.items;
     for (size_t index = 0; index < reference->count; index++) {
         const struct bl_record* record = bl_reference_record(reference, index);
-        const struct bl_point* gained;
-        const struct bl_point* lost;
+        uint64_t gained;
+        uint64_t lost;
 
         if (!line || line->number != record->line) {
             line = bl_order_line(order, record->line);
         }
-        gained = bl_first_reached(line, record->from);
-        lost = bl_first_reached(line, record->to);
-        /* A half that is missing, or reaches nobody, lies at the line's end. */
+        gained = bl_holder_edge(line, record->from);
+        lost = bl_holder_edge(line, record->to);
         if (gained != lost) {
-            *step++ = 2 * (uint64_t)(gained ? gained->first_holder : line->end_holder);
-            *step++ = 2 * (uint64_t)(lost ? lost->first_holder : line->end_holder) + 1;
+            *step++ = 2 * gained;
+            *step++ = 2 * lost + 1;
         }
     }
     sweep->steps.count = (size_t)(step - sweep->steps.items);

@@ -67,6 +67,16 @@ static inline const struct bl_point* bl_first_reached(const struct bl_line_point
     return point;
 }
 
+/*
+ * The first holder that an update at `checkpoint` reaches. If there is none, the end of the line's
+ * holders. So one life is held from the edge of its `from` to before the edge of its `to`.
+ */
+static inline uint32_t bl_holder_edge(const struct bl_line_points* line, uint64_t checkpoint) {
+    const struct bl_point* point = bl_first_reached(line, checkpoint);
+
+    return point ? point->first_holder : line ? line->end_holder : 0;
+}
+
 /* Sums one reference's records over the holders. Starts as all zeroes, and can be used again. */
 struct bl_sweep {
     BL_ARRAY(uint64_t) steps; /* Twice a holder, plus 1 if the sum falls there and does not rise. */

@@ -46,7 +46,7 @@ struct bl_record {
 
 /* The `used` column for a window. Whole extents have one spelling, which packs into no bits. */
 static inline uint64_t bl_stored_window(uint64_t length, uint64_t skip, uint64_t used) {
-    return skip == 0 && used == length ? 0 : used;
+    return used & -(uint64_t)((skip | (used ^ length)) != 0);
 }
 
 static inline uint64_t bl_record_window(const struct bl_record* record) {

@@ -88,25 +88,31 @@ static bool hash_blocks(struct bl_run_writer* writer, const struct bl_group* gro
     return crossing >> shift == 0;
 }
 
-/* Returns the number of cells. */
-static uint32_t hash_extents(struct bl_run_writer* writer, const struct bl_group* group) {
-    uint32_t* hashes = writer->bloom_keys.hashes;
-    const uint32_t rows = group->count;
+/* Hashes each extent's first and last cell, even if they are one. Returns the number of hashes. */
+static size_t hash_extents(struct bl_run_writer* writer, struct bl_group* group) {
+    const uint64_t* starts = group->values[BL_START];
+    uint64_t* lengths = group->values[BL_LENGTH];
+    uint64_t* __restrict cell_shifts = group->gaps;
+    uint32_t* __restrict hashes = writer->bloom_keys.hashes;
+    const size_t rows = group->count;
     uint64_t shifts = 0;
-    uint32_t count = 0;
 
-    for (uint32_t row = 0; row < rows; row++) {
-        const uint64_t start = group->values[BL_START][row];
-        const uint64_t length = bl_group_value(group, BL_LENGTH, row);
-        const uint32_t shift = bl_bloom_shift(length);
+    for (size_t row = 1; (group->constant >> BL_LENGTH & 1) && row < rows; row++) {
+        lengths[row] = lengths[0];
+    }
+    for (size_t row = 0; row < rows; row++) {
+        cell_shifts[row] = bl_bloom_shift(lengths[row]);
+        shifts |= 1ULL << cell_shifts[row];
+    }
+    for (size_t row = 0; row < rows; row++) {
+        const uint64_t shift = cell_shifts[row];
 
-        shifts |= 1ULL << shift;
-        hashes[count++] = bl_bloom_hash(start >> shift, shift);
-        hashes[count] = bl_bloom_hash((start + length - 1) >> shift, shift);
-        count += hashes[count] != hashes[count - 1];
+        hashes[row] = bl_bloom_hash(starts[row] >> shift, (uint32_t)shift);
+        hashes[rows + row] =
+            bl_bloom_hash((starts[row] + lengths[row] - 1) >> shift, (uint32_t)shift);
     }
     writer->summary.bloom_shifts |= shifts;
-    return count;
+    return 2 * rows;
 }
 
 static inline void set_some(const struct bl_bloom_keys* keys, size_t first, size_t count,
@@ -123,7 +129,7 @@ static inline void set_some(const struct bl_bloom_keys* keys, size_t first, size
 
 /* Each step is a loop of its own: the first two suit vector instructions, and the last waits. */
 static void add_to_bloom(struct bl_run_writer* writer, enum bl_table table) {
-    const struct bl_group* group = &writer->tables[table].group;
+    struct bl_group* group = &writer->tables[table].group;
     const size_t count = hash_blocks(writer, group) ? group->count : hash_extents(writer, group);
     const size_t whole = count - count % BL_STRIDE;
     const uint64_t words = writer->summary.bloom_words;
@@ -170,22 +176,28 @@ static void find_constant_columns(struct bl_group* group) {
 
 /* Whether bl_record_valid() holds for each row. The starts ascend. */
 static bool rows_valid(const struct bl_group* group) {
-    const uint32_t deciding = 1U << BL_LENGTH | 1U << BL_FROM | 1U << BL_TO;
-    bool valid = true;
+    const uint64_t* starts = group->values[BL_START];
+    const uint64_t* lengths = group->values[BL_LENGTH];
+    const uint64_t* from = group->values[BL_FROM];
+    const uint64_t* to = group->values[BL_TO];
+    const size_t rows = group->count;
+    const bool one_from = group->constant >> BL_FROM & 1;
+    const bool one_to = group->constant >> BL_TO & 1;
+    uint64_t wrong = 0;
 
-    /* If nothing else that matters varies, the highest start decides for all. */
-    for (uint32_t row = ~group->constant & deciding ? 0 : group->count - 1; row < group->count;
-         row++) {
-        const struct bl_record record = {
-            .start = group->values[BL_START][row],
-            .length = bl_group_value(group, BL_LENGTH, row),
-            .from = bl_group_value(group, BL_FROM, row),
-            .to = bl_group_value(group, BL_TO, row),
-        };
-
-        valid &= bl_record_valid(&record);
+    if (group->constant >> BL_LENGTH & 1) {
+        wrong = starts[rows - 1] + lengths[0] <= starts[rows - 1];
+    } else {
+        for (size_t row = 0; row < rows; row++) {
+            wrong |= starts[row] + lengths[row] <= starts[row];
+        }
     }
-    return valid;
+    if (!(one_from && from[0]) && !(one_to && to[0])) {
+        for (size_t row = 0; row < rows; row++) {
+            wrong |= ((one_from ? 0 : from[row]) | (one_to ? 0 : to[row])) == 0;
+        }
+    }
+    return !wrong;
 }
 
 BL_HOT void bl_run_flush_group(struct bl_run_writer* writer, enum bl_table table) {

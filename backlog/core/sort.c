@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "sort.h"
 
+#include "vectors.h"
+
 #define KEY_BITS 32
 #define INSERTION_SORT_MAX 12
 #define SECOND_RADIX_SORT_MIN 64
@@ -150,15 +152,15 @@ static bool has_ties(const uint64_t* order, uint32_t count) {
 /* Returns how many bits of the keys need sorting: none if the starts already ascend. */
 static uint32_t make_keys(const struct bl_rows* rows, uint32_t count, uint64_t* order,
                           struct bl_keys* keys) {
-    const uint64_t* starts = rows->words;
+    const uint64_t* starts = rows->starts;
     struct bl_spread spread;
     size_t ascending = 1;
     uint32_t width;
     uint32_t shift;
 
-    if (rows->row_step != 1) {
+    if (rows->start_step != 1) {
         for (size_t index = 0; index < count; index++) {
-            order[index] = rows->words[index * rows->row_step];
+            order[index] = rows->starts[index * rows->start_step];
         }
         starts = order;
     }
@@ -199,7 +201,7 @@ static void sort_by_low_bits(const struct bl_rows* rows, struct bl_keys keys, ui
         }
         for (uint32_t rank = first; rank < end; rank++) {
             const uint32_t index = (uint32_t)order[rank];
-            const uint64_t start = rows->words[index * rows->row_step] - keys.low;
+            const uint64_t start = rows->starts[index * rows->start_step] - keys.low;
 
             order[rank] = start << (64 - keys.shift) >> (KEY_BITS - keys.shift) | index;
         }

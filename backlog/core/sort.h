@@ -16,32 +16,33 @@ static inline size_t bl_sort_scratch_words(uint32_t count) {
     return (size_t)count + (1 << BL_SORT_DIGIT_BITS) / 2;
 }
 
-/* Records, laid out by row or by column. */
+/* Records as rows of words. Their starts may lie apart from the rest. */
 struct bl_rows {
+    const uint64_t* starts;
+    size_t start_step; /* Words from one record's start to the next record's. */
     const uint64_t* words;
-    size_t row_step;    /* Words from one record's value to the next record's. */
-    size_t column_step; /* Words from one column's value to the next column's. */
-    uint32_t columns;   /* A bit for each column to sort by. BL_START is one. */
+    size_t row_step;
+    /* The words to sort by after the start, in turn: one more than each's place, in four bits. */
+    uint64_t places;
 };
 
 static inline struct bl_rows bl_rows_of(const struct bl_record* records) {
-    const struct bl_rows rows = {(const uint64_t*)records, BL_COLUMNS, 1, (1U << BL_COLUMNS) - 1};
+    const uint64_t* words = (const uint64_t*)records;
+    const struct bl_rows rows = {words, BL_COLUMNS, words, BL_COLUMNS, 0xa98765432};
 
     return rows;
 }
 
 /* Compares the records of two words of an order. Returns less than, equal to or more than zero. */
 static inline int bl_rows_compare(const struct bl_rows* rows, uint64_t a, uint64_t b) {
-    for (uint32_t columns = rows->columns; columns; columns &= columns - 1) {
-        const uint64_t* values = rows->words + bl_trailing_zeros(columns) * rows->column_step;
-        const uint64_t left = values[(uint32_t)a * rows->row_step];
-        const uint64_t right = values[(uint32_t)b * rows->row_step];
+    uint64_t left = rows->starts[(uint32_t)a * rows->start_step];
+    uint64_t right = rows->starts[(uint32_t)b * rows->start_step];
 
-        if (left != right) {
-            return left < right ? -1 : 1;
-        }
+    for (uint64_t places = rows->places; left == right && places; places >>= 4) {
+        left = rows->words[(uint32_t)a * rows->row_step + (places & 15) - 1];
+        right = rows->words[(uint32_t)b * rows->row_step + (places & 15) - 1];
     }
-    return 0;
+    return left < right ? -1 : left > right;
 }
 
 /* What the keys of an order tell. */

@@ -12,35 +12,25 @@ size_t bl_flush_scratch_bytes(uint32_t count) {
 
 /* 1 for a remove, and 0 for an add. */
 static uint8_t* kinds_of(const struct bl_write_store* store) {
-    return (uint8_t*)bl_write_store_column(store, BL_UPDATE_COLUMNS);
+    return (uint8_t*)(store->memory + (size_t)store->capacity * BL_UPDATE_COLUMNS);
 }
 
-static void fill(uint64_t* values, size_t count, uint64_t value) {
-    for (size_t index = 0; index < count; index++) {
-        values[index] = value;
+/* Widens the rows in place, from the last word down. */
+void bl_write_store_vary(struct bl_write_store* store, int column) {
+    uint64_t* rows = store->memory + store->capacity;
+    const size_t words = store->row_words;
+
+    if (store->varying >> column & 1) {
+        return;
     }
-}
-
-uint64_t* bl_write_store_tail(struct bl_write_store* store, int column) {
-    uint64_t* values = bl_write_store_column(store, column);
-
-    if (!(store->varying >> column & 1) && store->count > 0) {
-        fill(values, store->count, values[0]);
+    for (size_t row = store->count; row-- > 0;) {
+        rows[row * (words + 1) + words] = store->constants[column];
+        for (size_t word = words; word-- > 0;) {
+            rows[row * (words + 1) + word] = rows[row * words + word];
+        }
     }
     store->varying |= 1U << column;
-    return values + store->count;
-}
-
-void bl_write_store_repeat(struct bl_write_store* store, int column, uint64_t value,
-                           uint32_t count) {
-    uint64_t* values = bl_write_store_column(store, column);
-
-    if (column == BL_START || (store->varying >> column & 1) ||
-        (store->count > 0 && values[0] != value)) {
-        fill(bl_write_store_tail(store, column), count, value);
-    } else {
-        values[0] = value;
-    }
+    store->places[column] = (uint8_t)store->row_words++;
 }
 
 void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool removes) {
@@ -50,21 +40,21 @@ void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool r
 
 void bl_write_store_append(struct bl_write_store* store, const struct bl_record* record) {
     const uint32_t count = store->count;
-    const uint32_t varying = store->varying;
-    const size_t capacity = store->capacity;
-    uint64_t* values = store->memory;
+    const uint64_t checkpoint = record->from | record->to;
+    uint64_t* row;
 
-#pragma GCC unroll 9
-    for (int column = 0; column < BL_UPDATE_COLUMNS; column++, values += capacity) {
-        const uint64_t value =
-            column == BL_CHECKPOINT ? record->from | record->to : record->column[column];
-
-        if (varying >> column & 1) {
-            values[count] = value;
-        } else if (count == 0 || values[0] != value) {
-            bl_write_store_repeat(store, column, value, 1);
-        }
+#pragma GCC unroll 8
+    for (int column = BL_START + 1; column < BL_UPDATE_COLUMNS; column++) {
+        bl_write_store_expect(store, column,
+                              column == BL_CHECKPOINT ? checkpoint : record->column[column]);
     }
+    row = store->memory + store->capacity + (size_t)count * store->row_words;
+    for (uint32_t left = store->varying; left; left &= left - 1) {
+        const uint32_t column = bl_trailing_zeros(left);
+
+        row[store->places[column]] = column == BL_CHECKPOINT ? checkpoint : record->column[column];
+    }
+    store->memory[count] = record->start;
     kinds_of(store)[count] = record->to != 0;
     store->count++;
 }
@@ -136,10 +126,10 @@ static uint32_t split_by_kind(const uint8_t* kinds, uint64_t* order, size_t coun
     return (uint32_t)found;
 }
 
-static void gather(const uint64_t* values, const uint64_t* order, size_t count, uint64_t* out) {
+static void gather(const uint64_t* values, const uint64_t* offsets, size_t count, uint64_t* out) {
 #pragma GCC unroll 8
     for (size_t row = 0; row < count; row++) {
-        out[row] = values[(uint32_t)order[row]];
+        out[row] = values[offsets[row]];
     }
 }
 
@@ -161,16 +151,23 @@ BL_HOT static void write_table(struct bl_run_writer* writer, enum bl_table table
         group->count = (uint32_t)bl_min(count - done, BL_GROUP_RECORDS);
         group->values[unset][0] = 0;
         group->constant = 1U << unset;
-        for (int column = 0; column < BL_UPDATE_COLUMNS; column++) {
-            const uint64_t* values = bl_write_store_column(store, column);
+        if (keys.exact) {
+            starts_from_keys(keys, order + done, group->count, group->values[BL_START]);
+        }
+        for (size_t row = 0; !keys.exact && row < group->count; row++) {
+            group->values[BL_START][row] = store->memory[(uint32_t)order[done + row]];
+        }
+        for (size_t row = 0, end = group->count, words = store->row_words; row < end; row++) {
+            group->gaps[row] = (uint64_t)(uint32_t)order[done + row] * (uint32_t)words;
+        }
+        for (int column = BL_START + 1; column < BL_UPDATE_COLUMNS; column++) {
             const int target = column == BL_CHECKPOINT ? set : column;
 
-            if (column == BL_START && keys.exact) {
-                starts_from_keys(keys, order + done, group->count, group->values[target]);
-            } else if (store->varying >> column & 1) {
-                gather(values, order + done, group->count, group->values[target]);
+            if (store->varying >> column & 1) {
+                gather(bl_write_store_column(store, column), group->gaps, group->count,
+                       group->values[target]);
             } else {
-                group->values[target][0] = values[0];
+                group->values[target][0] = store->constants[column];
                 group->constant |= 1U << target;
             }
         }
@@ -178,9 +175,20 @@ BL_HOT static void write_table(struct bl_run_writer* writer, enum bl_table table
     }
 }
 
+static struct bl_rows rows_of_store(const struct bl_write_store* store) {
+    struct bl_rows rows = {store->memory, 1, store->memory + store->capacity, store->row_words, 0};
+
+    for (int column = BL_UPDATE_COLUMNS - 1; column > BL_START; column--) {
+        if (store->varying >> column & 1) {
+            rows.places = rows.places << 4 | (store->places[column] + 1U);
+        }
+    }
+    return rows;
+}
+
 int bl_write_store_flush(struct bl_write_store* store, void* scratch, uint64_t salt,
                          bl_page_sink sink, void* context, struct bl_run_summary* summary) {
-    const struct bl_rows rows = {store->memory, 1, store->capacity, store->varying};
+    const struct bl_rows rows = rows_of_store(store);
     uint32_t count = store->count;
     struct bl_run_writer* writer =
         (struct bl_run_writer*)((uint8_t*)scratch + -(uintptr_t)scratch % BL_LINE_BYTES);

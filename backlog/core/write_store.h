@@ -6,8 +6,9 @@
  * passes in place of a tree search for each update. The two stores share the host's memory, and
  * one sort, which brings each remove next to the add that it may undo.
  *
- * Updates are kept by column, and a column holds a single value until it gets a second. Most never
- * do, so an update usually writes three or four words, and the flush reads only those.
+ * A column holds a single value until it gets a second. Many never do, so an update takes only the
+ * words that vary: its start, in an array that the sort reads, and the rest side by side in a row,
+ * so that fetching it in sorted order is one cache miss.
  */
 #ifndef BL_WRITE_STORE_H
 #define BL_WRITE_STORE_H
@@ -22,10 +23,14 @@
 
 /* Start with `memory` and `capacity` set, and the rest zero. */
 struct bl_write_store {
-    uint64_t* memory; /* Of bl_write_store_bytes(): the columns, and then a byte for each kind. */
+    uint64_t*
+        memory; /* Of bl_write_store_bytes(): the starts, the rows, and a byte for each kind. */
     uint32_t capacity;
     uint32_t count;
-    uint32_t varying; /* A bit for each column that has all its values. BL_START always has. */
+    uint32_t varying;   /* A bit for each column that has a place in the rows. */
+    uint32_t row_words; /* How many those are. */
+    uint8_t places[BL_UPDATE_COLUMNS];
+    uint64_t constants[BL_UPDATE_COLUMNS];
 };
 
 static inline size_t bl_write_store_bytes(uint32_t capacity) {
@@ -43,28 +48,44 @@ static inline bool bl_write_store_full(const struct bl_write_store* store) {
 static inline void bl_write_store_clear(struct bl_write_store* store) {
     store->count = 0;
     store->varying = 0;
+    store->row_words = 0;
 }
 
 /* Appends a record that has just one of `from` and `to`. The store must not be full. */
 void bl_write_store_append(struct bl_write_store* store, const struct bl_record* record);
 
 /*
- * To append `count` updates by column, in a store that has room for them: give each column by
- * bl_write_store_repeat(), or by filling bl_write_store_tail(), and then call
- * bl_write_store_advance().
+ * To append `count` updates by column, in a store that has room for them: first announce each
+ * column but the start, by bl_write_store_expect() or bl_write_store_vary(). Then fill in the start
+ * and every column in `varying`, and call bl_write_store_advance().
  */
-void bl_write_store_repeat(struct bl_write_store* store, int column, uint64_t value,
-                           uint32_t count);
-uint64_t* bl_write_store_tail(struct bl_write_store* store, int column);
+void bl_write_store_vary(struct bl_write_store* store, int column);
 void bl_write_store_advance(struct bl_write_store* store, uint32_t count, bool removes);
 
+static inline void bl_write_store_expect(struct bl_write_store* store, int column, uint64_t value) {
+    if (store->count == 0) {
+        store->constants[column] = value;
+    } else if (!(store->varying >> column & 1) && store->constants[column] != value) {
+        bl_write_store_vary(store, column);
+    }
+}
+
+/* The first value of the starts, or of a column that varies. */
 static inline uint64_t* bl_write_store_column(const struct bl_write_store* store, int column) {
-    return store->memory + (size_t)column * store->capacity;
+    return store->memory +
+           (column == BL_START ? 0 : (size_t)store->capacity + store->places[column]);
+}
+
+/* Words from each value of that column to the next. */
+static inline size_t bl_write_store_step(const struct bl_write_store* store, int column) {
+    return column == BL_START ? 1 : store->row_words;
 }
 
 static inline uint64_t bl_write_store_value(const struct bl_write_store* store, int column,
                                             uint32_t index) {
-    return bl_write_store_column(store, column)[store->varying >> column & 1 ? index : 0];
+    return column == BL_START || (store->varying >> column & 1)
+               ? bl_write_store_column(store, column)[index * bl_write_store_step(store, column)]
+               : store->constants[column];
 }
 
 /* The record of the update that was appended after `index` others. */

@@ -9,6 +9,7 @@
 
 #include <ctime>
 #include <iostream>
+#include <sstream>
 #include <vector>
 
 #include "scratch_directory.h"
@@ -20,6 +21,7 @@ using backlog::check;
 constexpr uint64_t adds_per_checkpoint = 300'000;
 constexpr uint64_t checkpoints_per_snapshot = 20;
 constexpr uint64_t lookups = 100'000;
+constexpr uint64_t lookup_rounds = 4;
 
 // The nth reference ever added. An odd multiplier permutes the 2^32 blocks of a 16 TiB volume.
 backlog_reference reference(uint64_t number) {
@@ -61,8 +63,14 @@ void commit_checkpoint(backlog_index* index, uint64_t checkpoint) {
     check(backlog_commit(index, nullptr, 0));
 }
 
-void look_up(backlog_index* index, uint64_t added) {
-    for (uint64_t lookup = 0; lookup < lookups; lookup++) {
+uint64_t disk_bytes_read() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_inblock * 512;
+}
+
+void look_up(backlog_index* index, uint64_t added, uint64_t first) {
+    for (uint64_t lookup = first; lookup < first + lookups; lookup++) {
         const backlog_reference wanted = reference(lookup * 1'000'003 % (added / 3) * 3 + 1);
         const backlog_range range{wanted.start, 1};
         uint64_t found = 0;
@@ -95,7 +103,18 @@ void run(uint64_t references) {
     check(backlog_commit(index, nullptr, 0));
     const double compacting =
         seconds([&] { check(backlog_compact(index, BACKLOG_COMPACT_ALL, nullptr, nullptr)); });
-    const double looking = seconds([&] { look_up(index, checkpoints * adds_per_checkpoint); });
+    // Each round asks for other references. The first starts with an empty cache.
+    std::ostringstream rounds;
+    for (uint64_t round = 0; round < lookup_rounds; round++) {
+        const uint64_t pages = backlog::stats(index).pages_read;
+        const uint64_t disk_bytes = disk_bytes_read();
+        const double looking =
+            seconds([&] { look_up(index, checkpoints * adds_per_checkpoint, round * lookups); });
+        rounds << (round == 0 ? "" : ", ") << "{\"ns\": " << looking * 1e9 / lookups
+               << ", \"pages\": "
+               << static_cast<double>(backlog::stats(index).pages_read - pages) / lookups
+               << ", \"disk_bytes\": " << (disk_bytes_read() - disk_bytes) / lookups << "}";
+    }
 
     const backlog_stats end = backlog::stats(index);
     const auto updates = static_cast<double>(grown.records_flushed);
@@ -105,7 +124,7 @@ void run(uint64_t references) {
               << ", \"update_ns\": " << updating * 1e9 / updates
               << ", \"due_maintenance_ns_per_update\": " << maintaining * 1e9 / updates
               << ", \"compaction_ns_per_record\": " << compacting * 1e9 / records
-              << ", \"lookup_ns\": " << looking * 1e9 / lookups
+              << ", \"lookups\": [" << rounds.str() << "]"
               << ", \"partitions\": " << end.partitions << ", \"index_bytes\": " << end.index_bytes
               << ", \"peak_memory_bytes\": " << usage.ru_maxrss * 1024 << "}\n";
 }

@@ -138,18 +138,61 @@ TEST(Core, NoChangeToAGroupLetsAScanAndALookupDisagree) {
     }
     const MemoryRun run(records);
     std::vector<bl_record> found(BL_GROUP_RECORDS);
+    const auto columns = std::make_unique<bl_columns>();
     uint64_t refused = 0;
     for (uint64_t bit = 0; bit < 8 * run.summary.tables[BL_TABLE_FROM].root; bit++) {
         Page page = run.pages.at(0);
         page.at(bit / 8) ^= 1U << bit % 8;
         const int count = bl_group_decode(page.data(), 0, 0, UINT64_MAX, records.data());
         refused += count < 0 ? 1 : 0;
+        ASSERT_EQ(bl_group_unpack(page.data(), 0, columns.get()) < 0, count < 0) << "bit " << bit;
         for (const bl_record& record : std::span(records).first(std::max(count, 0))) {
             ASSERT_GT(bl_group_decode(page.data(), 0, record.start, record.start, found.data()), 0)
                 << "bit " << bit;
         }
     }
     EXPECT_GT(refused, 0U);
+}
+
+// Vector instructions take only some widths, and leave the ends of columns and pages to plain
+// loops.
+TEST(Core, EveryWidthComesBackByRowAndByColumn) {
+    Random random(1);
+    const auto group = std::make_unique<bl_group>();
+    const auto columns = std::make_unique<bl_columns>();
+    std::vector<bl_record> found(BL_GROUP_RECORDS);
+    for (uint32_t trial = 0; trial < 65 * 12; trial++) {
+        const uint32_t width = trial % 65;
+        const uint64_t unit = random.one_of({1, 3, 4096});
+        group->count = static_cast<uint32_t>(random.one_of({128, 128, 1 + random.below(128)}));
+        uint64_t start = random.one_of({0, 1ULL << 32, 1ULL << 63}) + random.below(9);
+        for (uint32_t row = 0; row < group->count; row++) {
+            start += unit * (random.below(1ULL << width % 32) + trial % 2);
+            group->values[BL_START][row] = start;
+            group->values[BL_LENGTH][row] = unit;
+            group->values[BL_FROM][row] = 1 + trial / 7;
+            group->values[BL_TO][row] = width == 0 ? 0 : random.next() >> (64 - width);
+        }
+        // Once to learn its size, and then at the very end of the page.
+        Page page{};
+        uint32_t bytes = 0;
+        ASSERT_EQ(bl_group_encode(group.get(), 0, page.data(), 4000, &bytes), group->count);
+        const uint32_t offset = trial % 3 == 0 ? BL_PAYLOAD_BYTES - bytes : 0;
+        std::memmove(&page[offset], page.data(), bytes);
+
+        ASSERT_EQ(bl_group_unpack(page.data(), offset, columns.get()), group->count);
+        const uint64_t* starts = group->values[BL_START];
+        for (uint32_t row = 0; row < group->count; row++) {
+            const uint64_t address = starts[row] + random.below(unit);
+            const auto [first, end] = std::equal_range(starts, starts + group->count, starts[row]);
+            ASSERT_EQ(bl_group_decode(page.data(), offset, address, address, found.data()),
+                      end - first);
+            for (int column = 0; column < BL_COLUMNS; column++) {
+                ASSERT_EQ(columns->values[column][row], group->values[column][row]) << trial;
+                ASSERT_EQ(found[starts + row - first].column[column], group->values[column][row]);
+            }
+        }
+    }
 }
 
 // Stored filters depend on these, and a change would lose owners without any error.

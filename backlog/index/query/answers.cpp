@@ -1,25 +1,10 @@
 #include "index/query/answers.h"
 
 #include <algorithm>
-#include <cassert>
 #include <utility>
 
 namespace backlog {
 namespace {
-
-// Sets are kept from one query to the next until they take this much.
-constexpr size_t kept_set_bytes_max = 16 << 20;
-constexpr size_t memo_slots_min = 1 << 10;
-constexpr size_t memo_slots_max = 1 << 18;
-constexpr size_t slots_per_memo = 8;
-
-bool same_life(bl_life a, bl_life b) {
-    return ((a.line ^ b.line) | (a.from ^ b.from) | (a.to ^ b.to)) == 0;
-}
-
-uint64_t hash_of(bl_life life) {
-    return (life.line << 40 ^ life.to << 20 ^ life.from) * 0x9e3779b97f4a7c15;
-}
 
 // Fills in all but the holders and the range. Returns false if the window misses the range.
 bool fill_answer(const bl_record& record, Addresses range, backlog_answer& answer) {
@@ -52,56 +37,11 @@ bool fill_answer(const bl_record& record, Addresses range, backlog_answer& answe
 
 void Answers::begin(const std::shared_ptr<const HolderOrder>& order, bool whole_extents,
                     backlog_answer_visitor visitor, void* context) {
-    if (order != order_ || sets_.memory_bytes() > kept_set_bytes_max) {
-        forget_memos(memo_slots_min);
-        sets_.clear();
-        order_ = order;
-    }
+    sets_.begin_query(order);
     whole_extents_ = whole_extents;
     visitor_ = visitor;
     context_ = context;
-    count_ = 0;
-}
-
-void Answers::forget_memos(size_t slots) {
-    memos_.reserve(slots / slots_per_memo);
-    memo_slots_.assign(slots, 0);
-    memos_.resize(1);
-    slot_shift_ = 64 - bl_trailing_zeros(slots);
-}
-
-const backlog_holder_set* Answers::sweep_holders(ReferenceRecords records) {
-    return sets_.pointer(sets_.intern(sweep_.holders(*order_, records)));
-}
-
-[[gnu::always_inline]] inline const backlog_holder_set* Answers::holders_of(bl_life life) {
-    const HoldersOfLife& memo = memos_[memo_slots_[hash_of(life) >> slot_shift_]];
-    if (same_life(memo.life, life)) [[likely]] {
-        return memo.holders;
-    }
-    return search_memos(life);
-}
-
-const backlog_holder_set* Answers::search_memos(bl_life life) {
-    if (memos_.size() == memo_slots_.size() / slots_per_memo) {
-        forget_memos(std::min(memo_slots_.size() * 4, memo_slots_max));
-    }
-    size_t slot = hash_of(life) >> slot_shift_;
-    for (; memo_slots_[slot] != 0; slot = (slot + 1) & (memo_slots_.size() - 1)) {
-        if (const HoldersOfLife& memo = memos_[memo_slots_[slot]]; same_life(memo.life, life)) {
-            return memo.holders;
-        }
-    }
-    bl_record record{};
-    record.line = life.line;
-    record.from = life.from;
-    record.to = life.to;
-    const uint64_t only = 0;
-    const backlog_holder_set* holders = sweep_holders({{&record, &only, 1}});
-    assert(holders == nullptr || holders->spans().back().end <= order_->holders().size());
-    memo_slots_[slot] = static_cast<uint16_t>(memos_.size());
-    memos_.push_back({life, holders});
-    return holders;
+    count_ = complete_ = 0;
 }
 
 void Answers::add(ReferenceRecords records) {
@@ -110,22 +50,49 @@ void Answers::add(ReferenceRecords records) {
         return;
     }
     answer.range = range_index_;
-    bl_life life;
-    answer.holders = bl_single_life(&records, &life) ? holders_of(life) : sweep_holders(records);
-    // A branch, so that the next answer need not wait to learn where it goes.
-    if (answer.holders != nullptr && ++count_ == batch_.size()) {
+    answer.holders = nullptr;
+    if (!bl_single_life(&records, &lives_[count_])) {
+        answer.holders = sets_.of(records);
+        if (answer.holders == nullptr) {
+            return;
+        }
+    }
+    if (++count_ == batch_.size()) {
         deliver();
     }
 }
 
+// Sets are seldom in the nearest cache. In a loop of their own, the waits for them overlap.
+void Answers::find_sets() {
+    size_t kept = complete_;
+    for (size_t index = complete_; index < count_; index++) {
+        backlog_answer& answer = batch_[index];
+        if (answer.holders == nullptr) {
+            answer.holders = sets_.of(lives_[index]);
+        }
+        if (answer.holders != nullptr) {
+            if (kept != index) {
+                batch_[kept] = answer;
+            }
+            kept++;
+        }
+    }
+    count_ = complete_ = kept;
+}
+
 void Answers::add_rows(const bl_columns& columns, size_t first_row, size_t end_row) {
+    find_sets();
     const auto& values = columns.values;
     const uint32_t range = range_index_;
+    std::array<const backlog_holder_set*, BL_GROUP_RECORDS> sets;
+    for (size_t row = first_row; row < end_row; row++) {
+        sets[row] =
+            sets_.of(bl_life{values[BL_LINE][row], values[BL_FROM][row], values[BL_TO][row]});
+    }
     for (size_t row = first_row; row < end_row;) {
         backlog_answer* answer = &batch_[count_];
         for (const size_t end = std::min(end_row, row + batch_.size() - count_); row < end; row++) {
-            const backlog_holder_set* holders =
-                holders_of({values[BL_LINE][row], values[BL_FROM][row], values[BL_TO][row]});
+            const backlog_holder_set* holders = sets[row];
             if (holders == nullptr) [[unlikely]] {
                 continue;
             }
@@ -143,7 +110,7 @@ void Answers::add_rows(const bl_columns& columns, size_t first_row, size_t end_r
                          .flags = static_cast<uint32_t>(values[BL_FLAGS][row]),
                          .range = range};
         }
-        count_ = answer - batch_.data();
+        count_ = complete_ = answer - batch_.data();
         if (count_ == batch_.size()) {
             deliver();
         }
@@ -151,6 +118,8 @@ void Answers::add_rows(const bl_columns& columns, size_t first_row, size_t end_r
 }
 
 void Answers::deliver() {
+    find_sets();
+    complete_ = 0;
     if (count_ > 0 && visitor_(context_, batch_.data(), std::exchange(count_, 0)) != 0) {
         fail(BACKLOG_STOPPED, "the query was stopped");
     }

@@ -1,15 +1,9 @@
-// Turns each reference's records into an answer, and hands the answers over in batches. Finding the
-// set of holders joins From with To, expands clones and masks dropped versions in one step.
-//
-// Every kept set is in the ids of `order_`, and every memo points to a kept set or to none. Both
-// are forgotten together, and only between queries, so equal sets of one query are the same
-// pointer. The table of memos always has an empty slot, which ends each search.
+// Turns each reference's records into an answer, and hands the answers over in batches.
 #pragma once
 
 #include <array>
 
-#include "base/span_sets.h"
-#include "index/store/holder_order.h"
+#include "index/query/holder_sets.h"
 
 namespace backlog {
 
@@ -29,34 +23,20 @@ public:
     void deliver();
 
 private:
-    // The holders of a reference that has one life in one line, as nearly all have.
-    struct HoldersOfLife {
-        bl_life life{};
-        const backlog_holder_set* holders = nullptr;
-    };
-
     static constexpr size_t batch_answers = 128;
 
-    const backlog_holder_set* sweep_holders(ReferenceRecords records);
-    const backlog_holder_set* holders_of(bl_life life);
-    const backlog_holder_set* search_memos(bl_life life);
-    void forget_memos(size_t slots);
+    void find_sets();
 
-    std::shared_ptr<const HolderOrder> order_;
-    HolderSweep sweep_;
-    SpanSets sets_;
-    // The first is empty, which no life is: it has a `from` or a `to`.
-    std::vector<HoldersOfLife> memos_;
-    // Places in `memos_`, by open addressing. Both start afresh, larger if they may, when crowded.
-    std::vector<uint16_t> memo_slots_;
-    uint32_t slot_shift_ = 0;
-
+    HolderSets sets_;
     bool whole_extents_ = false;
     backlog_answer_visitor visitor_ = nullptr;
     void* context_ = nullptr;
     Addresses range_;
     uint32_t range_index_ = 0;
     size_t count_ = 0;
+    // The answers before this one have their sets. A later one that has none has its life here.
+    size_t complete_ = 0;
+    std::array<bl_life, batch_answers> lives_;
     alignas(BL_LINE_BYTES) std::array<backlog_answer, batch_answers> batch_;
 };
 

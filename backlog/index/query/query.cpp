@@ -20,7 +20,8 @@ void QueryEngine::order_ranges(std::span<const backlog_range> ranges) {
         return;
     }
     const auto count = static_cast<uint32_t>(ranges.size());
-    const bl_rows starts{&ranges.data()->start, sizeof(backlog_range) / sizeof(uint64_t), 0, 1};
+    const bl_rows starts{.starts = &ranges.data()->start,
+                         .start_step = sizeof(backlog_range) / sizeof(uint64_t)};
     range_order_.resize(std::max(range_order_.size(), count + bl_sort_scratch_words(count)));
     bl_sort(&starts, count, range_order_.data(), &range_order_[count]);
 }

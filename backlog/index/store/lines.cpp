@@ -11,7 +11,8 @@ void Lines::apply(const LineEdit& edit) {
     case LineEdit::Kind::snapshot:
         return keep_version(edit.line, edit.version);
     case LineEdit::Kind::drop_head:
-        return bl_lines_drop(&core_, raw(head_of(edit.line)), BL_HEAD);
+        bl_lines_drop(&core_, raw(holder_line(edit.line, Checkpoint::head)), BL_HEAD);
+        return heads_.clear();
     case LineEdit::Kind::clone:
     case LineEdit::Kind::drop_snapshot:
         if (edit.version == Checkpoint::head) {
@@ -28,12 +29,20 @@ void Lines::apply(const LineEdit& edit) {
 void Lines::clear(LineNumber last_number) {
     const uint64_t drops = core_.drops;
     bl_lines_release(&core_);
+    heads_.clear();
     core_.last_number = raw(last_number);
     core_.drops = drops;
 }
 
-LineNumber Lines::head_of(LineId id) const {
-    return holder_line(id, Checkpoint::head);
+LineNumber Lines::find_head(LineId id) const {
+    const LineNumber number = holder_line(id, Checkpoint::head);
+    heads_.reserve(head_slots);
+    // An unused slot has an id that belongs in another.
+    while (heads_.size() < head_slots) {
+        heads_.push_back({LineId{heads_.size() + 1}, LineNumber::none});
+    }
+    heads_[raw(id) % head_slots] = {id, number};
+    return number;
 }
 
 LineNumber Lines::holder_line(LineId id, Checkpoint version) const {
@@ -60,7 +69,7 @@ void Lines::start_line(LineId id, LineNumber parent, Checkpoint parent_version) 
 }
 
 void Lines::keep_version(LineId id, Checkpoint version) {
-    const uint64_t number = raw(head_of(id));
+    const uint64_t number = raw(holder_line(id, Checkpoint::head));
     if (version == Checkpoint::none) {
         fail(BACKLOG_INVALID, "there is no version to keep yet; close a checkpoint first");
     }

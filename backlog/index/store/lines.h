@@ -2,6 +2,7 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include "base/codec.h"
 #include "index/store/types.h"
@@ -34,9 +35,11 @@ public:
 
     Lines() = default;
     Lines(const Lines& other) { allocated(bl_lines_copy(&core_, &other.core_)); }
-    Lines(Lines&& other) noexcept : core_(std::exchange(other.core_, {})) {}
+    Lines(Lines&& other) noexcept
+        : core_(std::exchange(other.core_, {})), heads_(std::move(other.heads_)) {}
     Lines& operator=(Lines other) noexcept {
         std::swap(core_, other.core_);
+        heads_.clear();
         return *this;
     }
     ~Lines() { bl_lines_release(&core_); }
@@ -49,7 +52,10 @@ public:
     [[nodiscard]] LineNumber last_number() const { return LineNumber{core_.last_number}; }
 
     // Throws NOT_FOUND unless the line has a head.
-    [[nodiscard]] LineNumber head_of(LineId id) const;
+    [[nodiscard]] LineNumber head_of(LineId id) const {
+        const size_t slot = raw(id) % head_slots;
+        return !heads_.empty() && heads_[slot].id == id ? heads_[slot].number : find_head(id);
+    }
     // Throws NOT_FOUND unless the version is a snapshot, or is Checkpoint::head and there is one.
     [[nodiscard]] LineNumber holder_line(LineId id, Checkpoint version) const;
 
@@ -67,10 +73,20 @@ public:
     static Lines decode(Decoder& in, Checkpoint last_checkpoint);
 
 private:
+    struct Head {
+        LineId id;
+        LineNumber number;
+    };
+
+    static constexpr size_t head_slots = 1024;
+
+    LineNumber find_head(LineId id) const;
     void start_line(LineId id, LineNumber parent, Checkpoint parent_version);
     void keep_version(LineId id, Checkpoint version);
 
     bl_lines core_{};
+    // Every update asks for its line. A direct-mapped cache, emptied when a head is dropped.
+    mutable std::vector<Head> heads_;
 };
 
 }  // namespace backlog

@@ -24,24 +24,37 @@ struct Outline::Node {
             bl_min((bl_max(address, low) - low) >> shift, uint64_t{1} << rounded_bits));
     }
 
-    // Counts in two steps of eight, which has no branch and few loads that wait for each other.
+    // Counts in two steps of eight, which suits vector instructions.
     [[nodiscard]] uint32_t first_reaching(uint64_t address) const {
-        const int32_t wanted = rounded(address);
-        size_t eights = 0;
-#pragma GCC unroll 7
-        for (size_t last = 7; last < BL_NODE_ENTRIES - 1; last += 8) {
-            eights += reach_so_far[last] < wanted ? 1 : 0;
+        const auto below = [wanted = rounded(address)](const int32_t* eight) {
+            uint32_t sum = 0;
+            for (size_t index = 0; index < 8; index++) {
+                sum += eight[index] < wanted ? 1 : 0;
+            }
+            return sum;
+        };
+        const uint32_t skipped = 8 * below(every_eighth.data());
+        return skipped + below(&reach_so_far[skipped]);
+    }
+
+    // The addresses in `share` that no other child overlaps.
+    [[nodiscard]] Addresses share_of(uint32_t index, Addresses share) const {
+        if (index > 0) {
+            const uint64_t reach = static_cast<uint64_t>(reach_so_far[index - 1]) << shift;
+            const uint64_t past = low + reach + (uint64_t{1} << shift);
+            share.first = std::max(share.first, past > low ? past : UINT64_MAX);
         }
-        auto index = static_cast<uint32_t>(8 * eights);
-        for (size_t step = 0; step < 8; step++) {
-            index += reach_so_far[8 * eights + step] < wanted ? 1 : 0;
+        if (index + 1 < count) {
+            const uint64_t next = static_cast<uint64_t>(children[index + 1].first) << shift;
+            share.last = std::min(share.last, low + next - 1);
         }
-        return index;
+        return share;
     }
 
     uint64_t low;
     uint32_t shift;
     uint32_t count;  // 0 until it is loaded.
+    std::array<int32_t, 8> every_eighth;
     std::array<int32_t, BL_NODE_ENTRIES> reach_so_far;
     std::array<Child, BL_NODE_ENTRIES> children;
 };
@@ -64,6 +77,8 @@ void Outline::number_nodes() {
             total += static_cast<uint32_t>(count);
             filled_tables_ |= 1U << table;
         }
+        levels_[table][0].last_position = static_cast<uint32_t>(summary.tables[table].root);
+        levels_[table][0].last_share = {};
     }
     slots_.resize(total / nodes_per_frame + 1);
 }
@@ -94,14 +109,21 @@ const Outline::Node& Outline::load(uint32_t number, uint32_t position) {
         made.children[made.count++] = {made.rounded(entry.first),
                                        static_cast<uint32_t>(entry.position)};
     }
+    for (size_t eighth = 0; eighth < 8; eighth++) {
+        made.every_eighth[eighth] = eighth < 7 ? made.reach_so_far[8 * eighth + 7] : INT32_MAX;
+    }
     return made;
 }
 
 // Valid until the cache's next miss.
-inline const Outline::Node& Outline::node(uint32_t number, uint32_t position) {
+inline const Outline::Node& Outline::node(uint32_t number, uint32_t position, bool is_lowest) {
     if (const PageCache::Slot slot = slots_[number / nodes_per_frame]; slot != 0) {
         const Node& found = reinterpret_cast<const Node*>(
             cache_.page(slot, PageCache::Stay::lasting))[number % nodes_per_frame];
+        // Only the lowest nodes are too many to stay in the processor's cache.
+        if (is_lowest) {
+            bl_prefetch(reinterpret_cast<const uint8_t*>(&found), sizeof found);
+        }
         if (found.count != 0) {
             return found;
         }
@@ -109,42 +131,50 @@ inline const Outline::Node& Outline::node(uint32_t number, uint32_t position) {
     return load(number, position);
 }
 
-inline bool Outline::find_in(int table, Addresses range, GroupList& groups) {
-    const bl_table_summary& summary = reader_.run().summary.tables[table];
-    // What overlaps the range at one level is consecutive: these, from the level's `first` on.
-    std::array<uint32_t, children_followed_max> positions[2];
-    positions[0][0] = static_cast<uint32_t>(summary.root);
-    uint32_t first = 0;
-    uint32_t count = 1;
-    for (size_t depth = 0; depth < summary.height; depth++) {
-        const Level level = levels_[table][depth];
-        if (first + count > level.count) {
+// `rank` is the node's place in its level. Only a range that several children overlap recurses.
+bool Outline::find_below(int table, size_t depth, uint32_t rank, uint32_t position, Addresses range,
+                         GroupList& groups) {
+    const size_t height = reader_.run().summary.tables[table].height;
+    // Only such a node's share is known.
+    const bool is_last_reached = position == levels_[table][depth].last_position;
+    for (; depth < height; depth++) {
+        const Level& level = levels_[table][depth];
+        if (rank >= level.count) {
             return false;
         }
-        uint32_t end = 0;
-        uint32_t found = 0;
-        for (uint32_t rank = 0; rank < count; rank++) {
-            const Node& parent = node(level.first + first + rank, positions[depth % 2][rank]);
-            const int32_t last = range.last < parent.low ? -1 : parent.rounded(range.last);
-            for (uint32_t index = parent.first_reaching(range.first);
-                 index < parent.count && parent.children[index].first <= last; index++) {
-                const uint32_t child = (first + rank) * BL_NODE_ENTRIES + index;
-                if (found == children_followed_max || (found > 0 && child != end)) {
+        const Node& parent = node(level.first + rank, position, depth + 1 == height);
+        const int32_t last = parent.rounded(range.last);
+        const auto overlaps = [&](uint32_t index) {
+            return index < parent.count && parent.children[index].first <= last;
+        };
+        uint32_t index = parent.first_reaching(range.first);
+        if (!overlaps(index) || range.last < parent.low) {
+            return true;
+        }
+        rank = rank * BL_NODE_ENTRIES + index;
+        position = parent.children[index].position;
+        if (overlaps(index + 1)) [[unlikely]] {
+            // Copied, because the descent may evict the node.
+            std::array<uint32_t, children_followed_max> positions;
+            size_t count = 0;
+            for (; overlaps(index); index++) {
+                if (count == positions.size()) {
                     return false;
                 }
-                positions[1 - depth % 2][found++] = parent.children[index].position;
-                end = child + 1;
+                positions[count++] = parent.children[index].position;
             }
+            return std::all_of(positions.begin(), positions.begin() + count, [&](uint32_t child) {
+                return find_below(table, depth + 1, rank++, child, range, groups);
+            });
         }
-        first = end - found;
-        count = found;
-    }
-    for (const uint32_t position : std::span(positions[summary.height % 2]).first(count)) {
-        if (!groups.add({&reader_, position})) {
-            return false;
+        if (depth + 1 < height && is_last_reached) {
+            Level& below = levels_[table][depth + 1];
+            below.last_rank = rank;
+            below.last_position = position;
+            below.last_share = parent.share_of(index, level.last_share);
         }
     }
-    return true;
+    return groups.add({&reader_, position});
 }
 
 bool Outline::find(uint32_t tables, Addresses range, GroupList& groups) {
@@ -155,7 +185,16 @@ bool Outline::find(uint32_t tables, Addresses range, GroupList& groups) {
         number_nodes();
     }
     for (tables &= filled_tables_; tables != 0; tables &= tables - 1) {
-        if (!find_in(static_cast<int>(bl_trailing_zeros(tables)), range, groups)) {
+        const auto table = static_cast<int>(bl_trailing_zeros(tables));
+        // Ranges come in order, so a search seldom has to begin at the root.
+        size_t depth = reader_.run().summary.tables[table].height - 1;
+        const auto& levels = levels_[table];
+        while (range.first < levels[depth].last_share.first ||
+               range.last > levels[depth].last_share.last) {
+            depth--;
+        }
+        if (!find_below(table, depth, levels[depth].last_rank, levels[depth].last_position, range,
+                        groups)) {
             return false;
         }
     }

@@ -1,6 +1,6 @@
 // A run's nodes, kept in the cache in a form that is quick to search and a fifth of the size of the
-// pages that hold them. That is about 2% of the run, so a lookup in an index that is far larger than
-// the cache still reads only the page of its group.
+// pages that hold them. That is about 2% of the run, so a lookup in an index that is far larger
+// than the cache still reads only the page of its group.
 //
 // Addresses are rounded to 30 bits, so a search may list a group that does not overlap the range.
 // It never misses one that does.
@@ -57,11 +57,16 @@ private:
     struct Level {
         uint32_t first = 0;
         uint32_t count = 0;
+        // The node that a search last reached, and the addresses for which it is the only one.
+        uint32_t last_rank = 0;
+        uint32_t last_position = 0;
+        Addresses last_share{1, 0};
     };
 
     void number_nodes();
-    bool find_in(int table, Addresses range, GroupList& groups);
-    const Node& node(uint32_t number, uint32_t position);
+    bool find_below(int table, size_t depth, uint32_t rank, uint32_t position, Addresses range,
+                    GroupList& groups);
+    const Node& node(uint32_t number, uint32_t position, bool is_lowest);
     const Node& load(uint32_t number, uint32_t position);
 
     RunReader& reader_;

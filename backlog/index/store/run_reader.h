@@ -45,6 +45,12 @@ public:
         bl_cursor_open(&cursor, &core_, table, range.first, range.last);
         const uint8_t* found = nullptr;
         for (uint64_t at = 0; checked(bl_cursor_next_group(&cursor, &found, &at)) > 0;) {
+            // The next group most likely follows.
+            const uint64_t end = run_.summary.pages * BL_PAGE_BYTES - 1;
+            prefetch_group(std::min(at + BL_USUAL_GROUP_BYTES, end));
+            if ((at + 2 * uint64_t{BL_USUAL_GROUP_BYTES}) / BL_PAGE_BYTES != at / BL_PAGE_BYTES) {
+                prefetch_group(std::min((at / BL_PAGE_BYTES + 1) * BL_PAGE_BYTES, end));
+            }
             const size_t rows = checked(bl_group_unpack(found, at % BL_PAGE_BYTES, &columns));
             visit(at, rows);
         }

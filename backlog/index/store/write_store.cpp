@@ -1,6 +1,7 @@
 #include "index/store/write_store.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "index/store/moves.h"
@@ -21,17 +22,18 @@ uint32_t write_store_capacity(uint64_t budget_bytes) {
         budget_bytes / (bl_write_store_bytes(1) + scratch_each), 1, INT32_MAX));
 }
 
-backlog_reference differing_bits(std::span<const backlog_reference> references) {
-    using Quarter = uint64_t __attribute__((vector_size(16), aligned(8), may_alias));
-    const Quarter* quarters = reinterpret_cast<const Quarter*>(references.data());
-    Quarter differing[4]{};
+BL_HOT backlog_reference differing_bits(std::span<const backlog_reference> references) {
+    using Half = uint64_t __attribute__((vector_size(32), aligned(8), may_alias));
+    const Half* halves = reinterpret_cast<const Half*>(references.data());
+    Half low{};
+    Half high{};
+#pragma GCC unroll 2
     for (size_t index = 1; index < references.size(); index++) {
-#pragma GCC unroll 4
-        for (size_t part = 0; part < 4; part++) {
-            differing[part] |= quarters[4 * index + part] ^ quarters[part];
-        }
+        low |= halves[2 * index] ^ halves[0];
+        high |= halves[2 * index + 1] ^ halves[1];
     }
-    return std::bit_cast<backlog_reference>(differing);
+    return std::bit_cast<backlog_reference>(std::array<uint64_t, 8>{
+        low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]});
 }
 
 // A whole extent with no flags, far from any limit: the usual reference, and surely a good one.
@@ -43,6 +45,22 @@ bool is_plain(const backlog_reference& reference) {
 // Whether references that differ from a plain one only in these bits are plain too.
 bool stay_plain(backlog_reference differing) {
     return differing.length++ == 0 && is_plain(differing);
+}
+
+// Whether they are all far from any limit and surely good. It has no branch, since references of
+// every shape come mixed.
+bool all_ordinary(std::span<const backlog_reference> references) {
+    uint64_t large = 0;
+    uint64_t flags = 0;
+    uint64_t negative = 0;
+    for (const backlog_reference& one : references) {
+        large |= one.start | (one.length - 1) | one.offset | one.skip | one.used;
+        flags |= (one.flags & ~known_flags) | one.reserved;
+        negative |= (one.used - 1) & -one.skip;
+        negative |=
+            (one.length - one.skip - one.used) & (uint64_t{one.flags & BACKLOG_COMPRESSED} - 1);
+    }
+    return (large >> 62 | flags | negative >> 63) == 0;
 }
 
 // Returns what is wrong with a reference, or null.
@@ -69,17 +87,21 @@ const char* flaw_in(const backlog_reference& reference) {
 }
 
 template <typename Value>
-void give_column(bl_write_store& store, int column, bool varies,
+void fill_column(bl_write_store& store, int column, bool varies,
                  std::span<const backlog_reference> batch, Value value_of) {
+    const size_t step = bl_write_store_step(&store, column);
+    uint64_t* next = bl_write_store_column(&store, column) + store.count * step;
     if (!varies) {
-        bl_write_store_repeat(&store, column, value_of(batch.front()),
-                              static_cast<uint32_t>(batch.size()));
+        const uint64_t value = value_of(batch.front());
+        for (size_t index = 0; index < batch.size(); index++) {
+            next[index * step] = value;
+        }
         return;
     }
-    uint64_t* tail = bl_write_store_tail(&store, column);
 #pragma GCC unroll 4
     for (const backlog_reference& reference : batch) {
-        *tail++ = value_of(reference);
+        *next = value_of(reference);
+        next += step;
     }
 }
 
@@ -88,17 +110,19 @@ void give_column(bl_write_store& store, int column, bool varies,
 CheckedReferences::CheckedReferences(std::span<const backlog_reference> references,
                                      const Lines& lines)
     : waiting_(references), lines_(lines), differing_(differing_bits(references)) {
-    const bool alike = !references.empty() && is_plain(references[0]) && stay_plain(differing_) &&
-                       differing_.line.id == 0;
-    for (size_t index = 0; index < (alike ? 1 : references.size()); index++) {
-        const backlog_reference& reference = references[index];
-        if (const char* flaw = is_plain(reference) ? nullptr : flaw_in(reference)) {
-            fail(BACKLOG_INVALID, "the reference from inode ", reference.inode, " to ",
-                 reference.start, "+", reference.length, " is impossible: ", flaw);
+    if (references.empty()) {
+        return;
+    }
+    if (!(is_plain(references[0]) && stay_plain(differing_)) && !all_ordinary(references)) {
+        for (const backlog_reference& reference : references) {
+            if (const char* flaw = flaw_in(reference)) {
+                fail(BACKLOG_INVALID, "the reference from inode ", reference.inode, " to ",
+                     reference.start, "+", reference.length, " is impossible: ", flaw);
+            }
         }
-        if (index == 0 || reference.line.id != references[index - 1].line.id) {
-            (void)lines.head_of(LineId{reference.line.id});
-        }
+    }
+    for (const auto& reference : differing_.line.id == 0 ? references.first(1) : references) {
+        (void)lines.head_of(LineId{reference.line.id});
     }
 }
 
@@ -106,27 +130,29 @@ void CheckedReferences::give_some(bl_write_store& store, Update kind, Checkpoint
     using Reference = const backlog_reference&;
     const auto batch = waiting_.first(
         std::min({waiting_.size(), batch_references, size_t{store.capacity - store.count}}));
-    const auto give = [&](int column, uint64_t differing, auto value_of) {
-        give_column(store, column, differing != 0, batch, value_of);
+    const auto for_each_column = [&](auto give) {
+        give(BL_LENGTH, differing_.length, [](Reference one) { return one.length; });
+        give(BL_INODE, differing_.inode, [](Reference one) { return one.inode; });
+        give(BL_OFFSET, differing_.offset, [](Reference one) { return one.offset; });
+        give(BL_SKIP, differing_.skip, [](Reference one) { return one.skip; });
+        give(BL_USED,
+             differing_.used | (batch[0].used != 0 ? differing_.length | differing_.skip : 0),
+             [](Reference one) { return bl_stored_window(one.length, one.skip, one.used); });
+        give(BL_FLAGS, differing_.flags, [](Reference one) { return one.flags; });
+        give(BL_LINE, differing_.line.id,
+             [&](Reference one) { return raw(lines_.head_of(LineId{one.line.id})); });
+        give(BL_CHECKPOINT, 0, [&](Reference) { return raw(checkpoint); });
     };
-    give(BL_START, differing_.start, [](Reference one) { return one.start; });
-    give(BL_LENGTH, differing_.length, [](Reference one) { return one.length; });
-    give(BL_INODE, differing_.inode, [](Reference one) { return one.inode; });
-    give(BL_OFFSET, differing_.offset, [](Reference one) { return one.offset; });
-    give(BL_SKIP, differing_.skip, [](Reference one) { return one.skip; });
-    give(BL_USED, differing_.used | (batch[0].used != 0 ? differing_.length | differing_.skip : 0),
-         [](Reference one) { return bl_stored_window(one.length, one.skip, one.used); });
-    give(BL_FLAGS, differing_.flags, [](Reference one) { return one.flags; });
-    LineId id{batch[0].line.id};
-    LineNumber number = lines_.head_of(id);
-    give(BL_LINE, differing_.line.id, [&](Reference one) {
-        if (LineId{one.line.id} != id) {
-            id = LineId{one.line.id};
-            number = lines_.head_of(id);
-        }
-        return raw(number);
+    for_each_column([&](int column, uint64_t differing, auto value_of) {
+        differing != 0 ? bl_write_store_vary(&store, column)
+                       : bl_write_store_expect(&store, column, value_of(batch.front()));
     });
-    give(BL_CHECKPOINT, 0, [&](Reference) { return raw(checkpoint); });
+    fill_column(store, BL_START, true, batch, [](Reference one) { return one.start; });
+    for_each_column([&](int column, uint64_t differing, auto value_of) {
+        if ((store.varying >> column & 1) != 0) {
+            fill_column(store, column, differing != 0, batch, value_of);
+        }
+    });
     bl_write_store_advance(&store, static_cast<uint32_t>(batch.size()), kind == Update::remove);
     waiting_ = waiting_.subspan(batch.size());
 }

@@ -5,8 +5,9 @@ target_include_directories(backlog-test-support PUBLIC . ../..)
 target_link_libraries(backlog-test-support PUBLIC backlog PkgConfig::xxhash)
 
 backlog_test(index-tests
-  SOURCES api_test.cpp cost_test.cpp holder_sets_test.cpp model_test.cpp paper_test.cpp
-          threads_test.cpp ../../core/tests/core_test.cpp
+  SOURCES api_test.cpp cost_test.cpp holder_sets_test.cpp lookup_test.cpp model_test.cpp
+          paper_test.cpp threads_test.cpp ../../core/tests/core_test.cpp
+          ../../core/tests/join_test.cpp ../../core/tests/lines_test.cpp
   LIBRARIES backlog-test-support)
 
 foreach(name database manifest run)

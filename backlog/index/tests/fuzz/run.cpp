@@ -71,12 +71,20 @@ void fuzz::run(std::string_view input) {
     bl_probe_prepare(&probe, summary.bloom_shifts, first, last);
     bl_probe_tables(&probe, &summary, Pages::word_at, &pages);
     std::array<bl_record, BL_GROUP_RECORDS> group;
+    std::array<bl_entry, BL_NODE_ENTRIES> entries;
+    bl_columns columns{};
     for (const bl_table table : {BL_TABLE_FROM, BL_TABLE_TO, BL_TABLE_COMBINED}) {
         bl_groups_before(&run, table, first);
         bl_cursor cursor;
         bl_cursor_open(&cursor, &run, table, first, last);
         for (int count = 0; (count = bl_cursor_next(&cursor, group.data())) > 0;) {
             assert(bl_record_valid(&group.at(count - 1)) && group[count - 1].start <= last);
+        }
+        bl_cursor_open(&cursor, &run, table, first, last);
+        const uint8_t* page = nullptr;
+        for (uint64_t at = 0; bl_cursor_next_group(&cursor, &page, &at) > 0;) {
+            assert(bl_group_unpack(page, at % BL_PAGE_BYTES, &columns) <= BL_GROUP_RECORDS);
+            assert(bl_node_decode(page, at, entries.data()) <= BL_NODE_ENTRIES);
         }
     }
 }

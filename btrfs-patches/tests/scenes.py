@@ -163,14 +163,14 @@ def stop_halfway_through_a_drop():
 
 def the_space_cache_in_a_files_place():
     for number in range(100):
-        do.write(str(number), 0, 16)
+        do.write_direct(str(number), 0, 16)
     do.commit()
     freed = set(data_extents())
     for number in range(100):
         os.unlink(str(number))
     reused = 0
-    for _ in range(6):
-        do.write("other", 0, 1)
+    for number in range(10):
+        os.mkdir(f"d{number}")
         do.commit()
         reused += len(freed & set(data_extents()))
         audit()

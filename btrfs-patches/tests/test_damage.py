@@ -79,9 +79,7 @@ def test_an_item_of_a_newer_format_is_left_alone(recorded, objectid):
 
 def test_a_state_item_that_claims_huge_runs(recorded):
     forge(recorded.images[0], log_items(recorded.images[0])[0], 55, 0x40)
-    script = """until (($(show stored_bytes) < 99999)); do sleep 0.1; done
-        put c; commit; show losses; show index"""
-    assert recorded.shell(script) == ["0", "ready"]
+    assert recorded.shell("put c; commit; show stale; show runs_written") == ["damage", "1"]
 
 
 def test_the_kernel_releases_a_damaged_run(recorded):

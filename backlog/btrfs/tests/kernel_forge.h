@@ -1,4 +1,4 @@
-// Writes the items of a patched kernel, as docs/manual/kernel.md gives them, and mends their
+// Writes the items of a patched kernel, as docs/format/kernel.md gives them, and mends their
 // checksums.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Parses the items that a patched kernel keeps in the device tree. docs/manual/kernel.md gives the
+// Parses the items that a patched kernel keeps in the device tree. docs/format/kernel.md gives the
 // bytes. Whatever they hold, parsing ends in a value that has passed every checksum, or in an
 // error.
 #pragma once

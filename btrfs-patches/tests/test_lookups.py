@@ -3,7 +3,7 @@
 import re
 
 from guest import FULL, Guest
-from harness import shell
+from harness import GIB, shell
 
 
 def test_both_calls_and_every_kind_of_extent(guest):
@@ -32,7 +32,7 @@ def test_a_subvolume_that_is_half_dropped_is_left_to_the_walk(um, tmp_path):
 
 
 def test_the_space_cache_where_a_file_was(um, tmp_path):
-    guest = Guest.on_new_volume(um, tmp_path, "-R", "^free-space-tree")
+    guest = Guest.on_new_volume(um, tmp_path, "-R", "^free-space-tree", size=8 * GIB)
     guest.scene("the_space_cache_in_a_files_place", options="backlog,space_cache=v1")
 
 

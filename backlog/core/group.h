@@ -10,9 +10,11 @@
 #ifndef BL_GROUP_H
 #define BL_GROUP_H
 
-#include "bits.h"
 #include "format.h"
 #include "record.h"
+
+/* How much of a group is worth prefetching. */
+#define BL_USUAL_GROUP_BYTES 704
 
 /* Records that wait to be packed. */
 struct bl_group {
@@ -50,11 +52,5 @@ struct bl_columns {
 
 /* Unpacks all of a group. Returns the number of its records, or BL_ERROR_MALFORMED. */
 int bl_group_unpack(const uint8_t* page, uint32_t offset, struct bl_columns* out);
-
-#define BL_USUAL_GROUP_BYTES 704
-
-static inline void bl_group_prefetch(const uint8_t* page, uint32_t offset) {
-    bl_prefetch(page + bl_min(offset, BL_PAGE_BYTES - BL_USUAL_GROUP_BYTES), BL_USUAL_GROUP_BYTES);
-}
 
 #endif

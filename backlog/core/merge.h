@@ -111,6 +111,13 @@ static inline struct bl_reference bl_take_reference(struct bl_reference* rest) {
     const struct bl_record* first = bl_reference_record(rest, 0);
     struct bl_reference reference = {rest->records, rest->order, 1};
 
+    /* A window of many runs is too large for the processor's cache, and is read out of order. */
+    if (rest->count > BL_SORTED_AHEAD) {
+        const struct bl_record* later = bl_reference_record(rest, BL_SORTED_AHEAD);
+
+        __builtin_prefetch(&later->start);
+        __builtin_prefetch(&later->to);
+    }
     while (reference.count < rest->count &&
            bl_same_reference(first, bl_reference_record(rest, reference.count))) {
         reference.count++;

@@ -127,7 +127,7 @@ bool bl_cursor_open(struct bl_cursor* cursor, const struct bl_run* run, enum bl_
 }
 
 BL_HOT int bl_cursor_next_group(struct bl_cursor* cursor, const uint8_t** page,
- uint64_t* position) {
+                                uint64_t* position) {
     while (cursor->depth > 0) {
         uint64_t child;
         uint64_t last_child;
@@ -158,8 +158,11 @@ int bl_cursor_next(struct bl_cursor* cursor, struct bl_record* out) {
     int result;
 
     while ((result = bl_cursor_next_group(cursor, &page, &position)) > 0) {
-        bl_group_prefetch(page, position % BL_PAGE_BYTES);
-        result = bl_group_decode(page, position % BL_PAGE_BYTES, cursor->first, cursor->last, out);
+        const uint32_t offset = position % BL_PAGE_BYTES;
+
+        bl_prefetch(page + bl_min(offset, BL_PAGE_BYTES - BL_USUAL_GROUP_BYTES),
+                    BL_USUAL_GROUP_BYTES);
+        result = bl_group_decode(page, offset, cursor->first, cursor->last, out);
         if (result != 0) {
             break;
         }

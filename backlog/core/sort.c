@@ -6,6 +6,7 @@
 #define KEY_BITS 32
 #define INSERTION_SORT_MAX 12
 #define SECOND_RADIX_SORT_MIN 64
+#define TIE_STRETCH 63
 
 static bool before(const struct bl_rows* rows, uint64_t a, uint64_t b) {
     return bl_rows_compare(rows, a, b) < 0;
@@ -209,6 +210,41 @@ static void sort_by_low_bits(const struct bl_rows* rows, struct bl_keys keys, ui
     }
 }
 
+static void prefetch_row(const struct bl_rows* rows, uint64_t word) {
+    const uint64_t* row = rows->words + (uint32_t)word * rows->row_step;
+
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + rows->row_step - 1);
+}
+
+/* Lists a stretch's ties with no branch, so that their records are on the way before they are met.
+ */
+static void sort_ties(const struct bl_rows* rows, uint64_t* order, uint32_t count,
+                      uint64_t* scratch) {
+    uint32_t end = 0;
+
+    for (uint32_t base = 0; base + 1 < count; base += TIE_STRETCH) {
+        const uint32_t ranks = (uint32_t)bl_min(TIE_STRETCH, count - 1 - base);
+        uint64_t tied = 0;
+
+        for (uint64_t rank = 0; rank < ranks; rank++) {
+            tied |= (uint64_t)((order[base + rank] ^ order[base + rank + 1]) >> KEY_BITS == 0)
+                    << rank;
+        }
+        for (uint64_t left = rows->places ? tied | tied << 1 : 0; left; left &= left - 1) {
+            prefetch_row(rows, order[base + bl_trailing_zeros(left)]);
+        }
+        for (tied &= ~(tied << 1); tied; tied &= tied - 1) {
+            const uint32_t first = base + bl_trailing_zeros(tied);
+
+            if (first >= end) {
+                end = end_of_tie(order, first, count);
+                merge_sort(rows, order + first, end - first, scratch);
+            }
+        }
+    }
+}
+
 BL_HOT struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64_t* order,
                               uint64_t* scratch) {
     struct bl_keys keys = {.ties = true};
@@ -229,11 +265,8 @@ BL_HOT struct bl_keys bl_sort(const struct bl_rows* rows, uint32_t count, uint64
         sort_by_low_bits(rows, keys, order, count, scratch);
     }
     keys.ties = has_ties(order, count);
-    for (uint32_t first = 0, end; keys.ties && first < count; first = end) {
-        end = end_of_tie(order, first, count);
-        if (end - first > 1) {
-            merge_sort(rows, order + first, end - first, scratch);
-        }
+    if (keys.ties) {
+        sort_ties(rows, order, count, scratch);
     }
     return keys;
 }

@@ -11,6 +11,9 @@
 
 #define BL_SORT_DIGIT_BITS 11
 
+/* How many ranks ahead to prefetch the records of an order. */
+#define BL_SORTED_AHEAD 16
+
 /* The scratch memory that a sort needs. */
 static inline size_t bl_sort_scratch_words(uint32_t count) {
     return (size_t)count + (1 << BL_SORT_DIGIT_BITS) / 2;

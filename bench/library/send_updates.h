@@ -4,40 +4,32 @@
 #include <backlog/backlog.hpp>
 
 #include <array>
-#include <bit>
 
 namespace bench {
 
-using ReferenceBuffer = std::array<backlog_reference, 256>;
+inline constexpr size_t batch_updates = 128;
+
+using ReferenceBuffer = std::array<backlog_reference, 2 * batch_updates>;
 
 // fill(update, reference) sets the fields that vary.
 template <typename Item, typename Fill>
 void send_updates(backlog_index* index, std::span<const Item> updates, ReferenceBuffer& buffer,
                   Fill fill) {
     while (!updates.empty()) {
-        const auto batch = updates.first(std::min(updates.size(), buffer.size()));
+        const auto batch = updates.first(std::min(updates.size(), batch_updates));
         updates = updates.subspan(batch.size());
-        // Adds and removes alternate at random, so they are told apart by bits and not by branches.
-        backlog_reference* adds_end = buffer.data();
-        backlog_reference* const end = adds_end + batch.size();
-        backlog_reference* removes = end;
-        for (size_t first = 0; first < batch.size(); first += 64) {
-            const auto some = batch.subspan(first, std::min<size_t>(64, batch.size() - first));
-            uint64_t kinds = 0;
-#pragma GCC unroll 8
-            for (size_t left = some.size(); left > 0; left--) {
-                kinds = 2 * kinds + some[left - 1].removes;
-            }
-            for (uint64_t left = ~kinds & UINT64_MAX >> (64 - some.size()); left != 0;
-                 left &= left - 1) {
-                fill(some[std::countr_zero(left)], *adds_end++);
-            }
-            for (uint64_t left = kinds; left != 0; left &= left - 1) {
-                fill(some[std::countr_zero(left)], *--removes);
-            }
+        // Adds fill the buffer from its start and removes from its end, with no branch.
+        size_t adds = 0;
+        size_t gap = buffer.size() - 1;
+        for (const Item update : batch) {
+            const size_t is_remove = update.removes ? 1 : 0;
+            fill(update, buffer[adds + (gap & -is_remove)]);
+            adds += 1 - is_remove;
+            gap--;
         }
-        backlog::check(backlog_add(index, buffer.data(), adds_end - buffer.data()));
-        backlog::check(backlog_remove(index, removes, end - removes));
+        const auto removes = std::span(buffer).last(batch.size() - adds);
+        backlog::check(backlog_add(index, buffer.data(), adds));
+        backlog::check(backlog_remove(index, removes.data(), removes.size()));
     }
 }
 

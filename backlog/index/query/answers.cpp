@@ -85,10 +85,7 @@ void Answers::add_rows(const bl_columns& columns, size_t first_row, size_t end_r
     const auto& values = columns.values;
     const uint32_t range = range_index_;
     std::array<const backlog_holder_set*, BL_GROUP_RECORDS> sets;
-    for (size_t row = first_row; row < end_row; row++) {
-        sets[row] =
-            sets_.of(bl_life{values[BL_LINE][row], values[BL_FROM][row], values[BL_TO][row]});
-    }
+    sets_.of_rows(columns, first_row, end_row, sets.data());
     for (size_t row = first_row; row < end_row;) {
         backlog_answer* answer = &batch_[count_];
         for (const size_t end = std::min(end_row, row + batch_.size() - count_); row < end; row++) {
@@ -96,6 +93,8 @@ void Answers::add_rows(const bl_columns& columns, size_t first_row, size_t end_r
             if (holders == nullptr) [[unlikely]] {
                 continue;
             }
+            // Whoever gets a set reads it.
+            __builtin_prefetch(holders);
             const uint64_t length = values[BL_LENGTH][row];
             const uint64_t used = values[BL_USED][row] != 0 ? values[BL_USED][row] : length;
             *answer++ = {.start = values[BL_START][row],

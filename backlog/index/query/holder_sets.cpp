@@ -1,6 +1,7 @@
 #include "index/query/holder_sets.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cassert>
 
@@ -47,6 +48,26 @@ const backlog_holder_set* HolderSets::remember(backlog_holder_span span) {
     const backlog_holder_set* set = sets_.pointer(sets_.intern({&span, 1}));
     by_span_[slot_of(span)] = {span, set};
     return set;
+}
+
+void HolderSets::of_rows(const bl_columns& columns, size_t first_row, size_t end_row,
+                         const backlog_holder_set** sets) {
+    const auto& values = columns.values;
+    std::array<backlog_holder_span, BL_GROUP_RECORDS> spans;
+    const auto find_spans = [&](auto line_at) {
+        for (size_t row = first_row; row < end_row; row++) {
+            spans[row] = {edge(line_at(row), values[BL_FROM][row]),
+                          edge(line_at(row), values[BL_TO][row])};
+        }
+    };
+    if ((columns.constant >> BL_LINE & 1) != 0) {
+        find_spans([line = values[BL_LINE][0]](size_t /*row*/) { return line; });
+    } else {
+        find_spans([&](size_t row) { return values[BL_LINE][row]; });
+    }
+    for (size_t row = first_row; row < end_row; row++) {
+        sets[row] = of(spans[row]);
+    }
 }
 
 const backlog_holder_set* HolderSets::of(ReferenceRecords records) {

@@ -18,20 +18,25 @@ class HolderSets {
 public:
     void begin_query(const std::shared_ptr<const HolderOrder>& order);
 
+    // Of each of these rows, taken as one life.
+    void of_rows(const bl_columns& columns, size_t first_row, size_t end_row,
+                 const backlog_holder_set** sets);
+
     // These return null for no holders.
     const backlog_holder_set* of(ReferenceRecords records);
-    [[gnu::always_inline]] const backlog_holder_set* of(bl_life life) {
-        const backlog_holder_span span{edge(life.line, life.from), edge(life.line, life.to)};
+    const backlog_holder_set* of(bl_life life) {
+        return of(backlog_holder_span{edge(life.line, life.from), edge(life.line, life.to)});
+    }
+
+private:
+    [[gnu::always_inline]] const backlog_holder_set* of(backlog_holder_span span) {
         const KnownSpan& known = by_span_[slot_of(span)];
         if (known.span.first == span.first && known.span.end == span.end) [[likely]] {
-            // Whoever gets a set reads it.
-            __builtin_prefetch(known.set);
             return known.set;
         }
         return span.first < span.end ? remember(span) : nullptr;
     }
 
-private:
     // All zeroes is true of both: no line has the number 0, and an empty span has no set.
     struct Edge {
         uint64_t line;

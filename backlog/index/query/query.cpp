@@ -26,13 +26,24 @@ void QueryEngine::order_ranges(std::span<const backlog_range> ranges) {
     bl_sort(&starts, count, range_order_.data(), &range_order_[count]);
 }
 
-void QueryEngine::prepare(Plan& plan, Addresses range) {
-    plan.range = range;
-    plan.is_lookup =
-        !store_.has_unflushed_records() && store_.database().runs().find_groups(range, plan.groups);
-    if (plan.is_lookup) {
+// A scan may spill the write store, but only if that has records, and then no plan is a lookup.
+void QueryEngine::prepare(std::span<const backlog_range> ranges, size_t first_rank) {
+    const RunSet& runs = store_.database().runs();
+    const std::span plans(&plans_[first_rank % plans_.size()],
+                          std::min(stage_ranges, ranges.size() - first_rank));
+    for (Plan& plan : plans) {
+        plan.index = static_cast<uint32_t>(range_order_[first_rank++]);
+        plan.range = addresses_of(ranges[plan.index]);
+        runs.prefetch(plan.range);
+    }
+    for (Plan& plan : plans) {
+        plan.is_lookup =
+            !store_.has_unflushed_records() && runs.find_groups(plan.range, plan.groups);
+        plan.groups.count = plan.is_lookup ? plan.groups.count : 0;
+    }
+    for (const Plan& plan : plans) {
         for (const GroupList::Group group : plan.groups.view()) {
-            group.reader->prefetch_group(group.position);
+            group.reader->prefetch_group(group.position, BL_LINE_BYTES);
         }
     }
 }
@@ -72,18 +83,19 @@ void QueryEngine::query(std::span<const backlog_range> ranges, uint32_t flags,
     order_ranges(ranges);
     answers_.begin(store_.holder_order(), (flags & BACKLOG_QUERY_WHOLE_EXTENT) != 0, visitor,
                    context);
-    const auto index_at = [&](size_t rank) { return static_cast<uint32_t>(range_order_[rank]); };
-    // A scan may spill the write store, but only if it has records, and then no plan is a lookup.
-    for (size_t rank = 0, planned = 0; rank < ranges.size(); rank++) {
-        for (; planned < std::min(rank + plans_ahead, ranges.size()); planned++) {
-            if (planned + plans_ahead < ranges.size()) {
-                store_.database().runs().prefetch(
-                    addresses_of(ranges[index_at(planned + plans_ahead)]));
-            }
-            prepare(plans_[planned % plans_ahead], addresses_of(ranges[index_at(planned)]));
+    size_t planned = 0;
+    for (size_t rank = 0, fetched = 0; rank < ranges.size(); rank++) {
+        for (; planned < std::min(rank + stage_ranges + 1, ranges.size());
+             planned += stage_ranges) {
+            prepare(ranges, planned);
         }
-        const Plan& plan = plans_[rank % plans_ahead];
-        answers_.begin_range(plan.range, index_at(rank));
+        for (; fetched < std::min(rank + fetched_ahead, ranges.size()); fetched++) {
+            for (const GroupList::Group group : plans_[fetched % plans_.size()].groups.view()) {
+                group.reader->prefetch_group(group.position);
+            }
+        }
+        const Plan& plan = plans_[rank % plans_.size()];
+        answers_.begin_range(plan.range, plan.index);
         plan.is_lookup ? look_up(plan) : scan_.run(plan.range);
     }
     answers_.deliver();

@@ -19,20 +19,23 @@ public:
 private:
     struct Plan {
         Addresses range;
+        uint32_t index = 0;
         bool is_lookup = false;
         GroupList groups;
     };
 
-    static constexpr size_t plans_ahead = 4;
+    // Each stage is a loop over this many ranges, so that its waits for memory overlap.
+    static constexpr size_t stage_ranges = 8;
+    static constexpr size_t fetched_ahead = 3;
 
     void order_ranges(std::span<const backlog_range> ranges);
-    void prepare(Plan& plan, Addresses range);
+    void prepare(std::span<const backlog_range> ranges, size_t first_rank);
     void look_up(const Plan& plan);
 
     Store& store_;
     Answers answers_;
     Scan scan_{store_, answers_};
-    std::array<Plan, plans_ahead> plans_;
+    std::array<Plan, 2 * stage_ranges> plans_;
     // Orders as bl_sort() makes them, each with its scratch.
     std::vector<uint64_t> range_order_;
     std::vector<uint64_t> record_order_;

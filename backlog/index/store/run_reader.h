@@ -31,10 +31,13 @@ public:
         return cache_.page(slots_[number]);
     }
 
-    // Starts to fetch a group, if its page is cached.
-    void prefetch_group(uint64_t position) const {
+    // Starts to fetch a group, if its page is cached. Asking for one line first gets the address
+    // translated, which the rest would wait for.
+    [[gnu::always_inline]] void prefetch_group(uint64_t position,
+                                               uint32_t bytes = BL_USUAL_GROUP_BYTES) const {
         if (const auto slot = slots_.empty() ? 0 : slots_[position / BL_PAGE_BYTES]; slot != 0) {
-            bl_group_prefetch(cache_.peek(slot), position % BL_PAGE_BYTES);
+            bl_prefetch(cache_.peek(slot) + bl_min(position % BL_PAGE_BYTES, BL_PAGE_BYTES - bytes),
+                        bytes);
         }
     }
 

@@ -147,7 +147,7 @@ typedef struct backlog_options {
     uint32_t flags;
     /* A full write store spills to a run, and the checkpoint goes on. 0 means 64 MiB. */
     uint64_t write_store_bytes;
-    /* The budget for cached pages of runs. 0 means 64 MiB. */
+    /* The budget for cached pages of runs, and for aids to searching them. 0 means 64 MiB. */
     uint64_t cache_bytes;
     /* Compaction starts a new partition after this many records. 0 suits the index's size. */
     uint64_t partition_records;
@@ -347,7 +347,7 @@ typedef int (*backlog_answer_visitor)(void* context, const backlog_answer* answe
  * (start, length, inode, offset). A range that runs past the last address ends there, and an empty
  * one is BACKLOG_INVALID, as is a `count` above UINT32_MAX. No answer at all is BACKLOG_OK. A
  * visitor that stops the query gives BACKLOG_STOPPED. After any failure, the answers so far are
- * right but not complete.
+ * right but not complete. Many ranges in one call are quicker than a call for each.
  *
  * On a writing handle a query may spill the write store, and can then fail as an update can.
  */

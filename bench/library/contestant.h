@@ -40,6 +40,8 @@ std::unique_ptr<Contestant> make_rocksdb_memtable(const std::string& directory);
 std::unique_ptr<Contestant> make_rocksdb_vector(const std::string& directory);
 // Ingests too, but has one key for each block, so that it can look up by MultiGet.
 std::unique_ptr<Contestant> make_rocksdb_multiget(const std::string& directory);
+// The same with smaller table blocks, which are quicker where they are not cached.
+std::unique_ptr<Contestant> make_rocksdb_multiget_uncached(const std::string& directory);
 // The paper's naive design: one B-tree table, updated in place.
 std::unique_ptr<Contestant> make_naive_table(const std::string& directory);
 

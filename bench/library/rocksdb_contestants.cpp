@@ -171,7 +171,9 @@ public:
 // only this layout can use it. It could not find an extent that began before the address.
 class KeyPerBlock final : public RocksContestant {
 public:
-    explicit KeyPerBlock(const std::string& directory) : RocksContestant(directory) {
+    KeyPerBlock(const std::string& directory, size_t table_block_bytes)
+        : RocksContestant(directory) {
+        store_.table.block_size = table_block_bytes;
         store_.table.data_block_index_type =
             rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
         store_.table.block_restart_interval = 4;
@@ -184,7 +186,8 @@ public:
         store_.ingest([&](rocksdb::SstFileWriter& writer) {
             for (const Key& key : sorted_keys(checkpoint, updates)) {
                 const Key::Bytes bytes = key.encode();
-                require_ok(writer.Merge({bytes.data(), key_bytes}, {&bytes[key_bytes], rest_bytes}));
+                require_ok(
+                    writer.Merge({bytes.data(), key_bytes}, {&bytes[key_bytes], rest_bytes}));
             }
         });
     }
@@ -271,7 +274,11 @@ std::unique_ptr<Contestant> make_rocksdb_vector(const std::string& directory) {
 }
 
 std::unique_ptr<Contestant> make_rocksdb_multiget(const std::string& directory) {
-    return std::make_unique<KeyPerBlock>(directory);
+    return std::make_unique<KeyPerBlock>(directory, 16 << 10);
+}
+
+std::unique_ptr<Contestant> make_rocksdb_multiget_uncached(const std::string& directory) {
+    return std::make_unique<KeyPerBlock>(directory, 4 << 10);
 }
 
 }  // namespace bench

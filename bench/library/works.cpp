@@ -135,7 +135,9 @@ void register_works() {
         enter("PointCompacted/" + name, 2 * passes, look_up, make, Reading{});
         enter("PointSingly/" + name, passes, look_up, make, Reading{.batch = 1});
         enter("Point100Runs/" + name, passes / 2, look_up, make, Reading{.compacted = false});
-        enter("PointUncached/" + name, 3, look_up, make, Reading{.times_cache = 20});
+        enter("PointUncached/" + name, 3, look_up,
+              make == make_rocksdb_multiget ? make_rocksdb_multiget_uncached : make,
+              Reading{.times_cache = 20});
         enter("RangeCompacted/" + name, 2 * passes, look_up, make,
               Reading{.length = range_blocks, .batch = 1});
         enter("Compact/" + name, 3, compact, make);

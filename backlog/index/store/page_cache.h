@@ -23,7 +23,7 @@ public:
     explicit PageCache(uint64_t budget_bytes);
 
     // How many turns of the clock a frame outlasts without a use. At most half may be pinned.
-    enum class Stay : uint8_t { none = 0, brief = 1, lasting = 32, pinned = UINT8_MAX };
+    enum class Stay : uint8_t { none = 0, brief = 1, lasting = 200, pinned = UINT8_MAX };
 
     // `slot` must not be 0. The page stays valid until the next insert().
     uint8_t* page(Slot slot, Stay stay = Stay::brief) {

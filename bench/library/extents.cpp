@@ -180,7 +180,8 @@ public:
         for (const Extent& update : updates) {
             keys_.emplace_back(update.words())[2] |= checkpoint << 1 | (update.removes ? 1 : 0);
         }
-        radix_sort<extent_block_bits>(keys_, scratch_, [](const auto& key) { return key[0] >> 32; });
+        radix_sort<extent_block_bits>(keys_, scratch_,
+                                      [](const auto& key) { return key[0] >> 32; });
         store_.ingest([&](rocksdb::SstFileWriter& writer) {
             for (auto first = keys_.begin(), end = first; first != keys_.end(); first = end) {
                 while (end != keys_.end() && (*end)[0] >> 32 == (*first)[0] >> 32) {

@@ -17,9 +17,10 @@ BL_HOT void mark_awkward_rows(const bl_columns& columns, size_t rows, Addresses 
     };
     for (size_t row = 0; row < BL_GROUP_RECORDS; row++) {
         const uint64_t start = values[BL_START][row];
-        const bool repeats = (step(BL_START, row) | step(BL_INODE, row) | step(BL_OFFSET, row)) == 0;
-        marks[row] = repeats | (start < range.first) |
-                     (start + values[BL_LENGTH][row] - 1 > range.last);
+        const bool repeats =
+            (step(BL_START, row) | step(BL_INODE, row) | step(BL_OFFSET, row)) == 0;
+        marks[row] =
+            repeats | (start < range.first) | (start + values[BL_LENGTH][row] - 1 > range.last);
     }
     marks[rows - 1] = 1;
 }
@@ -84,7 +85,8 @@ void Scan::take_group(size_t rows) {
         }
         size_t stop = row;
         if (awkward[row] == 0) {
-            stop = static_cast<uint8_t*>(std::memchr(&awkward[row], 1, rows - row)) - awkward.data();
+            stop =
+                static_cast<uint8_t*>(std::memchr(&awkward[row], 1, rows - row)) - awkward.data();
         }
         if (next_young_.size() > 0 && stop > row && starts[stop - 1] >= next_young_[0].start) {
             stop = std::lower_bound(starts + row, starts + stop, next_young_[0].start) - starts;

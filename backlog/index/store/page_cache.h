@@ -1,8 +1,8 @@
 // Verified pages of runs, within a budget. It serves one thread, so a hit takes no lock.
 //
 // There is no hash table either. Each reader has a slot for each page of its run, holding the frame
-// that the page is in; evicting a frame clears its slot. Eviction is by the clock algorithm. Outlines
-// and the young runs' filter live in frames too, so one budget covers them all.
+// that the page is in; evicting a frame clears its slot. Eviction is by the clock algorithm.
+// Outlines and the young runs' filter live in frames too, so one budget covers them all.
 #pragma once
 
 #include <cstdint>

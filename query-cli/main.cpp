@@ -1,5 +1,7 @@
 // backref-query: runs one command, and turns its outcome into an exit status.
 #include <fmt/core.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <backlog/backlog.hpp>
 
 #include "query-cli/command_line.h"
@@ -9,6 +11,19 @@
 
 namespace backlog::cli {
 namespace {
+
+// By default glibc sets aside 72 MiB of addresses for each thread: its stack, and a heap of its
+// own.
+void spare_address_space() {
+    constexpr size_t stack_bytes = 1 << 20;
+    ::mallopt(M_ARENA_MAX, 1);
+    pthread_attr_t attributes;
+    if (::pthread_attr_init(&attributes) == 0) {
+        ::pthread_attr_setstacksize(&attributes, stack_bytes);
+        ::pthread_setattr_default_np(&attributes);
+        ::pthread_attr_destroy(&attributes);
+    }
+}
 
 Exit perform(const Invocation& invocation) {
     switch (invocation.action) {
@@ -32,6 +47,7 @@ Exit perform(const Invocation& invocation) {
 
 int main(int argc, char** argv) {
     using namespace backlog::cli;
+    spare_address_space();
     Exit outcome = Exit::error;
     const backlog_status status = backlog::guard([&] {
         outcome = perform(parse_command_line({argv + 1, argv + argc}));

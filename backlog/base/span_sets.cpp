@@ -97,8 +97,8 @@ SetId SpanSets::unite(std::span<const SetId> sets) {
 }
 
 SetId SpanSets::subtract(SetId left, SetId right) {
-    if (right == empty_set) {
-        return left;
+    if (right == empty_set || left == empty_set || left == right) {
+        return left == right ? empty_set : left;
     }
     scratch_.clear();
     append_difference(spans(left), spans(right), scratch_);
@@ -106,8 +106,8 @@ SetId SpanSets::subtract(SetId left, SetId right) {
 }
 
 SetId SpanSets::intersect(SetId left, SetId right) {
-    if (left == right) {
-        return left;
+    if (left == right || left == empty_set || right == empty_set) {
+        return left == right ? left : empty_set;
     }
     scratch_.clear();
     const SpanView others = spans(right);

@@ -42,7 +42,10 @@ inline void append_span(Spans& set, backlog_holder_span span) {
 
 // Makes a set of any non-empty spans: sorts them, and merges those that touch.
 inline void normalise(Spans& spans) {
-    std::ranges::sort(spans, {}, &backlog_holder_span::first);
+    if (spans.size() < 2) {
+        return;
+    }
+    std::ranges::sort(spans, {}, [](backlog_holder_span span) { return span.first; });
     size_t kept = 0;
     for (const backlog_holder_span span : spans) {
         if (kept > 0 && span.first <= spans[kept - 1].end) {

@@ -7,10 +7,13 @@
 #include "plan/histogram.h"
 
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace backlog::plan {
 namespace {
+
+constexpr size_t joined_min = 4096;
 
 struct Sharing : backlog_sharing {
     SpanSets sets;
@@ -48,11 +51,15 @@ public:
                 count(extent);
             }
         });
-        for (const auto& [inode, sizes] : shared_) {
-            list_sharers(inode, sizes);
+        join_shares();
+        for (auto first = shares_.begin(), end = first; first != shares_.end(); first = end) {
+            end = std::find_if(first, shares_.end(),
+                               [&](const Share& share) { return share.inode != first->inode; });
+            list_sharers({first, end});
         }
-        std::ranges::sort(sharing_.rows, {}, [](const backlog_sharer& row) {
-            return std::tuple(~row.size, row.holders.spans->first, row.inode);
+        // They are in order of inode already.
+        std::ranges::stable_sort(sharing_.rows, {}, [](const backlog_sharer& row) {
+            return std::pair(~row.size, row.holders.spans->first);
         });
         sharing_.sharers = sharing_.rows.data();
         sharing_.sharer_count = sharing_.rows.size();
@@ -61,7 +68,12 @@ public:
     }
 
 private:
-    using SizeBySet = std::map<SetId, uint64_t>;
+    // What an inode outside the group has of the group's extents, in just these holders.
+    struct Share {
+        uint64_t inode;
+        SetId holders;
+        uint64_t size;
+    };
 
     struct AskedCopies {
         SetId all = empty_set;
@@ -102,17 +114,43 @@ private:
         sharing_.compressed += (extent.flags & BACKLOG_COMPRESSED) != 0 ? length : 0;
         sharing_.preallocated += coalesce(reserved_);
         sharing_.histogram.count(extent, survey_, sets_);
-        survey_.for_each_inode(
-            outside_, [&](uint64_t inode, SetId holders) { shared_[inode][holders] += length; });
+        survey_.for_each_inode(outside_, [&](uint64_t inode, SetId holders) {
+            shares_.push_back({inode, holders, length});
+        });
+        if (shares_.size() > 2 * joined_ + joined_min) {
+            join_shares();
+        }
     }
 
-    // Sweeps over the ends of the spans, and groups the holders that come to the same size.
-    void list_sharers(uint64_t inode, const SizeBySet& sizes) {
+    // Sorts them, and adds up those of one inode and set.
+    void join_shares() {
+        const auto key = [](const Share& share) { return std::pair(share.inode, share.holders); };
+        const auto fresh = shares_.begin() + static_cast<ptrdiff_t>(joined_);
+        std::ranges::stable_sort(fresh, shares_.end(), {}, key);
+        std::ranges::inplace_merge(shares_, fresh, {}, key);
+        joined_ = 0;
+        for (const Share& share : shares_) {
+            if (joined_ > 0 && key(shares_[joined_ - 1]) == key(share)) {
+                shares_[joined_ - 1].size += share.size;
+            } else {
+                shares_[joined_++] = share;
+            }
+        }
+        shares_.resize(joined_);
+    }
+
+    // Sweeps over the ends of one inode's spans, and groups the holders that come to the same size.
+    void list_sharers(std::span<const Share> shares) {
+        const uint64_t inode = shares[0].inode;
+        if (shares.size() == 1) {
+            sharing_.rows.push_back({inode, sets_.view(shares[0].holders), shares[0].size});
+            return;
+        }
         std::map<uint32_t, uint64_t> changes;
-        for (const auto& [set, size] : sizes) {
-            for (const backlog_holder_span span : sets_.spans(set)) {
-                changes[span.first] += size;
-                changes[span.end] -= size;
+        for (const Share& share : shares) {
+            for (const backlog_holder_span span : sets_.spans(share.holders)) {
+                changes[span.first] += share.size;
+                changes[span.end] -= share.size;
             }
         }
         std::map<uint64_t, Spans> by_size;
@@ -134,8 +172,10 @@ private:
     Sharing& sharing_;
     SpanSets& sets_;
     Survey survey_;
-    std::unordered_map<uint64_t, AskedCopies> group_;  // By inode.
-    std::unordered_map<uint64_t, SizeBySet> shared_;
+    std::pmr::monotonic_buffer_resource memory_;
+    std::pmr::unordered_map<uint64_t, AskedCopies> group_{&memory_};  // By inode.
+    std::vector<Share> shares_;
+    size_t joined_ = 0;  // So many of those are in order.
     std::vector<Reference> outside_;
     std::vector<backlog_range> reserved_;
 };

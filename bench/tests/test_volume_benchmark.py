@@ -15,6 +15,7 @@ def kept(tmp_path_factory):
     ("part", "last_row", "is_drawn"),
     [
         ("peers", "sharing of one snapshot", True),
+        ("targets", "sharing of one snapshot", True),
         ("quotas", "usage of all subvolumes", False),
         ("scan", "damage --scan, cold", False),
         ("scale", "100 | 10", True),

@@ -1,7 +1,9 @@
 """Times backref-query and its peers on one aged volume. Each time is the best of a few tries."""
 
+import bisect
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -13,12 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aging import AgedVolume
-from harness import BIN, KIB, Row, execute, run, shell
+from harness import BIN, KIB, MIB, Row, execute, run, shell
 
 PEERS = "backlog-volume-peers"
 ADDRESSES = 3000
 SINGLE_ADDRESSES = 15
 NODE_BYTES = 16 * KIB
+ADDRESS_SPACE_STEP = 8 * MIB
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Cost:
     tree_bytes: int
     first_seconds: float
     memory_bytes: int
+    address_space_bytes: int
     stored_bytes: int
     refresh_seconds: float
     owners_seconds: float
@@ -73,6 +77,11 @@ def timed(*command: object, status: int = 0) -> Run:
         return Run(seconds, output.read())
 
 
+def require_equal(what: str, ours: object, theirs: object) -> None:
+    if ours != theirs:
+        raise AssertionError(f"{what}: Backlog says {ours}, and its peer {theirs}")
+
+
 class Bench:
     def __init__(self, aged: AgedVolume, tries: int, program: Path = BIN / "backref-query") -> None:
         self.aged, self.volume, self.tries, self.program = aged, aged.volume, tries, program
@@ -85,6 +94,11 @@ class Bench:
             before()
             times.append(work())
         return min(times)
+
+    def in_turns(self, *works: Callable[[], float]) -> list[float]:
+        """The best time of each, after a round that warms the caches. A machine's speed drifts."""
+        rounds = [[work() for work in works] for _ in range(self.tries + 1)]
+        return [min(column) for column in zip(*rounds[1:], strict=True)]
 
     def typical(self, call: Callable[[str], Run], addresses: list[str]) -> float:
         """The median over some addresses, since the time depends on how many owners there are."""
@@ -138,25 +152,58 @@ class Bench:
         command = [self.program, "index", self.image, "--db", self.db]
         return int(execute("time", "--format", "%M", *command).stderr.split()[-1]) * KIB
 
+    def first_index_address_space_bytes(self) -> int:
+        """The least limit, as of `ulimit -v`, under which it succeeds."""
+
+        def succeeds(steps: int) -> bool:
+            self.forget()
+            limit = f"--as={steps * ADDRESS_SPACE_STEP}"
+            command = [self.program, "index", self.image, "--db", self.db]
+            return execute("prlimit", "--core=0", limit, *command, ok=None).status == 0
+
+        steps = bisect.bisect_left(range(128), True, key=succeeds)
+        self.forget()
+        self.index()
+        return steps * ADDRESS_SPACE_STEP
+
     def refresh(self) -> float:
         self.aged.churn()
         self.aged.snapshot()
         with self.unmounted():
             return self.index().seconds
 
-    def compare_indexing(self) -> Iterator[Comparison]:
-        def read() -> float:
-            return self.peer("read", self.image)[0]
+    def plain_read(self) -> float:
+        return self.peer("read", self.image)[0]
+
+    def list_tree_blocks(self) -> None:
+        self.index()
+        self.list.write_text(run(PEERS, "blocks", self.db).stdout)
+
+    def verify(self) -> None:
+        """Fails unless every reference of the index is what a walk of the trees finds."""
+        self.ours("verify", self.image)
+
+    def compare_cached_index(self) -> Iterator[Comparison]:
+        def first_index() -> float:
+            self.forget()
+            return self.index().seconds
 
         with self.unmounted():
-            self.index()
-            self.list.write_text(run(PEERS, "blocks", self.db).stdout)
+            self.list_tree_blocks()
+            first, read = self.in_turns(first_index, self.plain_read)
+            self.verify()
+        yield Comparison("first index, image cached", first, "plain read", read)
+
+    def compare_indexing(self) -> Iterator[Comparison]:
+        with self.unmounted():
+            self.list_tree_blocks()
             cold = self.best(lambda: self.index().seconds, self.evict)
-            yield Comparison("first index, cold", cold, "plain read", self.best(read, self.evict))
-            cached = self.best(read)
-            first = self.first_index().seconds
-            yield Comparison("first index, image cached", first, "plain read", cached)
-        yield Comparison("refresh", self.best(self.refresh), "plain read, cached", cached)
+            read = self.best(self.plain_read, self.evict)
+        yield Comparison("first index, cold", cold, "plain read", read)
+        [cached] = self.compare_cached_index()
+        yield cached
+        refresh = self.best(self.refresh)
+        yield Comparison("refresh", refresh, "plain read, cached", cached.peer_seconds)
 
     def sample_addresses(self) -> list[str]:
         self.ours("index", self.volume.top, "--sync")
@@ -165,6 +212,32 @@ class Bench:
 
     def one_owners_call(self, address: str) -> Run:
         return self.ours("owners", self.volume.top, address)
+
+    def compare_lone_owner(self) -> Iterator[Comparison]:
+        """The median over some addresses that one file of one subvolume holds."""
+        top, resolve = self.volume.top, ["btrfs", "inspect-internal", "logical-resolve"]
+        self.ours("index", top, "--sync")
+        lone = run(PEERS, "lone", self.db).stdout.split()
+        if not lone:
+            self.aged.churn()
+            self.ours("index", top, "--sync")
+            lone = run(PEERS, "lone", self.db).stdout.split()
+
+        def time_both(address: str) -> list[float]:
+            [row] = self.volume.query("owners", address)
+            require_equal(
+                f"the owner of {address}",
+                f"inode {row['inode']} offset {row['offset']} root {row['subvolume']}",
+                shell(*resolve, "-P", address, top).strip(),
+            )
+            return self.in_turns(
+                lambda: self.one_owners_call(address).seconds,
+                lambda: timed(*resolve, address, top).seconds,
+            )
+
+        addresses = self.aged.rng.sample(lone, min(SINGLE_ADDRESSES, len(lone)))
+        ours, peer = map(statistics.median, zip(*map(time_both, addresses), strict=True))
+        yield Comparison("one owners call, one owner", ours, "logical-resolve", peer)
 
     def compare_owners(self) -> Iterator[Comparison]:
         top, addresses = self.volume.top, self.sample_addresses()
@@ -178,21 +251,47 @@ class Bench:
 
         kernel, owners = min(self.peer("kernel", top) for _ in range(self.tries))
         library, found = min(self.peer("library", top, self.db) for _ in range(self.tries))
-        if found != owners:
-            raise AssertionError(f"the kernel finds {owners} owners, and the library {found}")
+        require_equal("the count of owners", found, owners)
         table = self.best(lambda: self.ours("owners", top, "--from-file", self.list).seconds)
         work = f"{len(addresses):,} addresses"
         yield Comparison(f"{work}, table", table, "LOGICAL_INO_V2", kernel)
         yield Comparison(f"{work}, C API", library, "LOGICAL_INO_V2", kernel)
 
-    def compare_sharing(self) -> Iterator[Comparison]:
+    def compare_files(self) -> Iterator[Comparison]:
+        """Each extent is shared out among the paths, so the shares add up to the volume's data."""
+        top = self.volume.top
+        rows = self.volume.query("usage", "--files", "--depth", 1, "--limit", 0)
+        [used] = re.findall(r"^Data.* used=(\d+)", shell("btrfs", "fi", "df", "-b", top), re.M)
+        require_equal("the bytes of data", sum(row["share"] for row in rows), int(used))
+        ours, peer = self.in_turns(
+            lambda: self.ours("usage", top, "--files").seconds,
+            lambda: timed("du", "-s", self.aged.live).seconds,
+        )
+        yield Comparison("usage --files", ours, "du -s", peer)
+
+    def compare_sharing(self, with_du: bool = True) -> Iterator[Comparison]:
         top, snapshot = self.volume.top, self.aged.snapshots[len(self.aged.snapshots) // 2]
-        sharing = self.best(lambda: self.ours("sharing", top, snapshot).seconds)
-        peers = {"filesystem du": ["btrfs", "filesystem", "du", "-s"], "compsize": ["compsize"]}
+        peers = {"filesystem du": ["btrfs", "filesystem", "du", "-s"]} if with_du else {}
+        if shutil.which("compsize"):
+            peers["compsize"] = ["compsize"]
+            rows = [row for row in self.volume.query("sharing", snapshot) if "algorithm" in row]
+            fields = "algorithm", "size", "uncompressed", "referenced"
+            lines = map(str.split, shell("compsize", "-b", snapshot).splitlines()[3:])
+            require_equal(
+                "the sizes by algorithm",
+                [[str(row[field]) for field in fields] for row in rows],
+                [[algorithm, *sizes] for algorithm, _, *sizes in lines],
+            )
+
+        def beside(command: list[str]) -> list[float]:
+            return self.in_turns(
+                lambda: self.ours("sharing", top, snapshot).seconds,
+                lambda: timed(*command, snapshot).seconds,
+            )
+
         for name, command in peers.items():
-            if shutil.which(command[0]):
-                peer = min(timed(*command, snapshot).seconds for _ in range(self.tries))
-                yield Comparison("sharing of one snapshot", sharing, name, peer)
+            ours, peer = beside(command)
+            yield Comparison("sharing of one snapshot", ours, name, peer)
 
     def compare_diff(self) -> Iterator[Comparison]:
         """Of two new snapshots, with one round of changes between them."""
@@ -212,7 +311,7 @@ class Bench:
         scan = [self.program, "damage", self.image, "--scan", "--db", self.db]
         works: list[Callable[[], float]] = [
             lambda: timed(*scan, status=1).seconds,
-            lambda: self.peer("read", self.image)[0],
+            self.plain_read,
         ]
         with self.unmounted():
             self.index()
@@ -275,12 +374,15 @@ class Bench:
     def cost(self) -> Cost:
         with self.unmounted():
             first, memory_bytes = self.first_index(), self.first_index_memory_bytes()
+            address_space_bytes = self.first_index_address_space_bytes()
+            self.verify()
         blocks = first.summary["tree_blocks"]
         return Cost(
             tree_blocks=blocks,
             tree_bytes=blocks * NODE_BYTES,
             first_seconds=first.seconds,
             memory_bytes=memory_bytes,
+            address_space_bytes=address_space_bytes,
             stored_bytes=first.stored_bytes,
             refresh_seconds=self.best(self.refresh),
             owners_seconds=self.typical(self.one_owners_call, self.sample_addresses()),

@@ -3,6 +3,7 @@
 //   blocks INDEX                    prints where the subvolumes' distinct tree blocks lie
 //   data INDEX                      prints where their data extents lie
 //   extents INDEX                   prints an address that is in use in each data extent
+//   lone INDEX                      prints those of them that have just one owner
 //   read IMAGE FILE                 reads what `blocks` or `data` printed, and nothing more
 //   kernel MOUNT FILE               asks LOGICAL_INO_V2 about each address
 //   library MOUNT FILE INDEX        asks the C API about them, for holder sets
@@ -14,6 +15,7 @@
 #include <fstream>
 #include <iostream>
 #include <iterator>
+#include <map>
 
 #include <backlog/btrfs.hpp>
 
@@ -65,6 +67,25 @@ void print_places(const OpenIndex& indexed, uint32_t kind) {
         }
         for (uint64_t done = 0; done < length; done += read_bytes_max) {
             std::cout << offset + done << ' ' << std::min(length - done, read_bytes_max) << '\n';
+        }
+    }
+}
+
+uint64_t used_address(const backlog_answer& answer) {
+    return answer.start + ((answer.flags & BACKLOG_COMPRESSED) != 0 ? 0 : answer.skip);
+}
+
+void print_lone_addresses(const OpenIndex& indexed) {
+    std::map<uint64_t, std::pair<uint64_t, uint64_t>> by_extent;  // An address, and the owners.
+    query(indexed.index.get(), {&every_address, 1}, 0, [&](const backlog_answer& answer) {
+        if ((answer.flags & BACKLOG_METADATA) == 0) {
+            by_extent[answer.start].first = used_address(answer);
+            by_extent[answer.start].second += backlog_holder_set_size(answer.holders);
+        }
+    });
+    for (const auto& [start, use] : by_extent) {
+        if (use.second == 1) {
+            std::cout << use.first << '\n';
         }
     }
 }
@@ -136,18 +157,19 @@ void run(const std::vector<std::string>& words) {
     const auto is = [&](const char* name, size_t operands) {
         return words.size() == 1 + operands && words[0] == name;
     };
-    if (is("blocks", 1) || is("data", 1) || is("extents", 1)) {
+    if (is("blocks", 1) || is("data", 1) || is("extents", 1) || is("lone", 1)) {
         const std::unique_ptr<OpenIndex> indexed =
             OpenIndex::open(DatabaseDirectory(words[1], false), nullptr);
         if (!indexed) {
             throw Error(BACKLOG_NOT_FOUND, words[1] + " holds no index");
         }
-        if (words[0] != "extents") {
+        if (words[0] == "lone") {
+            print_lone_addresses(*indexed);
+        } else if (words[0] != "extents") {
             print_places(*indexed, words[0] == "blocks" ? BACKLOG_METADATA : 0);
         } else {
             for_each_extent(*indexed, 0, [](const backlog_answer& answer) {
-                const bool compressed = (answer.flags & BACKLOG_COMPRESSED) != 0;
-                std::cout << answer.start + (compressed ? 0 : answer.skip) << '\n';
+                std::cout << used_address(answer) << '\n';
             });
         }
     } else if (is("read", 2)) {

@@ -11,30 +11,57 @@ constexpr size_t cached_children_max = (2 << 20) / sizeof(Child);
 
 }  // namespace
 
-Catalog::Catalog(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments)
+Catalog::Catalog(std::shared_ptr<Directory> directory, std::span<const SegmentInfo> segments)
     : directory_(std::move(directory)) {
     for (const SegmentInfo& info : segments) {
         segments_.push_back(std::make_unique<Segment>(*directory_, info));
     }
 }
 
-std::optional<Summary> Catalog::find(const Pointer& pointer) {
-    auto& [cached_pointer, cached] = last_found_[HashPointer()(pointer) % last_found_.size()];
-    if (cached && cached_pointer == pointer) {
-        return cached;
+std::unique_ptr<Catalog> Catalog::fork() const {
+    auto forked = std::make_unique<Catalog>(directory_, std::span<const SegmentInfo>());
+    for (const auto& segment : segments_) {
+        forked->segments_.push_back(std::make_unique<Segment>(*segment));
     }
-    for (size_t i = segments_.size(); i-- > 0;) {
-        if (const std::optional<Bytes> packed = segments_[i]->summary(pointer)) {
-            cached.emplace(*packed);
-            cached_pointer = pointer;
-            return cached;
-        }
-    }
-    return std::nullopt;
+    forked->batches_ = batches_;
+    return forked;
 }
 
-Summary Catalog::summary(const Subtree& block) {
-    std::optional<Summary> found = find(block.pointer);
+// Only a damaged tree has a block whose first key is not the one in its parent.
+std::optional<Bytes> Catalog::find_stored(const Subtree& block, const Key* first) {
+    const auto [address, generation] = block.pointer;
+    std::optional<Bytes> packed;
+    for (size_t i = segments_.size(); first != nullptr && !packed && i-- > 0;) {
+        packed =
+            segments_[i]->summary(SummaryKey{place_of(block.level, *first), generation, address});
+    }
+    for (size_t i = segments_.size(); !packed && i-- > 0;) {
+        packed = segments_[i]->summary(block.pointer);
+    }
+    return packed;
+}
+
+std::optional<Summary> Catalog::find(const Subtree& block, const Key* first) {
+    auto& [cached_pointer, cached] = last_found_[HashPointer()(block.pointer) % last_found_.size()];
+    if (cached && cached_pointer == block.pointer) {
+        return cached;
+    }
+    for (const std::shared_ptr<SummaryBatch>& batch : batches_) {
+        if (const SplitSummary* packed = batch->find(block.pointer)) {
+            return Summary(*packed, batch);
+        }
+    }
+    const std::optional<Bytes> packed = find_stored(block, first);
+    if (!packed) {
+        return std::nullopt;
+    }
+    cached = Summary(*packed);
+    cached_pointer = block.pointer;
+    return cached;
+}
+
+Summary Catalog::fetch(const Subtree& block, const Key* first) {
+    std::optional<Summary> found = find(block, first);
     if (!found) {
         fail_damaged(directory_->path(), "it lacks tree block ", block.pointer.address,
                      " of generation ", block.pointer.generation);
@@ -45,15 +72,15 @@ Summary Catalog::summary(const Subtree& block) {
     return std::move(*found);
 }
 
-Children Catalog::children(const Subtree& node) {
+Children Catalog::children(const Subtree& node, const Key* first) {
     if (const auto hit = recent_.find(node.pointer); hit != recent_.end()) {
         return hit->second;
     }
     const auto aged = older_.find(node.pointer);
-    Children children =
-        aged != older_.end()
-            ? aged->second
-            : std::make_shared<std::vector<Child>>(summary(node).children(node.pointer.generation));
+    Children children = aged != older_.end()
+                            ? aged->second
+                            : std::make_shared<std::vector<Child>>(
+                                  fetch(node, first).children(node.pointer.generation));
     if (recent_children_ > cached_children_max) {
         older_ = std::exchange(recent_, {});
         recent_children_ = 0;

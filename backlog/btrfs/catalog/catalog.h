@@ -4,8 +4,7 @@
 // A catalog is a list of segments, oldest first. Of a record, the newest copy counts.
 #pragma once
 
-#include "btrfs/catalog/segment.h"
-#include "btrfs/catalog/summary.h"
+#include "btrfs/catalog/batch.h"
 
 #include <unordered_map>
 
@@ -13,16 +12,25 @@ namespace backlog::btrfs {
 
 using Children = std::shared_ptr<const std::vector<Child>>;
 
+// It serves one thread at a time.
 class Catalog {
 public:
-    Catalog(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments);
+    Catalog(std::shared_ptr<Directory> directory, std::span<const SegmentInfo> segments);
     virtual ~Catalog() = default;
 
-    [[nodiscard]] virtual std::optional<Summary> find(const Pointer& pointer);
+    // The segments and summaries that it has now, for another thread. This one must
+    // get no further summaries meanwhile.
+    [[nodiscard]] std::unique_ptr<Catalog> fork() const;
 
-    // Both are for blocks that the catalog must have.
-    [[nodiscard]] virtual Summary summary(const Subtree& block);
-    [[nodiscard]] Children children(const Subtree& node);
+    // The block's first key, if the caller knows it from its parent, saves a search.
+    [[nodiscard]] std::optional<Summary> find(const Subtree& block, const Key* first = nullptr);
+
+    // These are for blocks that the catalog must have.
+    [[nodiscard]] Children children(const Subtree& node, const Key* first = nullptr);
+    [[nodiscard]] Summary summary(const Subtree& block) { return fetch(block, nullptr); }
+    [[nodiscard]] Summary summary(const Child& child, uint8_t level) {
+        return fetch({child.pointer, level}, &child.key);
+    }
 
     // Whether a segment has the block and all below it. Fastest in address order.
     [[nodiscard]] bool is_whole(const Pointer& pointer);
@@ -36,14 +44,20 @@ public:
     void check() const;
 
 protected:
+    [[nodiscard]] virtual Summary fetch(const Subtree& block, const Key* first);
     [[nodiscard]] Directory& directory() const { return *directory_; }
     [[nodiscard]] std::vector<std::unique_ptr<Segment>>& segments() { return segments_; }
+    // The summaries that are in no segment yet.
+    [[nodiscard]] std::vector<std::shared_ptr<SummaryBatch>>& batches() { return batches_; }
 
 private:
     using NodeCache = std::unordered_map<Pointer, Children, HashPointer>;
 
-    std::unique_ptr<Directory> directory_;
+    [[nodiscard]] std::optional<Bytes> find_stored(const Subtree& block, const Key* first);
+
+    std::shared_ptr<Directory> directory_;
     std::vector<std::unique_ptr<Segment>> segments_;
+    std::vector<std::shared_ptr<SummaryBatch>> batches_;
     // A full `recent_` replaces `older_`, so what is in use stays, at no cost per hit.
     NodeCache recent_;
     NodeCache older_;

@@ -8,7 +8,7 @@ constexpr size_t read_bytes_max = 32 << 20;
 
 }  // namespace
 
-Summary DiskCatalog::summary(const Subtree& block) {
+Summary DiskCatalog::fetch(const Subtree& block, const Key* /*first*/) {
     auto found = read_.find(block);
     if (found == read_.end()) {
         if (read_bytes_ > read_bytes_max) {

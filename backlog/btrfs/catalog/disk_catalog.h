@@ -13,9 +13,9 @@ class DiskCatalog : public Catalog {
 public:
     explicit DiskCatalog(const Disk& disk) : Catalog(nullptr, {}), disk_(disk) {}
 
-    [[nodiscard]] Summary summary(const Subtree& block) override;
-
 private:
+    [[nodiscard]] Summary fetch(const Subtree& block, const Key* first) override;
+
     const Disk& disk_;
     Summariser summariser_;
     std::map<Subtree, std::string> read_;

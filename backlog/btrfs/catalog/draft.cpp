@@ -1,15 +1,15 @@
 // Gathers new summaries in memory, and writes and merges segments.
 #include "btrfs/catalog/draft.h"
 
-#include "base/arena.h"
-#include "base/huge_allocator.h"
-
-#include <tsl/robin_map.h>
-
 namespace backlog::btrfs {
 namespace {
 
 constexpr size_t spilled_bytes_min = 4 << 20;
+// On a very large volume the budget grows to this share of what has been written, so that the
+// segments stay few.
+constexpr size_t spilled_share = 64;
+// Spills part the versions of a block, which then compress less, and each is an open file.
+constexpr size_t merged_spills_min = 16;
 // Each save is a segment, and so an open file. Waiting this much longer after each keeps a scan of
 // two days to 200 of them.
 constexpr std::chrono::seconds save_interval_step{10};
@@ -28,64 +28,22 @@ void renumber_steps(std::vector<Pair>& renames, const std::vector<uint32_t>& ste
 
 }  // namespace
 
-class Draft::Batch {
-public:
-    using Item = std::pair<SummaryKey, Bytes>;
-
-    [[nodiscard]] size_t bytes() const { return bytes_; }
-
-    void add(const SummaryKey& key, Bytes summary) {
-        items_.try_emplace(key.pointer(), key.place, memory_.copy(summary));
-        bytes_ += summary.size() + 3 * sizeof(Item);
-    }
-
-    [[nodiscard]] const Bytes* find(const Pointer& pointer) const {
-        const auto found = items_.find(pointer);
-        return found != items_.end() ? &found->second.second : nullptr;
-    }
-
-    [[nodiscard]] std::vector<Item> sorted() const {
-        std::vector<Item> items;
-        items.reserve(items_.size());
-        for (const auto& [pointer, placed] : items_) {
-            items.push_back({{placed.first, pointer.generation, pointer.address}, placed.second});
-        }
-        std::ranges::sort(items, {}, &Item::first);
-        return items;
-    }
-
-private:
-    using Placed = std::pair<uint64_t, Bytes>;
-
-    Arena memory_;
-    tsl::robin_map<Pointer, Placed, HashPointer, std::equal_to<>,
-                   HugeAllocator<std::pair<Pointer, Placed>>>
-        items_;
-    size_t bytes_ = 0;
-};
-
 Draft::Draft(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments,
              size_t budget_bytes)
     : Catalog(std::move(directory), segments),
       budget_bytes_(budget_bytes),
-      committed_segments_(segments.size()),
-      filling_(std::make_shared<Batch>()) {}
+      committed_segments_(segments.size()) {
+    batches().push_back(std::make_shared<SummaryBatch>());
+}
 
 Draft::~Draft() = default;
 
-std::optional<Summary> Draft::find(const Pointer& pointer) {
-    for (const std::shared_ptr<Batch>* batch : {&filling_, &spilling_}) {
-        if (const Bytes* packed = *batch ? (*batch)->find(pointer) : nullptr) {
-            return Summary(*packed, *batch);
-        }
-    }
-    return Catalog::find(pointer);
-}
-
 void Draft::add_summary(const SummaryKey& key, Bytes summary) {
-    filling_->add(key, summary);
-    if (filling_->bytes() >= budget_bytes_ || (on_saved_ && Clock::now() >= next_save_)) {
+    filling().add(key, summary);
+    if (filling().bytes() >= std::max(budget_bytes_, spilled_bytes_ / spilled_share) ||
+        (on_saved_ && Clock::now() >= next_save_)) {
         spill();
+        await_spill();
     }
 }
 
@@ -97,13 +55,13 @@ void Draft::keep_saving(OnSaved on_saved) {
 
 void Draft::end_summaries() {
     keep_saving(nullptr);
-    if (filling_->bytes() >= spilled_bytes_min) {
+    if (filling().bytes() >= spilled_bytes_min) {
         spill();
     }
 }
 
 std::vector<SegmentInfo> Draft::save() {
-    if (filling_->bytes() > 0) {
+    if (filling().bytes() > 0) {
         spill();
     }
     await_spill();
@@ -121,14 +79,12 @@ std::vector<SegmentInfo> Draft::list(size_t count) {
 
 void Draft::spill() {
     await_spill();
-    spilling_ = std::exchange(filling_, std::make_shared<Batch>());
+    const std::shared_ptr<SummaryBatch> full = batches().back();
+    batches().push_back(std::make_shared<SummaryBatch>());
+    spilled_bytes_ += full->bytes();
     next_save_ = Clock::now() + save_interval_step * (segments().size() + 2);
-    spill_ = std::async([this, saved = list(segments().size())]() mutable {
-        SegmentWriter writer(directory());
-        for (const auto& [key, summary] : spilling_->sorted()) {
-            writer.put(key, summary);
-        }
-        saved.push_back(writer.finish({}));
+    spill_ = std::async([this, full, saved = list(segments().size())]() mutable {
+        saved.push_back(SegmentWriter::write(directory(), full->sorted()));
         if (on_saved_) {
             directory().sync();
             on_saved_(saved);
@@ -140,14 +96,13 @@ void Draft::spill() {
 void Draft::await_spill() {
     if (spill_.valid()) {
         segments().push_back(std::make_unique<Segment>(directory(), spill_.get()));
-        spilling_.reset();
+        batches().erase(batches().begin());
     }
 }
 
 // The segments from this one on go into the new one.
 size_t Draft::first_merged(size_t new_bytes, bool sweeps) {
-    // Spills part the versions of a block, which then compress less.
-    if (sweeps || segments().size() - committed_segments_ >= merged_segments_min) {
+    if (sweeps || segments().size() - committed_segments_ >= merged_spills_min) {
         await_spill();
         return sweeps ? 0 : committed_segments_;
     }
@@ -163,39 +118,43 @@ size_t Draft::first_merged(size_t new_bytes, bool sweeps) {
 }
 
 void Draft::merge_summaries(size_t first, const Survivors* survivors, SegmentWriter& writer) {
-    const std::vector<Batch::Item> fresh = filling_->sorted();
+    const std::vector<SegmentWriter::Item> fresh = filling().sorted();
     auto next_fresh = fresh.begin();
     std::vector<Segment::Walk> walks;
     for (const auto& segment : std::span(segments()).subspan(first)) {
         walks.emplace_back(*segment);
     }
     std::optional<SummaryKey> written;
-    const auto offer = [&](const SummaryKey& key, Bytes summary) {
+    const auto offer = [&](const SegmentWriter::Item& item) {
+        const SummaryKey& key = item.first;
         if (written != key && (survivors == nullptr || survivors->blocks.contains(key.pointer()))) {
-            writer.put(key, summary);
+            writer.put(item);
             written = key;
         }
     };
-    while (true) {
-        std::erase_if(walks, [](const Segment::Walk& walk) { return walk.done(); });
-        const auto walk = std::ranges::min_element(walks, {}, &Segment::Walk::key);
-        const bool stored = walk != walks.end();
-        for (; next_fresh != fresh.end() && (!stored || next_fresh->first <= walk->key());
-             ++next_fresh) {
-            offer(next_fresh->first, next_fresh->second);
+    std::erase_if(walks, [](const Segment::Walk& walk) { return walk.done(); });
+    std::ranges::make_heap(walks, std::greater(), &Segment::Walk::key);
+    while (!walks.empty()) {
+        std::ranges::pop_heap(walks, std::greater(), &Segment::Walk::key);
+        Segment::Walk& walk = walks.back();
+        for (; next_fresh != fresh.end() && next_fresh->first <= walk.key(); ++next_fresh) {
+            offer(*next_fresh);
         }
-        if (!stored) {
-            return;
+        offer({walk.key(), {walk.summary()}});
+        walk.next();
+        if (walk.done()) {
+            walks.pop_back();
+        } else {
+            std::ranges::push_heap(walks, std::greater(), &Segment::Walk::key);
         }
-        offer(walk->key(), walk->summary());
-        walk->next();
     }
+    std::for_each(next_fresh, fresh.end(), offer);
 }
 
 std::vector<SegmentInfo> Draft::finish(std::optional<std::string> chunks, std::string inventory,
                                        const Survivors* survivors) {
     // Unless it is to be merged, a running spill goes on beside this work.
-    const size_t first = first_merged(filling_->bytes() + inventory.size(), survivors != nullptr);
+    const size_t first = first_merged(filling().bytes() + inventory.size(), survivors != nullptr);
     const size_t end = segments().size();
     SegmentWriter writer(directory());
     merge_summaries(first, survivors, writer);
@@ -216,7 +175,8 @@ std::vector<SegmentInfo> Draft::finish(std::optional<std::string> chunks, std::s
         {std::move(chunks), std::move(inventory), std::move(wholes_), std::move(renames_)});
     std::vector<SegmentInfo> infos = list(first);
     if (spill_.valid()) {
-        infos.push_back(spill_.get());
+        await_spill();
+        infos.push_back(segments().back()->info());
     }
     infos.push_back(last);
     directory().sync();

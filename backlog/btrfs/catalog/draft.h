@@ -22,12 +22,10 @@ public:
     // Hears of all the segments so far, once they are durable. It may run on any thread.
     using OnSaved = std::function<void(const std::vector<SegmentInfo>&)>;
 
-    // New summaries go to a file of their own, in the background, each time they fill the budget.
+    // New summaries go to a file of their own each time they fill the budget.
     Draft(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments,
-          size_t budget_bytes = size_t{128} << 20);
+          size_t budget_bytes = 32 << 20);
     ~Draft() override;
-
-    [[nodiscard]] std::optional<Summary> find(const Pointer& pointer) override;
 
     void add_summary(const SummaryKey& key, Bytes summary);
     // A leaf is whole as soon as it is added.
@@ -47,9 +45,9 @@ public:
                                     const Survivors* survivors);
 
 private:
-    class Batch;
     using Clock = std::chrono::steady_clock;
 
+    [[nodiscard]] SummaryBatch& filling() { return *batches().back(); }
     void spill();
     void await_spill();
     [[nodiscard]] std::vector<SegmentInfo> list(size_t count);
@@ -60,11 +58,11 @@ private:
     size_t committed_segments_;
     OnSaved on_saved_;
     Clock::time_point next_save_;
-    std::shared_ptr<Batch> filling_;
-    std::shared_ptr<Batch> spilling_;  // Immutable while `spill_` runs.
+    size_t spilled_bytes_ = 0;
     std::vector<Pair> wholes_;
     std::vector<Pair> renames_;
-    std::future<SegmentInfo> spill_;  // Last, so that it ends before what it uses.
+    // Writes the first of two batches. It is last, so that it ends before what it uses.
+    std::future<SegmentInfo> spill_;
 };
 
 }  // namespace backlog::btrfs

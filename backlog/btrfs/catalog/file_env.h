@@ -1,4 +1,5 @@
-// Lends RocksDB one file of the I/O interface, whatever name it asks for.
+// Lends RocksDB one file, whatever name it asks for: to read, a stretch of a file of the I/O
+// interface, and to write, a string.
 //
 // RocksDB takes failures as statuses. The exception behind each is kept, for check() to throw.
 #pragma once
@@ -14,8 +15,13 @@ namespace backlog::btrfs {
 
 class FileEnv final : public rocksdb::EnvWrapper {
 public:
-    explicit FileEnv(std::shared_ptr<File> file)
-        : EnvWrapper(rocksdb::Env::Default()), file_(std::move(file)) {}
+    explicit FileEnv(std::shared_ptr<File> file, uint64_t offset = 0, uint64_t bytes = 0)
+        : EnvWrapper(rocksdb::Env::Default()),
+          file_(std::move(file)),
+          offset_(offset),
+          bytes_(bytes) {}
+
+    [[nodiscard]] std::string take_written() { return std::move(written_); }
 
     // Takes the result of a call into RocksDB. What no I/O explains is damage.
     void check(const rocksdb::Status& status) {
@@ -28,7 +34,8 @@ public:
     }
 
     rocksdb::Status GetFileSize(const std::string& /*name*/, uint64_t* bytes) override {
-        return attempt([&] { *bytes = file_->size(); });
+        *bytes = bytes_;
+        return {};
     }
     rocksdb::Status NewRandomAccessFile(const std::string& /*name*/,
                                         std::unique_ptr<rocksdb::RandomAccessFile>* reader,
@@ -40,27 +47,25 @@ public:
                                     const rocksdb::EnvOptions& /*options*/) override {
         return attempt([&] { *writer = std::make_unique<Writer>(*this); });
     }
-    // An unfinished file is a stray like any other, and goes with them.
     rocksdb::Status DeleteFile(const std::string& /*name*/) override { return {}; }
 
 private:
     class Reader final : public rocksdb::RandomAccessFile {
     public:
-        explicit Reader(FileEnv& env) : env_(env), file_bytes_(env.file_->size()) {}
+        explicit Reader(FileEnv& env) : env_(env) {}
 
         rocksdb::Status Read(uint64_t offset, size_t count, rocksdb::Slice* result,
                              char* scratch) const override {
-            count = std::min<uint64_t>(count, file_bytes_ - std::min(file_bytes_, offset));
-            return env_.attempt([&] {
-                const bool whole =
-                    env_.file_->read(offset, {reinterpret_cast<uint8_t*>(scratch), count});
+            count = std::min<uint64_t>(count, env_.bytes_ - std::min(env_.bytes_, offset));
+            return attempt([&] {
+                const bool whole = env_.file_->read(env_.offset_ + offset,
+                                                    {reinterpret_cast<uint8_t*>(scratch), count});
                 *result = {scratch, whole ? count : 0};
             });
         }
 
     private:
         FileEnv& env_;
-        uint64_t file_bytes_;
     };
 
     class Writer final : public rocksdb::WritableFile {
@@ -69,22 +74,18 @@ private:
 
         using WritableFile::Append;
         rocksdb::Status Append(const rocksdb::Slice& data) override {
-            const uint64_t offset = std::exchange(end_, end_ + data.size());
-            return env_.attempt([&] { env_.file_->write(offset, as_octets(data.ToStringView())); });
+            return attempt([&] { env_.written_.append(data.ToStringView()); });
         }
-        rocksdb::Status Sync() override {
-            return env_.attempt([&] { env_.file_->sync(); });
-        }
+        rocksdb::Status Sync() override { return {}; }
         rocksdb::Status Flush() override { return {}; }
         rocksdb::Status Close() override { return {}; }
 
     private:
         FileEnv& env_;
-        uint64_t end_ = 0;
     };
 
     template <typename Work>
-    rocksdb::Status attempt(Work work) {
+    static rocksdb::Status attempt(Work work) {
         try {
             work();
             return {};
@@ -95,7 +96,10 @@ private:
     }
 
     std::shared_ptr<File> file_;
-    std::exception_ptr thrown_;
+    uint64_t offset_;
+    uint64_t bytes_;
+    std::string written_;
+    static inline thread_local std::exception_ptr thrown_;
 };
 
 }  // namespace backlog::btrfs

@@ -2,6 +2,8 @@
 // never between equal first numbers, and each page is keyed by its last first number.
 #include "btrfs/catalog/segment.h"
 
+#include "base/parallel.h"
+
 #include <fmt/core.h>
 
 namespace backlog::btrfs {
@@ -33,6 +35,19 @@ bool is_in(Space space, Bytes key) {
     return key.starts_with(static_cast<char>(space));
 }
 
+TableKey table_key(const SummaryKey& key) {
+    return TableKey(Space::summaries, key.place, key.generation, key.address);
+}
+
+std::optional<Bytes> value_at(Table::Cursor& cursor, Bytes key) {
+    return cursor.seek(key) && cursor.key() == key ? std::optional(cursor.value()) : std::nullopt;
+}
+
+void put_summary(TableWriter::Part& part, const SegmentWriter::Item& item, std::string& joined) {
+    const auto [front, back] = item.second;
+    part.put(table_key(item.first), back.empty() ? front : joined.assign(front).append(back));
+}
+
 void unpack_page(Bytes page, std::vector<Pair>& out) {
     uint64_t first = 0;
     for (Decoder in(page, the_catalog); !in.done();) {
@@ -52,7 +67,7 @@ bool SegmentInfo::is_file_name(const std::string& name) {
            name.substr(id_digits) == ".sst";
 }
 
-Segment::Walk::Walk(const Segment& segment) : cursor_(segment.table_) {
+Segment::Walk::Walk(const Segment& segment) : cursor_(*segment.table_) {
     settle(cursor_.seek(TableKey(Space::summaries)));
 }
 
@@ -67,34 +82,49 @@ void Segment::Walk::settle(bool valid) {
 
 Segment::Segment(Directory& directory, const SegmentInfo& info)
     : info_(info),
-      table_(directory.open(info.file_name(), Access::read), info.seal),
-      values_(table_),
-      pages_(table_) {}
+      table_(std::make_shared<Table>(directory.open(info.file_name(), Access::read), info.seal)) {}
 
-std::optional<Bytes> Segment::value(Bytes key) {
-    return values_.seek(key) && values_.key() == key ? std::optional(values_.value())
-                                                     : std::nullopt;
+bool Segment::may_have(const Pointer& pointer) const {
+    return pointer.address >= info_.low.address && pointer.address <= info_.high.address &&
+           pointer.generation >= info_.low.generation &&
+           pointer.generation <= info_.high.generation;
 }
 
 std::optional<Bytes> Segment::summary(const Pointer& pointer) {
     const auto [address, generation] = pointer;
-    if (address < info_.low.address || address > info_.high.address ||
-        generation < info_.low.generation || generation > info_.high.generation) {
+    if (!may_have(pointer)) {
         return std::nullopt;
     }
     if (info_.by_address) {
-        return value(TableKey(Space::summaries_by_address, address, generation));
+        return value_at(nodes_, TableKey(Space::summaries_by_address, address, generation));
     }
     for (const Pair& at : pairs_of(Space::places, address, places_)) {
-        if (const auto found = value(TableKey(Space::summaries, at.second, generation, address))) {
+        if (const auto found = summary(SummaryKey{at.second, generation, address})) {
             return found;
         }
     }
     return std::nullopt;
 }
 
+std::optional<Bytes> Segment::summary(const SummaryKey& key) {
+    if (info_.by_address || !may_have(key.pointer()) || level_at(key.place) > info_.level_high) {
+        return std::nullopt;
+    }
+    const TableKey wanted = table_key(key);
+    if (level_at(key.place) > 0) {
+        return value_at(nodes_, wanted);
+    }
+    // The versions of a leaf are often read in turn, and a step costs less than a search.
+    const std::optional<SummaryKey> last = std::exchange(last_leaf_, std::nullopt);
+    const bool is_next = last && last->place == key.place && *last < key && leaves_.next() &&
+                         leaves_.key() == Bytes(wanted);
+    const std::optional<Bytes> found = is_next ? leaves_.value() : value_at(leaves_, wanted);
+    last_leaf_ = found ? std::optional(key) : std::nullopt;
+    return found;
+}
+
 std::optional<Bytes> Segment::record(Space space) {
-    return value(TableKey(space));
+    return value_at(pages_, TableKey(space));
 }
 
 std::span<const Pair> Segment::pairs_of(Space space, uint64_t first, Pages& read) {
@@ -138,13 +168,48 @@ void Segment::append_pairs(Space space, std::vector<Pair>& out) {
 SegmentWriter::SegmentWriter(Directory& directory)
     : info_{.id = directory.random()}, table_(directory.open(info_.file_name(), Access::create)) {}
 
-void SegmentWriter::put(const SummaryKey& key, Bytes summary) {
+SegmentInfo SegmentWriter::write(Directory& directory, std::span<const Item> items) {
+    SegmentWriter writer(directory);
+    std::vector<std::span<const Item>> parts;
+    size_t bytes = 0;
+    auto first = items.begin();
+    for (auto item = first; item != items.end(); ++item) {
+        if (bytes >= TableWriter::part_bytes) {
+            parts.emplace_back(std::exchange(first, item), item);
+            bytes = 0;
+        }
+        bytes += item->second.front.size() + item->second.back.size();
+        writer.note(item->first);
+    }
+    // The last part has the pairs too, and takes longest.
+    parts.emplace(parts.begin(), first, items.end());
+    run_parallel(count_workers(), parts.size(), [&](size_t /*worker*/, size_t number) {
+        TableWriter::Part own(writer.table_);
+        std::string joined;
+        for (const Item& item : parts[number]) {
+            put_summary(number == 0 ? writer.part_ : own, item, joined);
+        }
+        number == 0 ? writer.put_rest({}) : own.flush();
+    });
+    writer.info_.seal = writer.table_.finish();
+    return writer.info_;
+}
+
+void SegmentWriter::put(const Item& item) {
+    if (part_.is_full()) {
+        part_.flush();
+    }
+    put_summary(part_, item, joined_);
+    note(item.first);
+}
+
+void SegmentWriter::note(const SummaryKey& key) {
     const auto [place, generation, address] = key;
-    table_.put(TableKey(Space::summaries, place, generation, address), summary);
     places_.emplace_back(address, place);
-    if (Summary(summary, nullptr).level() == 0) {
+    if (level_at(place) == 0) {
         leaves_.emplace_back(address, generation);
     }
+    info_.level_high = std::max(info_.level_high, level_at(place));
     ++info_.summaries;
     info_.low = {std::min(info_.low.address, address), std::min(info_.low.generation, generation)};
     info_.high = {std::max(info_.high.address, address),
@@ -162,26 +227,34 @@ void SegmentWriter::put_pairs(Space space, std::vector<Pair>& pairs) {
             page.put(pairs[at].first - last, pairs[at].second);
             last = pairs[at].first;
         }
-        table_.put(TableKey(space, last), page.take());
+        if (part_.is_full()) {
+            part_.flush();
+        }
+        part_.put(TableKey(space, last), page.take());
     }
 }
 
-SegmentInfo SegmentWriter::finish(Rest rest) {
+void SegmentWriter::put_rest(Rest rest) {
     if (rest.chunks) {
-        table_.put(TableKey(Space::chunks), *rest.chunks);
+        part_.put(TableKey(Space::chunks), *rest.chunks);
     }
     rest.wholes.insert(rest.wholes.end(), leaves_.begin(), leaves_.end());
     put_pairs(Space::wholes, rest.wholes);
     put_pairs(Space::places, places_);
     put_pairs(Space::renames, rest.renames);
     if (rest.inventory) {
-        table_.put(TableKey(Space::inventory), *rest.inventory);
+        part_.put(TableKey(Space::inventory), *rest.inventory);
     }
     for (const auto& [address, generation] : rest.wholes) {
         info_.whole_generation_low = std::min(info_.whole_generation_low, generation);
         info_.whole_generation_high = std::max(info_.whole_generation_high, generation);
     }
     info_.renames = rest.renames.size();
+    part_.flush();
+}
+
+SegmentInfo SegmentWriter::finish(Rest rest) {
+    put_rest(std::move(rest));
     info_.seal = table_.finish();
     return info_;
 }

@@ -46,13 +46,15 @@ struct SegmentInfo {
     uint64_t whole_generation_low = UINT64_MAX;
     uint64_t whole_generation_high = 0;
     uint64_t renames = 0;
+    uint8_t level_high = 0;
     bool by_address = false;  // It is of format 1.
 
     [[nodiscard]] std::string file_name() const;
     [[nodiscard]] static bool is_file_name(const std::string& name);
 };
 
-// What it returns is valid until the next call.
+// What it returns is valid until the next call. A copy shares the file, and may serve another
+// thread.
 class Segment {
 public:
     // Walks the summaries in order.
@@ -73,11 +75,14 @@ public:
     };
 
     Segment(Directory& directory, const SegmentInfo& info);
+    Segment(const Segment& other) : info_(other.info_), table_(other.table_) {}
 
     [[nodiscard]] const SegmentInfo& info() const { return info_; }
-    void check() const { table_.check(); }
+    void check() const { table_->check(); }
 
     [[nodiscard]] std::optional<Bytes> summary(const Pointer& pointer);
+    // Quicker, and finds it only at that place.
+    [[nodiscard]] std::optional<Bytes> summary(const SummaryKey& key);
     [[nodiscard]] std::optional<Bytes> record(Space space);
     [[nodiscard]] bool is_whole(const Pointer& pointer);
     [[nodiscard]] std::span<const Pair> renames(uint64_t inode);
@@ -91,14 +96,16 @@ private:
     };
     using Pages = std::map<uint64_t, Page>;
 
-    [[nodiscard]] std::optional<Bytes> value(Bytes key);
+    [[nodiscard]] bool may_have(const Pointer& pointer) const;
     [[nodiscard]] std::span<const Pair> pairs_of(Space space, uint64_t first, Pages& read);
 
     SegmentInfo info_;
-    Table table_;
+    std::shared_ptr<const Table> table_;
     // Each keeps the block that it is in unpacked.
-    Table::Cursor values_;
-    Table::Cursor pages_;
+    Table::Cursor nodes_{*table_};
+    Table::Cursor leaves_{*table_};
+    Table::Cursor pages_{*table_};
+    std::optional<SummaryKey> last_leaf_;  // Where `leaves_` stands, if that was found.
     Pages wholes_;
     Pages places_;
     Pages renames_;
@@ -114,18 +121,27 @@ public:
         std::vector<Pair> renames;
     };
 
+    using Item = std::pair<SummaryKey, SplitSummary>;
+
+    // Writes a segment of only these summaries, whose keys ascend, on several threads.
+    static SegmentInfo write(Directory& directory, std::span<const Item> items);
+
     explicit SegmentWriter(Directory& directory);
 
     // Keys must ascend.
-    void put(const SummaryKey& key, Bytes summary);
+    void put(const Item& item);
     // Syncs the file, but not its directory.
     SegmentInfo finish(Rest rest);
 
 private:
+    void note(const SummaryKey& key);
     void put_pairs(Space space, std::vector<Pair>& pairs);
+    void put_rest(Rest rest);
 
     SegmentInfo info_;
     TableWriter table_;
+    TableWriter::Part part_{table_};
+    std::string joined_;
     std::vector<Pair> leaves_;
     std::vector<Pair> places_;
 };

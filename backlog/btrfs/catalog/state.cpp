@@ -69,6 +69,9 @@ void anchor_fields(auto& coder, auto& anchor) {
         fields(coder, info.id, info.seal.bytes, info.seal.tail_hash, info.summaries,
                info.low.address, info.low.generation, info.high.address, info.high.generation,
                info.whole_generation_low, info.whole_generation_high, info.renames);
+        if (anchor.format > 1) {
+            fields(coder, info.seal.list_bytes, info.level_high);
+        }
     }
     fields(coder, anchor.feed, anchor.log.run, anchor.log.link);
     if (anchor.format > 1) {
@@ -134,7 +137,10 @@ Anchor Anchor::decode(Bytes bytes, const std::string& directory) {
     }
     anchor_fields(unpacker, anchor);
     for (SegmentInfo& info : anchor.segments) {
-        info.by_address = anchor.format == 1;
+        if (anchor.format == 1) {
+            info.by_address = true;
+            info.level_high = tree_levels;
+        }
     }
     return anchor;
 }

@@ -1,5 +1,6 @@
-// Packs and unpacks summaries. Each number is stored as its difference from what the entry before
-// predicts, in wrapping arithmetic, so any value survives and the usual ones take a byte.
+// Packs and unpacks summaries. In a leaf, each number is stored as its difference from what the
+// entry before predicts, in wrapping arithmetic, so any value survives and the usual ones take a
+// byte. A node's children are rows of one width, which are unpacked without a branch.
 #include "btrfs/catalog/summary.h"
 
 #include <fmt/core.h>
@@ -266,20 +267,76 @@ struct NameReader {
     }
 };
 
+// The numbers of a child's row, which ends with its key's type.
+using ChildNumbers = std::array<uint64_t, 4>;
+
+ChildNumbers numbers_of(const RawChild& raw, uint64_t objectid_before) {
+    return {le64toh(raw.key.objectid) - objectid_before, le64toh(raw.key.offset),
+            le64toh(raw.address) / sector_bytes_min, le64toh(raw.generation)};
+}
+
+// Each number is moved as a whole word, so the rows are followed by a word's room.
 char* pack_node(const TreeBlock& block, char* out) {
-    Child before;
-    out = put_varint(out, block.count());
-    for (uint32_t slot = 0; slot < block.count(); ++slot) {
-        const Child child{block.key(slot), block.child(slot).pointer};
-        out = put_varint(out, child.key.objectid - before.key.objectid);
-        *out++ = static_cast<char>(child.key.type);
-        out = put_varint(out, child.key.offset);
-        out = put_varint(out, zigzag(child.pointer.address / sector_bytes_min -
-                                     before.pointer.address / sector_bytes_min));
-        out = put_varint(out, child.pointer.generation);
-        before = child;
+    const std::span children(&block.entry<RawChild>(0), block.count());
+    const uint64_t first = children.empty() ? 0 : le64toh(children[0].key.objectid);
+    out = put_varint(put_varint(out, children.size()), first);
+    ChildNumbers widths{};
+    uint64_t objectid = first;
+    for (const RawChild& raw : children) {
+        const ChildNumbers numbers = numbers_of(raw, objectid);
+        widths = {widths[0] | numbers[0], widths[1] | numbers[1], widths[2] | numbers[2],
+                  widths[3] | numbers[3]};
+        objectid += numbers[0];
     }
-    return out;
+    for (uint64_t& width : widths) {
+        width = (std::bit_width(width) + 7) / 8;
+        *out++ = static_cast<char>(width);
+    }
+    objectid = first;
+    for (const RawChild& raw : children) {
+        const ChildNumbers numbers = numbers_of(raw, objectid);
+#pragma GCC unroll 4
+        for (size_t at = 0; at < numbers.size(); ++at) {
+            bl_store(reinterpret_cast<uint8_t*>(out), numbers[at]);
+            out += widths[at];
+        }
+        *out++ = static_cast<char>(raw.key.type);
+        objectid += numbers[0];
+    }
+    return std::fill_n(out, sizeof(uint64_t), 0);
+}
+
+void unpack_node(Decoder& in, std::span<Child> children) {
+    uint64_t objectid = in.get();
+    ChildNumbers starts{};
+    ChildNumbers masks{};
+    size_t row_bytes = 1;
+    for (size_t at = 0; at < starts.size(); ++at) {
+        const uint8_t width = in.get_byte();
+        in.require(width <= sizeof(uint64_t), "a number is too wide");
+        starts[at] = row_bytes - 1;
+        masks[at] = width > 0 ? UINT64_MAX >> (64 - 8 * width) : 0;
+        row_bytes += width;
+    }
+    const uint8_t* row =
+        as_octets(in.get_raw(children.size() * row_bytes + sizeof(uint64_t))).data();
+    for (Child& child : children) {
+        const auto number = [&](size_t at) { return bl_load(row + starts[at]) & masks[at]; };
+        objectid += number(0);
+        child = {{objectid, row[row_bytes - 1], number(1)},
+                 {number(2) * sector_bytes_min, number(3)}};
+        row += row_bytes;
+    }
+}
+
+void unpack_node_of_format_1(Decoder& in, std::span<Child> children, uint64_t generation) {
+    Child next;
+    for (Child& child : children) {
+        next.key = {next.key.objectid + in.get(), in.get_byte(), in.get()};
+        next.pointer.address += unzigzag(in.get()) * sector_bytes_min;
+        next.pointer.generation = generation - in.get();
+        child = next;
+    }
 }
 
 void put_size(char* out, size_t size) {
@@ -287,22 +344,40 @@ void put_size(char* out, size_t size) {
     std::memcpy(out, &little, size_bytes);
 }
 
-size_t read_size(Decoder& in) {
-    uint32_t little = 0;
-    std::memcpy(&little, in.get_raw(size_bytes).data(), size_bytes);
-    return le32toh(little);
+struct SectionSizes {
+    size_t extents = 0;
+    size_t names = 0;
+    size_t inodes = 0;
+};
+
+// Takes a leaf's summary from its start to its first section.
+[[gnu::always_inline]] inline SectionSizes read_sizes(Decoder& in) {
+    const auto size = [&] {
+        const auto bytes = as_octets(in.get_raw(size_bytes));
+        return size_t{bytes[0]} | size_t{bytes[1]} << 8U | size_t{bytes[2]} << 16U;
+    };
+    const bool has_inodes = (in.get_raw(head_bytes)[0] & head_format_2) != 0;
+    return {size(), size(), has_inodes ? size() : 0};
 }
+
+constexpr unsigned level_bits = 3;
 
 }  // namespace
 
+uint8_t level_at(uint64_t place) {
+    return static_cast<uint8_t>(place >> (64 - level_bits));
+}
+
 uint64_t place_of(const TreeBlock& block) {
-    constexpr unsigned level_bits = 3;
+    return place_of(block.level(), block.count() > 0 ? block.key(0) : Key{});
+}
+
+uint64_t place_of(uint8_t level, const Key& first) {
     constexpr unsigned offset_bits = 22;
-    const Key first = block.count() > 0 ? block.key(0) : Key{};
     // The top bits of a float keep the order of offsets of any size.
     const uint32_t offset =
         std::bit_cast<uint32_t>(static_cast<float>(first.offset)) >> (32 - offset_bits);
-    return uint64_t{block.level()} << (64 - level_bits) |
+    return uint64_t{level} << (64 - level_bits) |
            first.objectid << (offset_bits + level_bits) >> level_bits | offset;
 }
 
@@ -329,65 +404,66 @@ Bytes Summariser::summarise(const TreeBlock& block) {
     put_size(first + head_bytes, packer.extents_end - extents);
     put_size(first + head_bytes + size_bytes, packer.names_end - names);
     put_size(first + head_bytes + 2 * size_bytes, packer.inodes_end - inodes);
-    char* joined = std::copy(names, packer.names_end, packer.extents_end);
-    joined = std::copy(inodes, packer.inodes_end, joined);
+    char* joined = std::copy(inodes, packer.inodes_end, packer.extents_end);
+    joined = std::copy(names, packer.names_end, joined);
     return {first, std::copy(entries, packer.entries_end, joined)};
 }
 
+SplitSummary SplitSummary::of(Bytes packed) {
+    if ((decoder(packed).get_byte() & ~head_format_2) != 0) {
+        return {packed};
+    }
+    Decoder in = decoder(packed);
+    const SectionSizes sizes = read_sizes(in);
+    in.get_raw(sizes.extents + sizes.inodes);
+    return {packed.substr(0, packed.size() - in.unread().size()), in.unread()};
+}
+
 Summary::Summary(Bytes packed) {
-    auto copy = std::make_shared<const std::string>(packed);
-    packed_ = *copy;
+    auto copy = std::make_shared_for_overwrite<char[]>(packed.size());
+    packed_ = SplitSummary::of({copy.get(), packed.copy(copy.get(), packed.size())});
     owner_ = std::move(copy);
 }
 
-Summary::Summary(Bytes packed, std::shared_ptr<const void> owner)
+Summary::Summary(const SplitSummary& packed, std::shared_ptr<const void> owner)
     : packed_(packed), owner_(std::move(owner)) {}
 
 void Summary::prefetch() const {
     constexpr size_t cache_line_bytes = 64;
-    for (size_t at = 0; at < packed_.size(); at += cache_line_bytes) {
-        __builtin_prefetch(packed_.data() + at);
+    for (size_t at = 0; at < packed_.front.size(); at += cache_line_bytes) {
+        __builtin_prefetch(packed_.front.data() + at);
     }
 }
 
 uint8_t Summary::level() const {
-    return decoder(packed_).get_byte() & ~head_format_2;
+    return decoder(packed_.front).get_byte() & ~head_format_2;
 }
 
 uint64_t Summary::fingerprint() const {
-    Decoder in = decoder(packed_);
+    Decoder in = decoder(packed_.front);
     in.get_byte();
     return in.get_fixed();
 }
 
-Bytes Summary::body() const {
-    Decoder in = decoder(packed_);
-    in.get_raw(head_bytes);
-    return in.unread();
-}
-
 Bytes Summary::section(Section wanted) const {
-    Decoder in = decoder(body());
-    const size_t extents_bytes = read_size(in);
-    const size_t names_bytes = read_size(in);
-    const size_t inodes_bytes = (packed_[0] & head_format_2) != 0 ? read_size(in) : 0;
-    const std::array sections{in.get_raw(extents_bytes), in.get_raw(names_bytes),
-                              in.get_raw(inodes_bytes), in.unread()};
+    Decoder front = decoder(packed_.front);
+    Decoder back = decoder(packed_.back);
+    const SectionSizes sizes = read_sizes(front);
+    const std::array sections{front.get_raw(sizes.extents), front.unread(),
+                              back.get_raw(sizes.names), back.unread()};
     return sections[static_cast<size_t>(wanted)];
 }
 
 std::vector<Child> Summary::children(uint64_t generation) const {
-    Decoder in = decoder(body());
+    Decoder in = decoder(packed_.front);
+    const bool is_format_2 = (in.get_raw(head_bytes)[0] & head_format_2) != 0;
     std::vector<Child> children(in.get_count());
     // Only the stand-in for a lost node has no children, and it has no checksum either.
     in.require(!children.empty() || fingerprint() == 0, "a node has no children");
-    const bool counts_back = (packed_[0] & head_format_2) == 0;
-    Child next;
-    for (Child& child : children) {
-        next.key = {next.key.objectid + in.get(), in.get_byte(), in.get()};
-        next.pointer.address += unzigzag(in.get()) * sector_bytes_min;
-        next.pointer.generation = counts_back ? generation - in.get() : in.get();
-        child = next;
+    if (is_format_2) {
+        unpack_node(in, children);
+    } else {
+        unpack_node_of_format_1(in, children, generation);
     }
     return children;
 }

@@ -10,7 +10,9 @@ namespace backlog::btrfs {
 inline constexpr const char* the_catalog = "the catalog";
 
 // Numbers blocks roughly by level and first key, so that the versions of one block get one number.
+[[nodiscard]] uint64_t place_of(uint8_t level, const Key& first);
 [[nodiscard]] uint64_t place_of(const TreeBlock& block);
+[[nodiscard]] uint8_t level_at(uint64_t place);
 
 struct Child {
     Key key;  // The first key below it.
@@ -83,12 +85,21 @@ private:
     std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(4 * section_bytes);
 };
 
+// A packed summary in two pieces. The back has a leaf's names and entries, which most of its
+// versions share.
+struct SplitSummary {
+    Bytes front;
+    Bytes back;
+
+    static SplitSummary of(Bytes packed);
+};
+
 // Cheap to copy. What it lends is valid while any copy lives.
 class Summary {
 public:
     // The first copies the bytes. The second keeps their owner alive.
     explicit Summary(Bytes packed);
-    Summary(Bytes packed, std::shared_ptr<const void> owner);
+    Summary(const SplitSummary& packed, std::shared_ptr<const void> owner);
 
     // Starts to bring the bytes into the processor's cache.
     void prefetch() const;
@@ -116,12 +127,11 @@ public:
     [[nodiscard]] Bytes packed_names() const { return section(Section::names); }
 
 private:
-    enum class Section { extents, names, inodes, entries };
+    enum class Section { extents, inodes, names, entries };
 
-    [[nodiscard]] Bytes body() const;
     [[nodiscard]] Bytes section(Section wanted) const;
 
-    Bytes packed_;
+    SplitSummary packed_;
     std::shared_ptr<const void> owner_;
 };
 

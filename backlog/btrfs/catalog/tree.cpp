@@ -1,6 +1,8 @@
 // Searches a tree in the catalog. Only trees that were diffed get here, so their keys are in order.
 #include "btrfs/catalog/tree.h"
 
+#include "btrfs/disk/losses.h"
+
 namespace backlog::btrfs {
 namespace {
 
@@ -13,14 +15,30 @@ auto child_at(const std::vector<Child>& children, const Key& key) {
 // Ends at a leaf, or at the childless stand-in for a lost node.
 template <typename Choose>
 Subtree descend(Catalog& catalog, Subtree at, Choose choose) {
-    for (; at.level > 0; --at.level) {
-        const Children children = catalog.children(at);
+    const uint8_t top = at.level;
+    for (Key first; at.level > 0; --at.level) {
+        const Children children = catalog.children(at, at.level < top ? &first : nullptr);
         if (children->empty()) {
             break;
         }
-        at.pointer = choose(*children)->pointer;
+        const Child& child = *choose(*children);
+        at.pointer = child.pointer;
+        first = child.key;
     }
     return at;
+}
+
+void visit_leaves(Catalog& catalog, const std::vector<Child>& children, uint8_t level,
+                  const KeyRange& wanted, const std::function<void(const Summary&)>& visit) {
+    for (auto child = child_at(children, wanted.first);
+         child != children.end() && child->key <= wanted.last; ++child) {
+        if (level == 0) {
+            visit(catalog.summary(*child, 0));
+        } else {
+            visit_leaves(catalog, *catalog.children({child->pointer, level}, &child->key),
+                         level - 1, wanted, visit);
+        }
+    }
 }
 
 }  // namespace
@@ -29,13 +47,8 @@ void Tree::for_each_leaf(const Key& first, const Key& last,
                          const std::function<void(const Summary&)>& visit) const {
     if (root_.level == 0) {
         visit(catalog_.summary(root_));
-        return;
-    }
-    const Children children = catalog_.children(root_);
-    for (auto child = child_at(*children, first); child != children->end() && child->key <= last;
-         ++child) {
-        Tree(catalog_, {child->pointer, static_cast<uint8_t>(root_.level - 1)})
-            .for_each_leaf(first, last, visit);
+    } else {
+        visit_leaves(catalog_, *catalog_.children(root_), root_.level - 1, {first, last}, visit);
     }
 }
 

@@ -151,7 +151,7 @@ private:
         }
         // Names are in no reference, so only this shows that the catalog is of the same blocks.
         for (const auto& [block, fingerprint] : fingerprints) {
-            const auto summary = slice_ == 0 ? indexed_.catalog->find(block.pointer) : std::nullopt;
+            const auto summary = slice_ == 0 ? indexed_.catalog->find(block) : std::nullopt;
             if (summary && summary->fingerprint() != fingerprint) {
                 report(block_reference(block), holders.at(block.pointer), true);
             }
@@ -178,7 +178,7 @@ private:
 
     // What the indexer read in a block that is gone still checks all that it did afterwards.
     void recall(const Subtree& block, const Spans& set, Level& below) {
-        const std::optional<Summary> summary = indexed_.catalog->find(block.pointer);
+        const std::optional<Summary> summary = indexed_.catalog->find(block);
         if (!summary || summary->level() != block.level) {
             return hold(skipped_, set);
         }

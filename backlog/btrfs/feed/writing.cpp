@@ -50,7 +50,9 @@ IndexHandle open_writer(const DatabaseDirectory& directory, bool destroys) {
     if (destroys) {
         check(backlog_destroy(directory.index_path().c_str()));
     }
-    return open(directory.index_path(), {.flags = BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT});
+    return open(directory.index_path(), {.flags = BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT,
+                                         .write_store_bytes = 12 << 20,
+                                         .cache_bytes = 2 << 20});
 }
 
 Anchor anchor_of(const Disk& disk, const Roots& roots) {

@@ -21,6 +21,7 @@ std::string packed(uint64_t fingerprint) {
     Encoder out;
     out.put_raw({"\0", 1});
     out.put_fixed(fingerprint);
+    out.put_raw(std::string(6, '\0'));
     return out.take();
 }
 
@@ -59,7 +60,7 @@ TEST_F(Catalogs, SpillMergeAndSweepKeepExactlyWhatTheyShould) {
             ASSERT_EQ(catalog.summary({pointer, 0}).fingerprint(), fingerprint);
         }
         for (const Pointer& pointer : dropped) {
-            ASSERT_FALSE(catalog.is_whole(pointer) || catalog.find(pointer));
+            ASSERT_FALSE(catalog.is_whole(pointer) || catalog.find({pointer, 0}));
         }
     }
 }

@@ -2,42 +2,66 @@
 // the order of their first keys, so an inode below the next leaf's first is complete.
 #include "btrfs/view/inodes.h"
 
+#include "base/parallel.h"
+
 #include <tsl/robin_map.h>
+#include <bit>
+#include <map>
 
 namespace backlog::btrfs {
 namespace {
 
+constexpr size_t leaves_per_job = 128;
+constexpr size_t parallel_jobs_min = 4;
+
 struct SharedBlock {
-    Pointer pointer;
-    uint64_t first_inode = 0;
+    Child child;
     uint64_t last_inode = 0;  // It has none above.
     Spans holders;
 };
 
 class BlockLevel {
 public:
-    void add(const Pointer& pointer, uint64_t first_inode, uint64_t last_inode, SpanView holders) {
-        const auto [entry, is_new] = places_.try_emplace(pointer, blocks_.size());
+    // Returns the block's number.
+    uint32_t find(const Child& child) {
+        const auto [entry, is_new] =
+            numbers_.try_emplace(child.pointer, static_cast<uint32_t>(blocks_.size()));
         if (is_new) {
-            blocks_.push_back({pointer, first_inode});
+            blocks_.push_back({child});
         }
-        SharedBlock& block = blocks_[entry->second];
+        return entry->second;
+    }
+
+    void hold(uint32_t number, uint64_t last_inode, SpanView holders) {
+        SharedBlock& block = blocks_[number];
         block.last_inode = std::max(block.last_inode, last_inode);
         for (const backlog_holder_span span : holders) {
             append_span(block.holders, span);  // take() mends the order.
         }
     }
 
+    // By first inode, and then as they lie in the catalog.
     std::vector<SharedBlock> take() {
-        places_ = {};
-        for (SharedBlock& block : blocks_) {
-            normalise(block.holders);
+        numbers_ = {};
+        std::vector<std::pair<std::array<uint64_t, 3>, uint32_t>> order;
+        order.reserve(blocks_.size());
+        for (const auto& [child, last_inode, holders] : blocks_) {
+            order.push_back({{child.key.objectid, place_of(0, child.key), child.pointer.generation},
+                             static_cast<uint32_t>(order.size())});
         }
-        return std::move(blocks_);
+        std::sort(order.begin(), order.end());
+        std::vector<SharedBlock> blocks;
+        blocks.reserve(blocks_.size());
+        for (const auto& [key, number] : order) {
+            blocks.push_back(std::move(blocks_[number]));
+            normalise(blocks.back().holders);
+        }
+        blocks_ = {};
+        return blocks;
     }
 
 private:
-    tsl::robin_map<Pointer, size_t, HashPointer> places_;
+    tsl::robin_map<Pointer, uint32_t, HashPointer> numbers_;
     std::vector<SharedBlock> blocks_;
 };
 
@@ -49,33 +73,113 @@ bool wants_any(const InodeSweep& sweep, uint64_t first, uint64_t last) {
     return next != sweep.numbers->end() && *next <= last;
 }
 
+// The versions of a node come in turn, and share nearly all children with the one before. So a
+// child gets its holders only when a version lacks it: those of the whole run of versions at once.
+class HolderFlow {
+public:
+    HolderFlow(const InodeSweep& sweep, std::span<const SharedBlock> nodes, BlockLevel& below)
+        : sweep_(sweep), nodes_(nodes), below_(below) {}
+
+    // Takes the children of the next node, or none after the last.
+    void next(std::vector<Child> children) {
+        std::vector<Run> runs(children.size());
+        size_t old = 0;
+        for (size_t at = 0; at < children.size(); ++at) {
+            const auto is_kept = [&] {
+                return old < runs_.size() && children_[old].pointer == children[at].pointer;
+            };
+            while (!is_kept() && old < runs_.size() && children_[old].key <= children[at].key) {
+                end_run(old++);
+            }
+            runs[at] = is_kept() ? runs_[old++] : Run{node_};
+            runs[at].last_inode = std::max(runs[at].last_inode, at + 1 < children.size()
+                                                                    ? children[at + 1].key.objectid
+                                                                    : nodes_[node_].last_inode);
+        }
+        while (old < runs_.size()) {
+            end_run(old++);
+        }
+        children_ = std::move(children);
+        runs_ = std::move(runs);
+        ++node_;
+    }
+
+private:
+    struct Run {
+        size_t first_node = 0;
+        uint64_t last_inode = 0;
+    };
+
+    // Of the nodes from `first` to the last that was taken. They are united in aligned ranges whose
+    // sizes are powers of two, so that a run costs the logarithm of its length.
+    SpanView holders_since(size_t first) {
+        holders_.clear();
+        while (first < node_) {
+            const auto height =
+                std::min<size_t>(std::countr_zero(first), std::bit_width(node_ - first) - 1);
+            for (const backlog_holder_span span : united(height, first >> height)) {
+                append_span(holders_, span);
+            }
+            first += size_t{1} << height;
+        }
+        return holders_;
+    }
+
+    SpanView united(size_t height, size_t number) {
+        if (height == 0) {
+            return nodes_[number].holders;
+        }
+        united_[height].resize(nodes_.size() >> height);
+        Spans& known = united_[height][number];
+        if (known.empty()) {
+            known = unite(united(height - 1, 2 * number), united(height - 1, 2 * number + 1));
+        }
+        return known;
+    }
+
+    void end_run(size_t slot) {
+        const auto [first_node, last_inode] = runs_[slot];
+        if (wants_any(sweep_, children_[slot].key.objectid, last_inode)) {
+            below_.hold(below_.find(children_[slot]), last_inode, holders_since(first_node));
+        }
+    }
+
+    const InodeSweep& sweep_;
+    std::span<const SharedBlock> nodes_;
+    BlockLevel& below_;
+    size_t node_ = 0;
+    std::vector<Child> children_;  // Of the node before.
+    std::vector<Run> runs_;
+    std::array<std::vector<Spans>, 64> united_;
+    Spans holders_;
+};
+
+Summary summary_of(Catalog& catalog, const SharedBlock& block, uint8_t level) {
+    const bool is_root = block.child.key == Key{};
+    return is_root ? catalog.summary({block.child.pointer, level})
+                   : catalog.summary(block.child, level);
+}
+
 std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& sweep) {
     std::array<BlockLevel, tree_levels> levels;
     for (const backlog_holder_span span : sweep.holders) {
         for (uint32_t holder = span.first; holder < span.end; ++holder) {
             const Subtree& root = volume.indexed().by_holder[holder]->root.tree;
-            levels.at(root.level).add(root.pointer, 0, UINT64_MAX, Spans{{holder, holder + 1}});
+            BlockLevel& level = levels.at(root.level);
+            level.hold(level.find({{}, root.pointer}), UINT64_MAX, Spans{{holder, holder + 1}});
         }
     }
     for (uint8_t level = tree_levels - 1; level > 0; --level) {
-        for (const SharedBlock& node : levels[level].take()) {
+        const std::vector<SharedBlock> nodes = levels[level].take();
+        HolderFlow flow(sweep, nodes, levels[level - 1]);
+        for (const SharedBlock& node : nodes) {
             volume.reporter().progress("finding files", 0, 0);
-            const std::vector<Child> children = volume.indexed()
-                                                    .catalog->summary({node.pointer, level})
-                                                    .children(node.pointer.generation);
-            for (size_t at = 0; at < children.size(); ++at) {
-                const uint64_t first = children[at].key.objectid;
-                const uint64_t last =
-                    at + 1 < children.size() ? children[at + 1].key.objectid : node.last_inode;
-                if (wants_any(sweep, first, last)) {
-                    levels[level - 1].add(children[at].pointer, first, last, node.holders);
-                }
-            }
+            flow.next(summary_of(*volume.indexed().catalog, node, level)
+                          .children(node.child.pointer.generation));
         }
+        flow.next({});
     }
-    std::vector<SharedBlock> leaves = levels[0].take();
-    std::ranges::sort(leaves, {}, &SharedBlock::first_inode);
-    return leaves;
+    return levels[0].take();
 }
 
 // Items with one identity are the same. It begins with the inode's number.
@@ -93,91 +197,220 @@ auto identity(const SmallFile& file) {
     return std::tie(file.inode, file.generation, file.length, file.writer);
 }
 
-// The items of one kind that have been read and not yet visited.
+// The items of one kind that a run of leaves have alike, as the versions of one leaf mostly do.
 template <typename Item>
-class ItemQueue {
+struct ItemList {
+    std::vector<Item> items;
+    Spans holders;
+};
+
+// What a stretch of leaves has. Any thread can make it.
+struct LeafItems {
+    std::vector<ItemList<Inode>> versions;
+    std::vector<ItemList<Name>> names;
+    std::vector<ItemList<FileExtent>> extents;
+    std::vector<ItemList<SmallFile>> small_files;
+    std::vector<Summary> lenders;  // Of the names.
+};
+
+class LeafUnpacker {
 public:
-    void add(std::span<const Item> items, SetId holders) {
-        for (const Item& item : items) {
-            items_.push_back({item, holders});
-        }
-    }
+    LeafUnpacker(const Families& families, const InodeSweep& sweep)
+        : families_(families), sweep_(sweep) {}
 
-    [[nodiscard]] size_t size() const { return items_.size() - taken_; }
-
-    // Forgets what was taken, and brings the rest into order.
-    void sort() {
-        items_.erase(items_.begin(),
-                     items_.begin() + static_cast<ptrdiff_t>(std::exchange(taken_, 0)));
-        const auto order = [](const Held<Item>& held) { return identity(held.item); };
-        if (!std::ranges::is_sorted(items_, {}, order)) {
-            std::ranges::sort(items_, {}, order);
-        }
-    }
-
-    [[nodiscard]] uint64_t next_number() const {
-        return size() > 0 ? std::get<0>(identity(items_[taken_].item)) : UINT64_MAX;
-    }
-
-    std::span<Held<Item>> take(uint64_t number, SpanSets& sets) {
-        const size_t first = taken_;
-        size_t kept = first;
-        while (next_number() == number) {
-            Held<Item> joined = items_[taken_];
-            equal_.clear();
-            for (; size() > 0 && identity(items_[taken_].item) == identity(joined.item); ++taken_) {
-                equal_.push_back(items_[taken_].holders);
+    LeafItems unpack(Catalog& catalog, std::span<const SharedBlock> leaves) {
+        LeafItems found;
+        for (const SharedBlock& leaf : leaves) {
+            Summary summary = summary_of(catalog, leaf, 0);
+            inlined_.clear();
+            summary.inodes(inodes_, inlined_);
+            add(found.versions, inodes_, leaf);
+            for (const InlineExtent& extent : inlined_) {
+                small_files_.push_back(
+                    {extent, leaf.child.pointer.address,
+                     families_.writer(leaf.holders.front().first, extent.generation)});
             }
-            joined.holders = sets.unite(equal_);
-            items_[kept++] = joined;
+            add(found.small_files, small_files_, leaf);
+            if (sweep_.with_extents) {
+                summary.extents(extents_);
+                add(found.extents, extents_, leaf);
+            }
+            if (!found.lenders.empty() &&
+                found.lenders.back().packed_names() == summary.packed_names()) {
+                add_holders(found.names.back().holders, leaf);
+            } else if (summary.names(names_); !names_.empty()) {
+                found.lenders.push_back(std::move(summary));
+                add(found.names, names_, leaf);
+            }
         }
-        return std::span(items_).subspan(first, kept - first);
+        return found;
     }
 
 private:
-    std::vector<Held<Item>> items_;
-    size_t taken_ = 0;
-    std::vector<SetId> equal_;
+    static void add_holders(Spans& holders, const SharedBlock& leaf) {
+        for (const backlog_holder_span span : leaf.holders) {
+            append_span(holders, span);  // ItemQueue mends the order.
+        }
+    }
+
+    // Empties `items`.
+    template <typename Item>
+    static void add(std::vector<ItemList<Item>>& lists, std::vector<Item>& items,
+                    const SharedBlock& leaf) {
+        const auto is_same = [](const Item& a, const Item& b) {
+            return identity(a) == identity(b);
+        };
+        if (items.empty()) {
+            return;
+        }
+        if (lists.empty() || !std::ranges::equal(lists.back().items, items, is_same)) {
+            lists.push_back({items});
+        }
+        add_holders(lists.back().holders, leaf);
+        items.clear();
+    }
+
+    const Families& families_;
+    const InodeSweep& sweep_;
+    std::vector<Inode> inodes_;
+    std::vector<InlineExtent> inlined_;
+    std::vector<Name> names_;
+    std::vector<FileExtent> extents_;
+    std::vector<SmallFile> small_files_;
+};
+
+// The items of one kind that have been read and not yet visited. Each list is in order of inode,
+// so only those that have begun and not ended need be looked at.
+template <typename Item>
+class ItemQueue {
+public:
+    void add(std::vector<ItemList<Item>>& lists, SpanSets& sets) {
+        for (ItemList<Item>& list : lists) {
+            normalise(list.holders);
+            const uint64_t number = number_of(list.items.front());
+            waiting_.emplace(number, Cursor{std::move(list.items), sets.intern(list.holders)});
+            next_number_ = std::min(next_number_, number);
+        }
+    }
+
+    [[nodiscard]] uint64_t next_number() const { return next_number_; }
+
+    std::span<Held<Item>> take(uint64_t number, SpanSets& sets) {
+        taken_.clear();
+        if (number != next_number_) {
+            return {};
+        }
+        for (; !waiting_.empty() && waiting_.begin()->first == number;
+             waiting_.erase(waiting_.begin())) {
+            begun_.push_back(std::move(waiting_.begin()->second));
+        }
+        next_number_ = UINT64_MAX;
+        for (size_t at = 0; at < begun_.size();) {
+            if (advance(begun_[at], number)) {
+                ++at;
+            } else {
+                std::swap(begun_[at], begun_.back());
+                begun_.pop_back();
+            }
+        }
+        if (!waiting_.empty()) {
+            next_number_ = std::min(next_number_, waiting_.begin()->first);
+        }
+        if (taken_.size() > 1) {
+            join_equal(sets);
+        }
+        return taken_;
+    }
+
+private:
+    struct Cursor {
+        std::vector<Item> items;
+        SetId holders = empty_set;
+        size_t at = 0;
+        size_t idle_turns = 0;
+    };
+
+    static uint64_t number_of(const Item& item) { return std::get<0>(identity(item)); }
+
+    // Returns whether it stays among those that have begun. One with a long gap waits again.
+    bool advance(Cursor& cursor, uint64_t number) {
+        constexpr size_t idle_turns_max = 16;
+        for (++cursor.idle_turns; number_of(cursor.items[cursor.at]) <= number;) {
+            taken_.push_back({cursor.items[cursor.at], cursor.holders});
+            cursor.idle_turns = 0;
+            if (++cursor.at == cursor.items.size()) {
+                return false;
+            }
+        }
+        const uint64_t next = number_of(cursor.items[cursor.at]);
+        if (cursor.idle_turns > idle_turns_max) {
+            waiting_.emplace(next, std::move(cursor));
+            return false;
+        }
+        next_number_ = std::min(next_number_, next);
+        return true;
+    }
+
+    void join_equal(SpanSets& sets) {
+        const auto order = [](const Held<Item>& held) { return identity(held.item); };
+        const auto differs_from = [&](const Held<Item>& one) {
+            return [&](const Held<Item>& other) { return order(one) != order(other); };
+        };
+        auto end = std::find_if(taken_.begin() + 1, taken_.end(), differs_from(taken_[0]));
+        if (end != taken_.end()) {
+            std::ranges::sort(taken_, {}, order);
+            end = std::find_if(taken_.begin() + 1, taken_.end(), differs_from(taken_[0]));
+        }
+        size_t kept = 0;
+        for (auto first = taken_.begin(); first != taken_.end();) {
+            const SetId holders = unite_holders({first, end}, sets);
+            taken_[kept++] = {first->item, holders};
+            first = end;
+            if (first != taken_.end()) {
+                end = std::find_if(first + 1, taken_.end(), differs_from(*first));
+            }
+        }
+        taken_.resize(kept);
+    }
+
+    // Neighbours are mostly in the same lists.
+    SetId unite_holders(std::span<const Held<Item>> equal, SpanSets& sets) {
+        if (equal.size() == 1) {
+            return equal[0].holders;
+        }
+        if (!std::ranges::equal(equal, last_sets_, {}, &Held<Item>::holders)) {
+            last_sets_.resize(equal.size());
+            std::ranges::transform(equal, last_sets_.begin(), &Held<Item>::holders);
+            last_union_ = sets.unite(last_sets_);
+        }
+        return last_union_;
+    }
+
+    std::multimap<uint64_t, Cursor> waiting_;  // By the inode of the next item.
+    std::vector<Cursor> begun_;
+    uint64_t next_number_ = UINT64_MAX;
+    std::vector<Held<Item>> taken_;
+    std::vector<SetId> last_sets_;
+    SetId last_union_ = empty_set;
 };
 
 class InodeJoiner {
 public:
-    InodeJoiner(const Families& families, SpanSets& sets, const InodeSweep& sweep)
-        : families_(families), sets_(sets), sweep_(sweep) {}
+    InodeJoiner(SpanSets& sets, const InodeSweep& sweep) : sets_(sets), sweep_(sweep) {}
 
-    void read(const SharedBlock& leaf, Summary summary) {
-        const SetId holders = sets_.intern(leaf.holders);
-        read_.inodes.clear();
-        read_.inlined.clear();
-        read_.names.clear();
-        read_.extents.clear();
-        summary.inodes(read_.inodes, read_.inlined);
-        summary.names(read_.names);
-        if (sweep_.with_extents) {
-            summary.extents(read_.extents);
+    void add(LeafItems found) {
+        uint64_t last_named = 0;
+        for (const ItemList<Name>& list : found.names) {
+            last_named = std::max(last_named, list.items.back().inode);
         }
-        versions_.add(read_.inodes, holders);
-        names_.add(read_.names, holders);
-        extents_.add(read_.extents, holders);
-        for (const InlineExtent& extent : read_.inlined) {
-            const SmallFile file{extent, leaf.pointer.address,
-                                 families_.writer(leaf.holders.front().first, extent.generation)};
-            small_files_.add({&file, 1}, holders);
-        }
-        if (!read_.names.empty()) {
-            lenders_.emplace_back(read_.names.back().inode, std::move(summary));
-        }
-    }
-
-    [[nodiscard]] size_t waiting() const {
-        return versions_.size() + names_.size() + extents_.size() + small_files_.size();
+        lenders_.emplace_back(last_named, std::move(found.lenders));
+        versions_.add(found.versions, sets_);
+        names_.add(found.names, sets_);
+        extents_.add(found.extents, sets_);
+        small_files_.add(found.small_files, sets_);
     }
 
     void visit_below(uint64_t end, const std::function<void(const InodeItems&)>& visit) {
-        versions_.sort();
-        names_.sort();
-        extents_.sort();
-        small_files_.sort();
         for (uint64_t number = 0;
              (number = std::min({versions_.next_number(), names_.next_number(),
                                  extents_.next_number(), small_files_.next_number()})) < end;) {
@@ -208,20 +441,14 @@ private:
         return {files.begin(), end};
     }
 
-    const Families& families_;
     SpanSets& sets_;
     const InodeSweep& sweep_;
-    struct {
-        std::vector<Inode> inodes;
-        std::vector<InlineExtent> inlined;
-        std::vector<Name> names;
-        std::vector<FileExtent> extents;
-    } read_;
     ItemQueue<Inode> versions_;
     ItemQueue<Name> names_;
     ItemQueue<FileExtent> extents_;
     ItemQueue<SmallFile> small_files_;
-    std::vector<std::pair<uint64_t, Summary>> lenders_;  // Of waiting names, with the last's inode.
+    // Of waiting names, with the last's inode.
+    std::vector<std::pair<uint64_t, std::vector<Summary>>> lenders_;
 };
 
 }  // namespace
@@ -229,18 +456,24 @@ private:
 void sweep_inodes(const Volume& volume, const Families& families, SpanSets& sets,
                   const InodeSweep& sweep, const std::function<void(const InodeItems&)>& visit) {
     const std::vector<SharedBlock> leaves = find_leaves(volume, sweep);
-    InodeJoiner joiner(families, sets, sweep);
-    size_t left_over = 0;
-    for (size_t at = 0; at < leaves.size(); ++at) {
-        // Waiting until the queues have doubled keeps the sorting in proportion to the reading.
-        if (joiner.waiting() > 2 * left_over) {
-            volume.reporter().progress("finding files", at, leaves.size());
-            joiner.visit_below(leaves[at].first_inode, visit);
-            left_over = joiner.waiting();
-        }
-        joiner.read(leaves[at], volume.indexed().catalog->summary({leaves[at].pointer, 0}));
-    }
-    joiner.visit_below(UINT64_MAX, visit);
+    const auto start_of = [&](size_t job) { return std::min(job * leaves_per_job, leaves.size()); };
+    const size_t jobs = (leaves.size() + leaves_per_job - 1) / leaves_per_job;
+    std::vector<std::unique_ptr<Catalog>> forks(jobs < parallel_jobs_min ? 0 : count_workers() - 1);
+    std::ranges::generate(forks, [&] { return volume.indexed().catalog->fork(); });
+    InodeJoiner joiner(sets, sweep);
+    run_in_order(
+        1 + forks.size(), jobs,
+        [&](size_t worker, size_t job) {
+            return LeafUnpacker(families, sweep)
+                .unpack(worker == 0 ? *volume.indexed().catalog : *forks[worker - 1],
+                        {leaves.data() + start_of(job), leaves.data() + start_of(job + 1)});
+        },
+        [&](size_t job, LeafItems found) {
+            volume.reporter().progress("finding files", start_of(job), leaves.size());
+            joiner.add(std::move(found));
+            joiner.visit_below(
+                job + 1 < jobs ? leaves[start_of(job + 1)].child.key.objectid : UINT64_MAX, visit);
+        });
 }
 
 }  // namespace backlog::btrfs

@@ -5,6 +5,8 @@
 #include "base/span_sets.h"
 #include "btrfs/view/path_tree.h"
 
+#include <deque>
+
 namespace backlog::btrfs {
 
 class PathHolders {

@@ -129,7 +129,9 @@ private:
         Bytes name;
         uint32_t folder;
         SetId holders;
-        SetId named;  // Those that have it under this very name.
+        SetId named;                  // Those that have it under this very name.
+        uint32_t leader = no_holder;  // As in Folder.
+        NodeId node = PathTree::top;
     };
 
     std::vector<Held<SmallFile>> place_names() {
@@ -147,6 +149,7 @@ private:
                              return std::optional(static_cast<uint32_t>(folders_.size() - 1));
                          });
         files_.seal();
+        tree_.expect(files_.size() + folders_.size());
         return directories.small_files();
     }
 
@@ -176,7 +179,7 @@ private:
         users_.push_back(holders);
         SetId nameless = holders;
         found_.clear();
-        files_.search(inode, sets_.spans(holders), [&](const File& file) {
+        files_.search(inode, sets_.spans(holders), [&](File& file) {
             if (const SetId both = sets_.intersect(holders, file.holders); both != empty_set) {
                 nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
                 found_.push_back({&file, both});
@@ -197,13 +200,17 @@ private:
             add_path(*file, both);
         }
         if (nameless != empty_set) {
-            add_path({tree_.keep(unlinked_name(inode)), 0, nameless, nameless}, nameless);
+            File unlinked{tree_.keep(unlinked_name(inode)), 0, nameless, nameless};
+            add_path(unlinked, nameless);
         }
     }
 
-    void add_path(const File& file, SetId holders) {
+    void add_path(File& file, SetId holders) {
         const auto [leader, is_live] = standing_.of(holders, sets_);
-        const NodeId node = tree_.child(node_of(file.folder, leader), file.name, false);
+        if (std::exchange(file.leader, leader) != leader) {
+            file.node = tree_.child(node_of(file.folder, leader), file.name, false);
+        }
+        const NodeId node = file.node;
         paths_.push_back(node);
         if (is_live) {
             live_paths_.push_back(node);
@@ -247,7 +254,7 @@ private:
     SetTable<File> files_;  // By inode.
     std::unordered_map<uint32_t, NodeId> tops_;
     std::vector<uint32_t> climbed_;
-    std::vector<Held<const File*>> found_;
+    std::vector<Held<File*>> found_;
     std::vector<NodeId> paths_;  // Of the extent at hand.
     std::vector<NodeId> live_paths_;
     std::vector<SetId> users_;

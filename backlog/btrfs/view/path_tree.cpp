@@ -2,6 +2,7 @@
 // may be negative, and wraps.
 #include "btrfs/view/path_tree.h"
 
+#include "base/parallel.h"
 #include "btrfs/view/path_text.h"
 
 #include <numeric>
@@ -31,6 +32,13 @@ PathTree::PathTree() : by_name_(0, HashName{&nodes_}, SameName{&nodes_}) {}
 Bytes PathTree::keep(Bytes name) {
     auto* kept = static_cast<char*>(text_.allocate(name.size(), 1));
     return {kept, std::ranges::copy(name, kept).out};
+}
+
+// Room that is not used costs only addresses, and moving the nodes would need twice their memory.
+void PathTree::expect(size_t nodes) {
+    nodes_.reserve(nodes + nodes / 2);
+    by_name_.max_load_factor(0.8F);
+    by_name_.reserve(nodes);
 }
 
 PathTree::Id PathTree::child(Id parent, Bytes name, bool is_directory) {
@@ -110,11 +118,19 @@ void PathTree::finish() {
     for (auto node = static_cast<Id>(nodes_.size() - 1); node != top; --node) {
         children_[--first_children_[nodes_[node].parent]] = node;
     }
-    for (size_t node = 0; node < nodes_.size(); ++node) {
-        std::ranges::sort(children_.begin() + first_children_[node],
-                          children_.begin() + first_children_[node + 1], {},
-                          [&](Id each) { return name_order(nodes_[each]); });
-    }
+    constexpr size_t nodes_per_job = 16384;
+    run_parallel(count_workers(), nodes_.size() / nodes_per_job + 1, [&](size_t, size_t job) {
+        const size_t end = std::min(nodes_.size(), (job + 1) * nodes_per_job);
+        for (size_t node = job * nodes_per_job; node < end; ++node) {
+            if (first_children_[node + 1] - first_children_[node] < 2) {
+                continue;
+            }
+            std::stable_sort(children_.begin() + first_children_[node],
+                             children_.begin() + first_children_[node + 1], [&](Id one, Id other) {
+                                 return name_order(nodes_[one]) < name_order(nodes_[other]);
+                             });
+        }
+    });
 }
 
 std::span<const PathTree::Id> PathTree::children(Id node) const {

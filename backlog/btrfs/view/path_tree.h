@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/codec.h"
+#include "base/huge_allocator.h"
 
 #include <tsl/robin_set.h>
-#include <deque>
 #include <memory_resource>
 #include <span>
 #include <vector>
@@ -41,6 +41,9 @@ public:
     // Where the names that are passed to child() must lie, unless they outlive the tree.
     std::pmr::memory_resource& text() { return text_; }
     Bytes keep(Bytes name);
+
+    // Makes room for about so many nodes.
+    void expect(size_t nodes);
 
     // Both add what is missing.
     Id child(Id parent, Bytes name, bool is_directory);
@@ -79,12 +82,13 @@ public:
     }
 
 private:
+    using Nodes = std::vector<Node, HugeAllocator<Node>>;
     struct HashName {
-        const std::deque<Node>* nodes;
+        const Nodes* nodes;
         size_t operator()(Id node) const;
     };
     struct SameName {
-        const std::deque<Node>* nodes;
+        const Nodes* nodes;
         bool operator()(Id one, Id other) const;
     };
 
@@ -92,8 +96,8 @@ private:
     Id add_once(std::span<const Id> files, Add add);
 
     std::pmr::monotonic_buffer_resource text_;
-    std::deque<Node> nodes_{1};
-    tsl::robin_set<Id, HashName, SameName, std::allocator<Id>, true> by_name_;
+    Nodes nodes_{1};
+    tsl::robin_set<Id, HashName, SameName, HugeAllocator<Id>, true> by_name_;
     std::vector<uint64_t> marks_;
     uint64_t mark_ = 0;
     std::vector<Id> children_;

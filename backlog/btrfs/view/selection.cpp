@@ -229,13 +229,23 @@ private:
         }
     }
 
+    // Files that were written in turn mostly lie in turn.
+    void add_range(backlog_range range) {
+        std::vector<backlog_range>& ranges = selection_.ranges;
+        if (!ranges.empty() && backlog::end_of(ranges.back()) == range.start) {
+            ranges.back().length += range.length;
+        } else {
+            ranges.push_back(range);
+        }
+    }
+
     void take(const InodeItems& items, SetId asked) {
         count_compression(items, asked);
         scratch_.clear();
         for (const auto& [extent, holders] : items.extents) {
             if (const SetId both = sets_.intersect(holders, asked); both != empty_set) {
                 scratch_.push_back(both);
-                selection_.ranges.push_back({extent.start, extent.length});
+                add_range({extent.start, extent.length});
             }
         }
         for (const auto& [file, holders] : items.small_files) {

@@ -5,7 +5,9 @@
 
 #include "btrfs/catalog/catalog.h"
 
+#include <atomic>
 #include <functional>
+#include <future>
 
 namespace backlog::btrfs {
 
@@ -28,7 +30,28 @@ struct LeafChanges {
     std::function<void(uint64_t inode)> renamed;  // Optional. May repeat an inode.
 };
 
-// Compares the items of the leaves that differ.
-void diff_leaves(Catalog& catalog, const BlockDiff& blocks, const LeafChanges& changes);
+// Compares the items of the leaves that differ, for many diffs at once.
+//
+// Diff after diff would jump about the catalog, and unpack one of its blocks for every leaf. So the
+// leaves of them all are compared in the catalog's order, on other threads, and what changed is
+// kept. Whatever does not fit in the memory for that is compared when it is reported.
+class LeafDiffs {
+public:
+    LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs);
+    ~LeafDiffs();
+
+    [[nodiscard]] const BlockDiff& blocks(size_t number) const { return diffs_[number]; }
+    void report(size_t number, const LeafChanges& changes);
+
+private:
+    void prepare(std::vector<std::unique_ptr<Catalog>> catalogs);
+
+    Catalog& catalog_;
+    std::vector<BlockDiff> diffs_;
+    std::vector<std::vector<std::optional<Bytes>>> records_;  // By diff and group of leaves.
+    std::vector<std::string> recorded_;                       // Their bytes.
+    std::atomic<size_t> prepared_bytes_ = 0;
+    std::future<void> prepared_;  // Last, so that it ends before what it uses.
+};
 
 }  // namespace backlog::btrfs

@@ -1,5 +1,8 @@
 // Outdated holders stay until the end, since they may be the closest relatives of new ones. Each
 // placement closes one checkpoint.
+//
+// Subvolumes are planned in rounds, by their nodes alone. Other threads compare a round's leaves
+// while the round before goes into the index.
 #include "btrfs/feed/trees/placement.h"
 
 #include "btrfs/feed/trees/diff.h"
@@ -9,6 +12,7 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t batch_references = 1024;
+constexpr size_t round_blocks_max = 32 << 10;
 
 // Gathers references for backlog_add() or backlog_remove().
 class Updates {
@@ -82,9 +86,15 @@ public:
             add_slot(std::move(old), !current);
         }
         relatives_.sort(pending);
-        for (const SubvolumeRoot* root : pending) {
-            reporter.progress("indexing subvolumes", changes.subvolumes_indexed++, pending.size());
-            place(*root);
+        std::span<const SubvolumeRoot* const> rest = pending;
+        for (Round round = plan_round(rest); !round.plans.empty();) {
+            Round next = plan_round(rest);
+            for (size_t number = 0; number < round.plans.size(); ++number) {
+                reporter.progress("indexing subvolumes", changes.subvolumes_indexed++,
+                                  pending.size());
+                place(round.plans[number], *round.diffs, number);
+            }
+            round = std::move(next);
         }
         count_blocks_left();
         drop_outdated();
@@ -99,6 +109,18 @@ private:
         IndexedSubvolume subvolume;
         bool outdated = false;
         bool overwritten = false;  // It was a head, and its line has moved on.
+        bool is_head = subvolume.holder.version.number == BACKLOG_HEAD;  // Once all plans are done.
+    };
+
+    struct Plan {
+        size_t slot = 0;
+        std::optional<size_t> base;
+        bool advances = false;  // It takes over the base's line.
+    };
+
+    struct Round {
+        std::vector<Plan> plans;
+        std::unique_ptr<LeafDiffs> diffs;
     };
 
     void add_slot(IndexedSubvolume subvolume, bool outdated) {
@@ -106,22 +128,30 @@ private:
         slots_.push_back({std::move(subvolume), outdated});
     }
 
-    static bool is_head(const Slot& slot) {
-        return slot.subvolume.holder.version.number == BACKLOG_HEAD;
-    }
-
     backlog_line new_line(const SubvolumeRoot& root) {
         return {layout_ == Layout::data_by_id ? root.id : inventory_.next_line++};
     }
 
     [[nodiscard]] bool may_advance(const Slot& slot, const SubvolumeRoot& next) const {
-        return layout_ == Layout::whole && is_head(slot) &&
+        return layout_ == Layout::whole && slot.is_head &&
                Relatives::continues(slot.subvolume.root, next);
     }
 
-    void place(const SubvolumeRoot& root) {
+    // Takes some subvolumes off the front.
+    Round plan_round(std::span<const SubvolumeRoot* const>& rest) {
+        Round round;
+        std::vector<BlockDiff> diffs;
+        for (size_t blocks = 0; !rest.empty() && blocks < round_blocks_max;
+             rest = rest.subspan(1)) {
+            round.plans.push_back(plan(*rest.front(), diffs.emplace_back()));
+            blocks += count_blocks(diffs.back().lost) + count_blocks(diffs.back().gained) + 1;
+        }
+        round.diffs = std::make_unique<LeafDiffs>(catalog_, std::move(diffs));
+        return round;
+    }
+
+    Plan plan(const SubvolumeRoot& root, BlockDiff& diff) {
         std::optional<size_t> base;
-        BlockDiff diff;
         size_t least_cost = SIZE_MAX;
         for (const size_t number : relatives_.find(root)) {
             const Slot& slot = slots_[number];
@@ -135,46 +165,57 @@ private:
                 diff = std::move(candidate);
             }
         }
-        backlog_line line{};
-        if (base) {
-            line = line_from(*base, root);
-            blocks_left_max_ += slots_[*base].overwritten ? count_blocks(diff.lost) : 0;
-        } else {
+        const bool advances = base && may_advance(slots_[*base], root);
+        if (!base) {
             diff = diff_blocks(catalog_, std::nullopt, root.tree);
-            line = new_line(root);
-            check(backlog_create_line(index_, line));
+        } else if (advances && slots_[*base].outdated) {
+            slots_[*base].overwritten = true;
+            relatives_.withdraw(*base);
+            blocks_left_max_ += count_blocks(diff.lost);
+        } else if (advances) {
+            slots_[*base].is_head = false;
         }
-        const uint32_t step = feed(line, diff, base ? slots_[*base].subvolume.step : no_step);
-        add_slot({.root = root, .holder = {line, {BACKLOG_HEAD}}, .step = step}, false);
+        add_slot({.root = root, .holder = {{}, {BACKLOG_HEAD}}}, false);
+        return {slots_.size() - 1, base, advances};
+    }
+
+    void place(const Plan& plan, LeafDiffs& diffs, size_t number) {
+        IndexedSubvolume& own = slots_[plan.slot].subvolume;
+        if (plan.base) {
+            own.holder.line = line_from(slots_[*plan.base], plan.advances, own.root);
+        } else {
+            own.holder.line = new_line(own.root);
+            check(backlog_create_line(index_, own.holder.line));
+        }
+        own.step = feed(own.holder.line, diffs, number,
+                        plan.base ? slots_[*plan.base].subvolume.step : no_step);
     }
 
     // Returns a line whose head equals the base's holder, and belongs to no subvolume.
-    backlog_line line_from(size_t base, const SubvolumeRoot& next) {
-        Slot& slot = slots_[base];
-        backlog_holder& holder = slot.subvolume.holder;
-        if (may_advance(slot, next)) {
-            if (slot.outdated) {
-                slot.overwritten = true;
-                relatives_.withdraw(base);
-            } else {
+    backlog_line line_from(Slot& base, bool advances, const SubvolumeRoot& next) {
+        backlog_holder& holder = base.subvolume.holder;
+        if (advances) {
+            if (!base.outdated) {
                 check(backlog_snapshot(index_, holder.line, &holder.version));
             }
             return holder.line;
         }
         const backlog_line clone = new_line(next);
         backlog_version origin = holder.version;
-        if (is_head(slot)) {
+        const bool is_head = origin.number == BACKLOG_HEAD;
+        if (is_head) {
             check(backlog_snapshot(index_, holder.line, &origin));
         }
         check(backlog_clone(index_, clone, holder.line, origin));
-        if (is_head(slot)) {
+        if (is_head) {
             check(backlog_drop_snapshot(index_, holder.line, origin));
         }
         return clone;
     }
 
     // Returns the step that the line's head is at afterwards.
-    uint32_t feed(backlog_line line, const BlockDiff& diff, uint32_t base_step) {
+    uint32_t feed(backlog_line line, LeafDiffs& diffs, size_t number, uint32_t base_step) {
+        const BlockDiff& diff = diffs.blocks(number);
         const auto new_step = static_cast<uint32_t>(inventory_.step_parents.size());
         std::optional<uint64_t> last_renamed;
         LeafChanges changes{
@@ -192,7 +233,7 @@ private:
             removes_.put_blocks(line, diff.lost, inventory_.node_bytes);
             adds_.put_blocks(line, diff.gained, inventory_.node_bytes);
         }
-        diff_leaves(catalog_, diff, changes);
+        diffs.report(number, changes);
         removes_.flush();
         adds_.flush();
         check(backlog_checkpoint(index_, nullptr));
@@ -228,7 +269,7 @@ private:
             const backlog_holder holder = slot.subvolume.holder;
             if (!slot.outdated) {
                 inventory_.subvolumes.push_back(std::move(slot.subvolume));
-            } else if (!is_head(slot)) {
+            } else if (!slot.is_head) {
                 check(backlog_drop_snapshot(index_, holder.line, holder.version));
             } else if (!slot.overwritten) {
                 check(backlog_drop_line(index_, holder.line));

@@ -8,7 +8,8 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t newest_skipped_max = 8;
-constexpr size_t handover_bytes = 64 << 10;
+constexpr size_t handover_bytes = 32 << 10;
+constexpr size_t handover_bytes_max = 256 << 10;
 
 }  // namespace
 
@@ -63,6 +64,7 @@ struct alignas(64) Scan::Worker {
 
 bool Scan::pass(std::span<const Subtree> trees) {
     wanted_ = {};
+    met_.max_load_factor(0.7F);
     broken_.clear();
     for (const Subtree& tree : trees) {
         want(tree);
@@ -73,6 +75,7 @@ bool Scan::pass(std::span<const Subtree> trees) {
         read_level(level);
     }
     mark_whole();
+    wanted_ = {};
     return broken_.empty();
 }
 
@@ -112,8 +115,14 @@ void Scan::read_level(uint8_t level) {
         Worker& worker = workers[number];
         worker.take(block);
         if (worker.summaries.size() >= handover_bytes) {
-            const std::scoped_lock lock(mutex);
-            take_over(worker);
+            // Whoever has the lock may be waiting for memory, and meanwhile there is more to read.
+            std::unique_lock lock(mutex, std::try_to_lock);
+            if (!lock && worker.summaries.size() >= handover_bytes_max) {
+                lock.lock();
+            }
+            if (lock) {
+                take_over(worker);
+            }
         }
     };
     const auto bad = [&](size_t index, const Unreadable& failure) {

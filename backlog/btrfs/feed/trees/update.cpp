@@ -25,8 +25,7 @@ public:
           index_(std::async(update.indexed == nullptr ? std::launch::async | std::launch::deferred
                                                       : std::launch::deferred,
                             [&update] { return open_writer(update.directory, update.destroys); })),
-          catalog_(update.directory.open_catalog(Access::create), before_.segments),
-          scan_(update.disk, catalog_, update.reporter) {}
+          catalog_(update.directory.open_catalog(Access::create), before_.segments) {}
 
     std::optional<RefreshReport> run() {
         if (is_first_) {
@@ -60,14 +59,17 @@ private:
 
     std::optional<RefreshReport> index() {
         const auto& [disk, mount, directory, reporter, indexed, destroys] = update_;
-        const Capture captured = capture(disk, scan_, inventory_);
-        if (indexed != nullptr && has_diverged(disk, *indexed, scan_, captured.roots)) {
+        auto scan = std::make_unique<Scan>(disk, catalog_, reporter);
+        const Capture captured = capture(disk, *scan, inventory_);
+        if (indexed != nullptr && has_diverged(disk, *indexed, *scan, captured.roots)) {
             return std::nullopt;
         }
+        RefreshReport report{.blocks_read = scan->blocks_read(), .passes = captured.passes};
+        scan.reset();  // It has an entry for each block.
         catalog_.end_summaries();
 
-        RefreshReport report{.blocks_read = scan_.blocks_read(), .passes = captured.passes};
-        report.rebuilt = indexed == nullptr || is_first_ || has_mostly_changed(captured.roots);
+        report.rebuilt = indexed == nullptr || is_first_ ||
+                         has_mostly_changed(captured.roots, report.blocks_read);
         if (report.rebuilt) {
             check(backlog_clear(writer()));
             inventory_.subvolumes.clear();
@@ -103,13 +105,13 @@ private:
     }
 
     // After a balance, diffs would remove and add nearly every reference.
-    [[nodiscard]] bool has_mostly_changed(const Roots& roots) const {
+    [[nodiscard]] bool has_mostly_changed(const Roots& roots, uint64_t blocks_read) const {
         const auto changed = std::ranges::count_if(roots.subvolumes, [&](const auto& root) {
             const IndexedSubvolume* known = inventory_.find(root.id);
             return known != nullptr && !is_same_tree(known, root);
         });
         return 2 * static_cast<size_t>(changed) > inventory_.subvolumes.size() &&
-               2 * scan_.blocks_read() > before_.summaries() + 4 * slack_summaries;
+               2 * blocks_read > before_.summaries() + 4 * slack_summaries;
     }
 
     const Update& update_;
@@ -119,7 +121,6 @@ private:
     Inventory inventory_;
     std::shared_future<IndexHandle> index_;
     Draft catalog_;
-    Scan scan_;
     bool committed_ = false;
 };
 

@@ -10,6 +10,19 @@ target_link_libraries(backref-query PRIVATE Backlog::btrfs Backlog::support CLI1
                       PkgConfig::ncursesw)
 if(BACKLOG_QUICK_START)
   target_link_options(backref-query PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+  # Whole, because they come before the libraries that call them.
+  foreach(name xxhash utf8proc)
+    find_library(${name}_archive lib${name}.a)
+    if(${name}_archive)
+      target_link_options(backref-query PRIVATE
+                          LINKER:--whole-archive,${${name}_archive},--no-whole-archive)
+    endif()
+  endforeach()
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX LINKER:--fatal-warnings,-z,pack-relative-relocs has_packed_relocations)
+  if(has_packed_relocations)
+    target_link_options(backref-query PRIVATE LINKER:-z,pack-relative-relocs)
+  endif()
 endif()
 backlog_install_program(backref-query)
 # CLI11 is slow to optimise, and runs once.

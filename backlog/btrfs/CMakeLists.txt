@@ -1,15 +1,15 @@
 find_package(tsl-robin-map REQUIRED)
 find_package(RocksDB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(util_linux REQUIRED IMPORTED_TARGET blkid mount)
-pkg_check_modules(gcrypt REQUIRED IMPORTED_TARGET libgcrypt)
+# These are loaded at their first call, so only their headers are used here.
+pkg_check_modules(late REQUIRED blkid mount libgcrypt)
+include_directories(SYSTEM ${late_INCLUDE_DIRS})
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # It reaches the index and the planners through their public headers, and libbacklog exports neither
 # of these two layers.
 set(objects $<TARGET_OBJECTS:layer_core> $<TARGET_OBJECTS:layer_base>)
-backlog_layer(btrfs/disk USES base
-              LIBRARIES backlog_fmt PkgConfig::isal PkgConfig::gcrypt PkgConfig::util_linux)
+backlog_layer(btrfs/disk USES base LIBRARIES backlog_fmt PkgConfig::isal)
 backlog_layer(btrfs/mount USES btrfs/disk)
 backlog_layer(btrfs/catalog USES btrfs/disk LIBRARIES tsl::robin_map RocksDB::rocksdb-shared)
 backlog_layer(btrfs/feed USES btrfs/catalog btrfs/mount)
@@ -24,8 +24,8 @@ backlog_layer(btrfs/jobs/shrink USES btrfs/view btrfs/mover)
 
 add_library(backlog_btrfs STATIC ${objects})
 add_library(Backlog::btrfs ALIAS backlog_btrfs)
-set(dependencies PRIVATE backlog_fmt PkgConfig::isal PkgConfig::gcrypt PkgConfig::util_linux
-                         PkgConfig::xxhash Threads::Threads)
+set(dependencies PRIVATE backlog_fmt PkgConfig::isal PkgConfig::xxhash Threads::Threads
+                         ${CMAKE_DL_LIBS})
 target_link_libraries(backlog_btrfs PUBLIC Backlog::backlog ${dependencies})
 
 # Binding the shared RocksDB's symbols takes longer than a whole query, so programs link it in.

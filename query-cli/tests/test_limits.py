@@ -105,3 +105,11 @@ def test_a_file_below_the_deepest_directory_has_an_owner_but_no_path(volume):
     rows = capped("true", "backref-query", *arguments, ok=0).stdout.splitlines()
     paths = [json.loads(row)["path"] for row in rows if '"data"' in row]
     assert sorted(paths, key=bool) == [None, "d/" * 65_535 + "f"]
+
+
+def test_a_first_index_needs_little_address_space(sample_image, tmp_path):
+    program = BIN / "backref-query"
+    if b"__asan_init" in program.read_bytes():
+        pytest.skip("the sanitizer maps terabytes")
+    index = [program, "index", sample_image, "--db", tmp_path / "db", "--format", "jsonl"]
+    assert json.loads(execute("prlimit", f"--as={80 * MIB}", *index).stdout)["rebuilt"]

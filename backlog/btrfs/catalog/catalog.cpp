@@ -23,7 +23,11 @@ std::unique_ptr<Catalog> Catalog::fork() const {
     for (const auto& segment : segments_) {
         forked->segments_.push_back(std::make_unique<Segment>(*segment));
     }
-    forked->batches_ = batches_;
+    // Each summary counts as a use of its batch, and threads that shared the count would contend.
+    for (const std::shared_ptr<SummaryBatch>& batch : batches_) {
+        forked->batches_.emplace_back(std::make_shared<std::shared_ptr<SummaryBatch>>(batch),
+                                      batch.get());
+    }
     return forked;
 }
 

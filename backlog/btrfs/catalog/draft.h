@@ -24,7 +24,7 @@ public:
 
     // New summaries go to a file of their own each time they fill the budget.
     Draft(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments,
-          size_t budget_bytes = 32 << 20);
+          size_t budget_bytes = 40 << 20);
     ~Draft() override;
 
     void add_summary(const SummaryKey& key, Bytes summary);

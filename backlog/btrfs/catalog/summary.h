@@ -14,6 +14,9 @@ inline constexpr const char* the_catalog = "the catalog";
 [[nodiscard]] uint64_t place_of(const TreeBlock& block);
 [[nodiscard]] uint8_t level_at(uint64_t place);
 
+// The first key of a subvolume's tree, and so of its root.
+inline constexpr Key top_key{top_directory, BTRFS_INODE_ITEM_KEY, 0};
+
 struct Child {
     Key key;  // The first key below it.
     Pointer pointer;

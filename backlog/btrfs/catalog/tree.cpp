@@ -7,7 +7,7 @@ namespace backlog::btrfs {
 namespace {
 
 // The last child that starts at or before `key`, or else the first.
-auto child_at(const std::vector<Child>& children, const Key& key) {
+auto child_at(std::span<const Child> children, const Key& key) {
     const auto after = std::ranges::upper_bound(children, key, {}, &Child::key);
     return after == children.begin() ? after : after - 1;
 }
@@ -15,9 +15,8 @@ auto child_at(const std::vector<Child>& children, const Key& key) {
 // Ends at a leaf, or at the childless stand-in for a lost node.
 template <typename Choose>
 Subtree descend(Catalog& catalog, Subtree at, Choose choose) {
-    const uint8_t top = at.level;
-    for (Key first; at.level > 0; --at.level) {
-        const Children children = catalog.children(at, at.level < top ? &first : nullptr);
+    for (Key first = top_key; at.level > 0; --at.level) {
+        const Children children = catalog.children(at, &first);
         if (children->empty()) {
             break;
         }
@@ -28,7 +27,7 @@ Subtree descend(Catalog& catalog, Subtree at, Choose choose) {
     return at;
 }
 
-void visit_leaves(Catalog& catalog, const std::vector<Child>& children, uint8_t level,
+void visit_leaves(Catalog& catalog, std::span<const Child> children, uint8_t level,
                   const KeyRange& wanted, const std::function<void(const Summary&)>& visit) {
     for (auto child = child_at(children, wanted.first);
          child != children.end() && child->key <= wanted.last; ++child) {
@@ -46,9 +45,10 @@ void visit_leaves(Catalog& catalog, const std::vector<Child>& children, uint8_t 
 void Tree::for_each_leaf(const Key& first, const Key& last,
                          const std::function<void(const Summary&)>& visit) const {
     if (root_.level == 0) {
-        visit(catalog_.summary(root_));
+        visit(catalog_.summary({top_key, root_.pointer}, 0));
     } else {
-        visit_leaves(catalog_, *catalog_.children(root_), root_.level - 1, {first, last}, visit);
+        visit_leaves(catalog_, *catalog_.children(root_, &top_key), root_.level - 1, {first, last},
+                     visit);
     }
 }
 

@@ -1,10 +1,14 @@
 // The four checksums of btrfs, from libraries that choose the processor's instructions at run time.
 #include "btrfs/disk/checksum.h"
 
+#include "base/late_library.h"
+
 #include <gcrypt.h>
 #include <isa-l/crc.h>
 #include <xxhash.h>
 #include <cassert>
+
+#define GCRYPT(function) BACKLOG_LATE("libgcrypt.so.20", function)
 
 namespace backlog::btrfs {
 namespace {
@@ -12,8 +16,8 @@ namespace {
 constexpr std::array<size_t, 4> checksum_bytes{4, 8, 32, 32};
 
 void digest(int algorithm, Bytes content, Checksum& result) {
-    [[maybe_unused]] static const char* const started = gcry_check_version(nullptr);
-    gcry_md_hash_buffer(algorithm, result.data(), content.data(), content.size());
+    [[maybe_unused]] static const char* const started = GCRYPT(gcry_check_version)(nullptr);
+    GCRYPT(gcry_md_hash_buffer)(algorithm, result.data(), content.data(), content.size());
 }
 
 Checksum checksum_of(uint16_t type, Bytes content) {

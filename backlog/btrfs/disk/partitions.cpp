@@ -2,6 +2,7 @@
 // nothing else.
 #include "btrfs/disk/partitions.h"
 
+#include "base/late_library.h"
 #include "base/system.h"
 #include "btrfs/disk/superblock.h"
 
@@ -10,6 +11,8 @@
 #include <fmt/core.h>
 #include <charconv>
 
+#define BLKID(function) BACKLOG_LATE("libblkid.so.1", function)
+
 namespace backlog::btrfs {
 namespace {
 
@@ -17,10 +20,10 @@ using Probe = std::unique_ptr<blkid_struct_probe, decltype(&blkid_free_probe)>;
 
 // Null if the window lies past the end of the file.
 Probe open_probe(const Descriptor& file, const Window& window) {
-    Probe probe(blkid_new_probe(), blkid_free_probe);
+    Probe probe(BLKID(blkid_new_probe)(), BLKID(blkid_free_probe));
     const auto end = static_cast<uint64_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0));
     if (!probe || window.offset >= end ||
-        blkid_probe_set_device(
+        BLKID(blkid_probe_set_device)(
             probe.get(), file.get(), static_cast<blkid_loff_t>(window.offset),
             static_cast<blkid_loff_t>(std::min(window.length_max, end - window.offset))) != 0) {
         probe.reset();
@@ -31,8 +34,8 @@ Probe open_probe(const Descriptor& file, const Window& window) {
 std::string type_of(const Descriptor& file, const Window& window) {
     const char* type = nullptr;
     if (const Probe probe = open_probe(file, window);
-        probe && blkid_do_fullprobe(probe.get()) == 0 &&
-        blkid_probe_lookup_value(probe.get(), "TYPE", &type, nullptr) == 0) {
+        probe && BLKID(blkid_do_fullprobe)(probe.get()) == 0 &&
+        BLKID(blkid_probe_lookup_value)(probe.get(), "TYPE", &type, nullptr) == 0) {
         return type;
     }
     std::string block(superblock_bytes, '\0');
@@ -80,19 +83,21 @@ Contents::Contents(const Window& window) : whole(window) {
     for (const unsigned sector_bytes : {0U, 4096U}) {
         const Probe probe = window.offset == 0 && partitions.empty()
                                 ? open_probe(file, window)
-                                : Probe(nullptr, blkid_free_probe);
-        if (!probe ||
-            (sector_bytes != 0 && blkid_probe_set_sectorsize(probe.get(), sector_bytes) != 0)) {
+                                : Probe(nullptr, BLKID(blkid_free_probe));
+        if (!probe || (sector_bytes != 0 &&
+                       BLKID(blkid_probe_set_sectorsize)(probe.get(), sector_bytes) != 0)) {
             continue;
         }
-        blkid_partlist list = blkid_probe_get_partitions(probe.get());
-        for (int at = 0; list != nullptr && at < blkid_partlist_numof_partitions(list); ++at) {
-            blkid_partition entry = blkid_partlist_get_partition(list, at);
-            const Window part{window.file, blkid_partition_get_start(entry) * table_sector_bytes,
-                              blkid_partition_get_size(entry) * table_sector_bytes};
-            if (blkid_partition_is_extended(entry) == 0) {
+        blkid_partlist list = BLKID(blkid_probe_get_partitions)(probe.get());
+        for (int at = 0; list != nullptr && at < BLKID(blkid_partlist_numof_partitions)(list);
+             ++at) {
+            blkid_partition entry = BLKID(blkid_partlist_get_partition)(list, at);
+            const Window part{window.file,
+                              BLKID(blkid_partition_get_start)(entry) * table_sector_bytes,
+                              BLKID(blkid_partition_get_size)(entry) * table_sector_bytes};
+            if (BLKID(blkid_partition_is_extended)(entry) == 0) {
                 partitions.push_back(
-                    {blkid_partition_get_partno(entry), part, type_of(file, part)});
+                    {BLKID(blkid_partition_get_partno)(entry), part, type_of(file, part)});
             }
         }
     }

@@ -46,13 +46,16 @@ void compact(backlog_index* index, backlog_compaction how, const Reporter& repor
 
 }  // namespace
 
-IndexHandle open_writer(const DatabaseDirectory& directory, bool destroys) {
+IndexHandle open_writer(const DatabaseDirectory& directory, bool destroys,
+                        uint64_t write_store_bytes) {
+    constexpr uint64_t sparing_cache_bytes = 4 << 20;
     if (destroys) {
         check(backlog_destroy(directory.index_path().c_str()));
     }
-    return open(directory.index_path(), {.flags = BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT,
-                                         .write_store_bytes = 12 << 20,
-                                         .cache_bytes = 2 << 20});
+    return open(directory.index_path(),
+                {.flags = BACKLOG_OPEN_CREATE | BACKLOG_OPEN_WAIT,
+                 .write_store_bytes = write_store_bytes,
+                 .cache_bytes = write_store_bytes > 0 ? sparing_cache_bytes : 0});
 }
 
 Anchor anchor_of(const Disk& disk, const Roots& roots) {

@@ -6,7 +6,9 @@
 
 namespace backlog::btrfs {
 
-[[nodiscard]] IndexHandle open_writer(const DatabaseDirectory& directory, bool destroys = false);
+// With `write_store_bytes`, it is sparing of memory, and has a write store of that size.
+[[nodiscard]] IndexHandle open_writer(const DatabaseDirectory& directory, bool destroys = false,
+                                      uint64_t write_store_bytes = 0);
 
 // `roots` are of the disk's superblock.
 [[nodiscard]] Anchor anchor_of(const Disk& disk, const Roots& roots);

@@ -1,23 +1,28 @@
 // libmount reads the tables. No mount is opened, so a dead one cannot hold anything up.
 #include "btrfs/mount/mount_table.h"
 
+#include "base/late_library.h"
+
 #include <libmount/libmount.h>
 #include <sys/stat.h>
+
+#define LIBMOUNT(function) BACKLOG_LATE("libmount.so.1", function)
 
 namespace backlog::btrfs {
 namespace {
 
 template <typename Visit>
 void read_table(int (*parse)(libmnt_table*, const char*), const std::string& path, Visit visit) {
-    const std::unique_ptr<libmnt_table, decltype(&mnt_unref_table)> table(mnt_new_table(),
-                                                                          mnt_unref_table);
-    const std::unique_ptr<libmnt_iter, decltype(&mnt_free_iter)> at(mnt_new_iter(MNT_ITER_FORWARD),
-                                                                    mnt_free_iter);
+    const std::unique_ptr<libmnt_table, decltype(&mnt_unref_table)> table(
+        LIBMOUNT(mnt_new_table)(), LIBMOUNT(mnt_unref_table));
+    const std::unique_ptr<libmnt_iter, decltype(&mnt_free_iter)> at(
+        LIBMOUNT(mnt_new_iter)(MNT_ITER_FORWARD), LIBMOUNT(mnt_free_iter));
     if (!table || !at) {
         throw std::bad_alloc();
     }
     if (parse(table.get(), path.c_str()) == 0) {
-        for (libmnt_fs* entry = nullptr; mnt_table_next_fs(table.get(), at.get(), &entry) == 0;) {
+        for (libmnt_fs* entry = nullptr;
+             LIBMOUNT(mnt_table_next_fs)(table.get(), at.get(), &entry) == 0;) {
             visit(entry);
         }
     }
@@ -31,24 +36,25 @@ std::string or_empty(const char* text) {
 
 std::vector<MountEntry> list_btrfs_mounts(const std::string& process) {
     std::vector<MountEntry> mounts;
-    read_table(mnt_table_parse_file, "/proc/" + process + "/mountinfo", [&](libmnt_fs* entry) {
-        char* subvolume = nullptr;
-        if (mnt_fs_match_fstype(entry, "btrfs") != 0) {
-            mnt_fs_get_option(entry, "subvolid", &subvolume, nullptr);
-            mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_devno(entry),
-                              subvolume != nullptr ? std::strtoull(subvolume, nullptr, 10) : 0,
-                              or_empty(mnt_fs_get_source(entry)),
-                              or_empty(mnt_fs_get_target(entry))});
-        }
-    });
+    read_table(
+        LIBMOUNT(mnt_table_parse_file), "/proc/" + process + "/mountinfo", [&](libmnt_fs* entry) {
+            char* subvolume = nullptr;
+            if (LIBMOUNT(mnt_fs_match_fstype)(entry, "btrfs") != 0) {
+                LIBMOUNT(mnt_fs_get_option)(entry, "subvolid", &subvolume, nullptr);
+                mounts.push_back({LIBMOUNT(mnt_fs_get_id)(entry), LIBMOUNT(mnt_fs_get_devno)(entry),
+                                  subvolume != nullptr ? std::strtoull(subvolume, nullptr, 10) : 0,
+                                  or_empty(LIBMOUNT(mnt_fs_get_source)(entry)),
+                                  or_empty(LIBMOUNT(mnt_fs_get_target)(entry))});
+            }
+        });
     return mounts;
 }
 
 std::vector<std::string> list_swap_files() {
     std::vector<std::string> paths;
-    read_table(mnt_table_parse_swaps, "/proc/swaps", [&](libmnt_fs* entry) {
-        if (or_empty(mnt_fs_get_swaptype(entry)) == "file") {
-            paths.push_back(or_empty(mnt_fs_get_source(entry)));
+    read_table(LIBMOUNT(mnt_table_parse_swaps), "/proc/swaps", [&](libmnt_fs* entry) {
+        if (or_empty(LIBMOUNT(mnt_fs_get_swaptype)(entry)) == "file") {
+            paths.push_back(or_empty(LIBMOUNT(mnt_fs_get_source)(entry)));
         }
     });
     return paths;

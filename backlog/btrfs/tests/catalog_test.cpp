@@ -4,8 +4,10 @@
 #include "btrfs/catalog/draft.h"
 #include "btrfs/catalog/tree.h"
 #include "btrfs/feed/open_index.h"
+#include "btrfs/feed/trees/diff.h"
 
 #include <filesystem>
+#include <fstream>
 
 namespace backlog::btrfs::testing {
 namespace {
@@ -63,6 +65,75 @@ TEST_F(Catalogs, SpillMergeAndSweepKeepExactlyWhatTheyShould) {
             ASSERT_FALSE(catalog.is_whole(pointer) || catalog.find({pointer, 0}));
         }
     }
+}
+
+// The first way writes its parts side by side, and the second in turn.
+TEST_F(Catalogs, ALookupReadsOnlyItsPartOfALargeSegment) {
+    constexpr uint64_t count = 5 * TableWriter::part_bytes / 4096;
+    const auto key_of = [](uint64_t number) { return SummaryKey{number / 3, 1, number * 4096}; };
+    for (const bool spills : {true, false}) {
+        Draft draft(open_folder(folder), {});
+        for (uint64_t number = 0; number < count; ++number) {
+            draft.add_summary(key_of(number), packed(number) + std::string(4096, 'n'));
+        }
+        const SegmentInfo info = (spills ? draft.save() : draft.finish("", "", nullptr)).at(0);
+        const std::unique_ptr<Directory> directory = open_folder(folder);
+        Segment segment(*directory, info);
+        uint64_t walked = 0;
+        for (Segment::Walk walk(segment); !walk.done(); walk.next(), ++walked) {
+            ASSERT_EQ(walk.key(), key_of(walked));
+            ASSERT_TRUE(segment.is_whole(walk.key().pointer()));
+            const Bytes found = segment.summary(walk.key().pointer()).value_or("");
+            ASSERT_EQ(Summary(found).fingerprint(), walked);
+        }
+        EXPECT_EQ(walked, count);
+        segment.check();
+
+        // With a third of the file gone, what lies in the other parts is still found.
+        std::fstream(std::filesystem::path(folder) / info.file_name())
+                .seekp(static_cast<std::streamoff>(info.seal.bytes / 4))
+            << std::string(info.seal.bytes / 3, 'x');
+        Segment damaged(*directory, info);
+        uint64_t answered = 0;
+        for (uint64_t number = 0; number < count; number += count / 20) {
+            const backlog_status status = guard([&] {
+                EXPECT_EQ(Summary(damaged.summary(key_of(number)).value_or("")).fingerprint(),
+                          number);
+                ++answered;
+            });
+            EXPECT_TRUE(status == BACKLOG_OK || status == BACKLOG_DAMAGED);
+        }
+        EXPECT_GT(answered, 0);
+        EXPECT_LT(answered, 20);
+        EXPECT_EQ(guard([&] { damaged.check(); }), BACKLOG_DAMAGED);
+    }
+}
+
+TEST_F(Catalogs, DiffsAreTheSameWhateverFitsTheirBudget) {
+    constexpr uint64_t snapshots = 12;
+    populate(snapshots);
+    static_cast<void>(open());
+    const std::unique_ptr<OpenIndex> indexed =
+        OpenIndex::open(DatabaseDirectory(database, false), nullptr);
+    std::vector<BlockDiff> blocks;
+    for (uint64_t id = 257; id < 256 + snapshots; ++id) {
+        blocks.push_back(diff_blocks(*indexed->catalog, forge.root(id), forge.root(id + 1)));
+    }
+    const auto changes_within = [&](size_t budget_bytes) {
+        std::vector<std::tuple<size_t, char, FileExtent>> found;
+        LeafDiffs diffs(*indexed->catalog, blocks, budget_bytes);
+        for (size_t at = 0; at < blocks.size(); ++at) {
+            diffs.report(at,
+                         {[&](const FileExtent& lost) { found.emplace_back(at, '-', lost); },
+                          [&](const FileExtent& won) { found.emplace_back(at, '+', won); },
+                          [&](uint64_t inode) { found.emplace_back(at, 'r', FileExtent{inode}); }});
+        }
+        return found;
+    };
+    const auto unprepared = changes_within(0);
+    EXPECT_GT(unprepared.size(), snapshots);
+    EXPECT_TRUE(changes_within(100) == unprepared);
+    EXPECT_TRUE(changes_within(1 << 20) == unprepared);
 }
 
 TEST_F(Catalogs, ListFilesAndDirectories) {

@@ -154,19 +154,14 @@ private:
     Spans holders_;
 };
 
-Summary summary_of(Catalog& catalog, const SharedBlock& block, uint8_t level) {
-    const bool is_root = block.child.key == Key{};
-    return is_root ? catalog.summary({block.child.pointer, level})
-                   : catalog.summary(block.child, level);
-}
-
 std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& sweep) {
     std::array<BlockLevel, tree_levels> levels;
     for (const backlog_holder_span span : sweep.holders) {
         for (uint32_t holder = span.first; holder < span.end; ++holder) {
             const Subtree& root = volume.indexed().by_holder[holder]->root.tree;
             BlockLevel& level = levels.at(root.level);
-            level.hold(level.find({{}, root.pointer}), UINT64_MAX, Spans{{holder, holder + 1}});
+            level.hold(level.find({top_key, root.pointer}), UINT64_MAX,
+                       Spans{{holder, holder + 1}});
         }
     }
     for (uint8_t level = tree_levels - 1; level > 0; --level) {
@@ -174,7 +169,8 @@ std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& swe
         HolderFlow flow(sweep, nodes, levels[level - 1]);
         for (const SharedBlock& node : nodes) {
             volume.reporter().progress("finding files", 0, 0);
-            flow.next(summary_of(*volume.indexed().catalog, node, level)
+            flow.next(volume.indexed()
+                          .catalog->summary(node.child, level)
                           .children(node.child.pointer.generation));
         }
         flow.next({});
@@ -221,7 +217,7 @@ public:
     LeafItems unpack(Catalog& catalog, std::span<const SharedBlock> leaves) {
         LeafItems found;
         for (const SharedBlock& leaf : leaves) {
-            Summary summary = summary_of(catalog, leaf, 0);
+            Summary summary = catalog.summary(leaf.child, 0);
             inlined_.clear();
             summary.inodes(inodes_, inlined_);
             add(found.versions, inodes_, leaf);

@@ -62,8 +62,7 @@ std::array<OwnItems, 2> diff_items(const Volume& volume, const Families& familie
         const size_t side =
             leaves[0].empty() || (!leaves[1].empty() && leaves[1][0].key < leaves[0][0].key) ? 1
                                                                                              : 0;
-        read_items(catalog.summary({leaves[side][0].pointer, 0}), families, holders[side],
-                   own[side]);
+        read_items(catalog.summary(leaves[side][0], 0), families, holders[side], own[side]);
         leaves[side] = leaves[side].subspan(1);
         // Waiting until the lists have doubled keeps the sorting in proportion to the reading.
         if (read == leaf_count || (side == 1 && waiting() > 2 * left_over)) {

@@ -14,6 +14,8 @@ namespace {
 
 using NodeId = PathTree::Id;
 
+constexpr size_t extents_per_report = 256;
+
 // Whom each holder's files stand under.
 class Standing {
 public:
@@ -222,7 +224,9 @@ private:
     }
 
     void count_extent(uint64_t address, uint64_t length) {
-        volume_.reporter().progress("measuring", tree_.size(), 0);
+        if (extent_count_++ % extents_per_report == 0) {
+            volume_.reporter().progress("measuring", tree_.size(), 0);
+        }
         const Chunk* chunk = volume_.indexed().chunks->find(address);
         if (paths_.size() > 1) {
             std::ranges::sort(paths_);
@@ -253,6 +257,7 @@ private:
     std::vector<Folder> folders_{1};
     SetTable<File> files_;  // By inode.
     std::unordered_map<uint32_t, NodeId> tops_;
+    size_t extent_count_ = 0;
     std::vector<uint32_t> climbed_;
     std::vector<Held<File*>> found_;
     std::vector<NodeId> paths_;  // Of the extent at hand.

@@ -13,7 +13,6 @@ namespace {
 constexpr ptrdiff_t group_leaves_max = 64;
 // Starting a thread costs about as much as comparing some tens of groups.
 constexpr size_t groups_per_job = 512;
-constexpr size_t prepared_bytes_max = 8 << 20;
 
 // Steps through the blocks of one level of a tree: its root, or the children of some nodes. That
 // their keys ascend proves that none comes twice, which bounds the work however a damaged tree's
@@ -24,7 +23,7 @@ public:
                 uint8_t level)
         : catalog_(catalog), node_level_(level + 1) {
         if (tree && tree->level == level) {
-            root_.pointer = tree->pointer;
+            root_ = {top_key, tree->pointer};
             rest_ = {&root_, 1};
         } else if (node_level_ < tree_levels) {
             nodes_ = side[node_level_];
@@ -45,8 +44,7 @@ public:
 private:
     void refill() {
         for (; rest_.empty() && !nodes_.empty(); nodes_ = nodes_.subspan(1)) {
-            Children next = catalog_.children({nodes_[0].pointer, node_level_},
-                                              nodes_[0].key != Key{} ? &nodes_[0].key : nullptr);
+            Children next = catalog_.children({nodes_[0].pointer, node_level_}, &nodes_[0].key);
             if (next->empty()) {
                 continue;  // It stands in for a lost node.
             }
@@ -237,8 +235,11 @@ BlockDiff diff_blocks(Catalog& catalog, const std::optional<Subtree>& from, cons
     return diff;
 }
 
-LeafDiffs::LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs)
-    : catalog_(catalog), diffs_(std::move(diffs)), records_(diffs_.size()) {
+LeafDiffs::LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs, size_t budget_bytes)
+    : catalog_(catalog),
+      budget_bytes_(budget_bytes),
+      diffs_(std::move(diffs)),
+      records_(diffs_.size()) {
     size_t leaves = 0;
     size_t related = 0;
     for (const BlockDiff& diff : diffs_) {
@@ -256,8 +257,9 @@ LeafDiffs::LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs)
                    [this, forks = std::move(catalogs)]() mutable { prepare(std::move(forks)); });
 }
 
+// With its budget spent, prepare() soon ends.
 LeafDiffs::~LeafDiffs() {
-    prepared_bytes_ = prepared_bytes_max;
+    prepared_bytes_ = budget_bytes_;
 }
 
 void LeafDiffs::prepare(std::vector<std::unique_ptr<Catalog>> catalogs) {
@@ -290,7 +292,7 @@ void LeafDiffs::prepare(std::vector<std::unique_ptr<Catalog>> catalogs) {
         GroupComparer comparer;
         std::vector<size_t> ends{0};
         for (const Task& task : own.first(std::min(own.size(), groups_per_job))) {
-            if (prepared_bytes_ + record.size() >= prepared_bytes_max) {
+            if (prepared_bytes_ + record.size() >= budget_bytes_) {
                 break;
             }
             comparer.compare(*catalogs[worker], task.group, changes);

@@ -34,10 +34,10 @@ struct LeafChanges {
 //
 // Diff after diff would jump about the catalog, and unpack one of its blocks for every leaf. So the
 // leaves of them all are compared in the catalog's order, on other threads, and what changed is
-// kept. Whatever does not fit in the memory for that is compared when it is reported.
+// kept. Whatever does not fit in the budget is compared when it is reported.
 class LeafDiffs {
 public:
-    LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs);
+    LeafDiffs(Catalog& catalog, std::vector<BlockDiff> diffs, size_t budget_bytes = 4 << 20);
     ~LeafDiffs();
 
     [[nodiscard]] const BlockDiff& blocks(size_t number) const { return diffs_[number]; }
@@ -47,6 +47,7 @@ private:
     void prepare(std::vector<std::unique_ptr<Catalog>> catalogs);
 
     Catalog& catalog_;
+    size_t budget_bytes_;
     std::vector<BlockDiff> diffs_;
     std::vector<std::vector<std::optional<Bytes>>> records_;  // By diff and group of leaves.
     std::vector<std::string> recorded_;                       // Their bytes.

@@ -12,7 +12,7 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t batch_references = 1024;
-constexpr size_t round_blocks_max = 32 << 10;
+constexpr size_t round_blocks_max = 48 << 10;
 
 // Gathers references for backlog_add() or backlog_remove().
 class Updates {

@@ -14,6 +14,12 @@ namespace {
 constexpr uint64_t slack_summaries = 64;
 constexpr uint64_t slack_bytes = 64 << 10;
 
+// Each time that the write store fills it writes a run, and a compaction reads all runs at once. So
+// the store grows with a large volume.
+constexpr uint64_t write_store_bytes_min = 8 << 20;
+constexpr uint64_t write_store_bytes_max = 64 << 20;
+constexpr uint64_t write_store_bytes_per_block = 16;
+
 class TreeUpdate {
 public:
     explicit TreeUpdate(const Update& update)
@@ -24,7 +30,10 @@ public:
           // Creating an index takes several syncs, which need not hold up the scan.
           index_(std::async(update.indexed == nullptr ? std::launch::async | std::launch::deferred
                                                       : std::launch::deferred,
-                            [&update] { return open_writer(update.directory, update.destroys); })),
+                            [&update] {
+                                return open_writer(update.directory, update.destroys,
+                                                   write_store_bytes_min);
+                            })),
           catalog_(update.directory.open_catalog(Access::create), before_.segments) {}
 
     std::optional<RefreshReport> run() {
@@ -47,6 +56,18 @@ public:
 private:
     [[nodiscard]] backlog_index* writer() const { return index_.get().get(); }
 
+    // The writer has nothing uncommitted yet.
+    void fit_write_store(uint64_t blocks) {
+        const uint64_t bytes =
+            std::min(blocks * write_store_bytes_per_block, write_store_bytes_max);
+        if (bytes > write_store_bytes_min) {
+            static_cast<void>(writer());
+            index_ = std::async(std::launch::deferred, [this, bytes] {
+                return open_writer(update_.directory, false, bytes);
+            });
+        }
+    }
+
     // Its blocks may be of any commits, so that only reading some again can vouch for them.
     void commit_unfinished(const Uuid& uuid, const std::vector<SegmentInfo>& segments) const {
         check(backlog_clear(writer()));
@@ -67,6 +88,7 @@ private:
         RefreshReport report{.blocks_read = scan->blocks_read(), .passes = captured.passes};
         scan.reset();  // It has an entry for each block.
         catalog_.end_summaries();
+        fit_write_store(report.blocks_read);
 
         report.rebuilt = indexed == nullptr || is_first_ ||
                          has_mostly_changed(captured.roots, report.blocks_read);

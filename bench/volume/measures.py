@@ -274,12 +274,12 @@ class Bench:
         peers = {"filesystem du": ["btrfs", "filesystem", "du", "-s"]} if with_du else {}
         if shutil.which("compsize"):
             peers["compsize"] = ["compsize"]
-            rows = [row for row in self.volume.query("sharing", snapshot) if "algorithm" in row]
+            rows = self.volume.query("sharing", snapshot, "--limit", 1)
             fields = "algorithm", "size", "uncompressed", "referenced"
             lines = map(str.split, shell("compsize", "-b", snapshot).splitlines()[3:])
             require_equal(
                 "the sizes by algorithm",
-                [[str(row[field]) for field in fields] for row in rows],
+                [[str(row[field]) for field in fields] for row in rows if row.get("algorithm")],
                 [[algorithm, *sizes] for algorithm, _, *sizes in lines],
             )
 

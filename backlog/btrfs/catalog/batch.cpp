@@ -21,6 +21,14 @@ void SummaryBatch::add(const SummaryKey& key, Bytes summary) {
     bytes_ += front.size() + 4 * sizeof items_[0];
 }
 
+void SummaryBatch::clear() {
+    memory_.clear();
+    items_.clear();
+    numbers_.clear();
+    last_backs_.clear();
+    bytes_ = 0;
+}
+
 const SplitSummary* SummaryBatch::find(const Pointer& pointer) const {
     const auto found = numbers_.find(pointer);
     return found != numbers_.end() ? &items_[found->second].second : nullptr;

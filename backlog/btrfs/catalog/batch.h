@@ -13,6 +13,9 @@ public:
     [[nodiscard]] size_t bytes() const { return bytes_; }
 
     void add(const SummaryKey& key, Bytes summary);
+    // Keeps the memory, which the kernel would otherwise have to zero again.
+    void clear();
+
     [[nodiscard]] const SplitSummary* find(const Pointer& pointer) const;
     [[nodiscard]] std::vector<SegmentWriter::Item> sorted() const;
 

@@ -7,7 +7,7 @@
 namespace backlog::btrfs {
 namespace {
 
-constexpr size_t cached_children_max = (2 << 20) / sizeof(Child);
+constexpr size_t cached_children_max = (4 << 20) / sizeof(Child);
 
 }  // namespace
 

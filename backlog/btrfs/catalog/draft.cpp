@@ -42,8 +42,13 @@ void Draft::add_summary(const SummaryKey& key, Bytes summary) {
     filling().add(key, summary);
     if (filling().bytes() >= std::max(budget_bytes_, spilled_bytes_ / spilled_share) ||
         (on_saved_ && Clock::now() >= next_save_)) {
+        const std::shared_ptr<SummaryBatch> full = batches().back();
         spill();
         await_spill();
+        if (full.use_count() == 1) {
+            full->clear();
+            batches().back() = full;
+        }
     }
 }
 

@@ -126,7 +126,8 @@ public:
     // Appends the extents that only this leaf has, and those that only the other has.
     void differing_extents(const Summary& other, std::vector<FileExtent>& own,
                            std::vector<FileExtent>& others) const;
-    // Equal bytes mean equal names, which spares unpacking them.
+    // Equal bytes mean equal items, which spares unpacking them.
+    [[nodiscard]] Bytes packed_inodes() const { return section(Section::inodes); }
     [[nodiscard]] Bytes packed_names() const { return section(Section::names); }
 
 private:

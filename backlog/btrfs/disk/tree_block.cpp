@@ -28,19 +28,23 @@ const char* entries_fault(const TreeBlock& block) {
     if (count > gap_end / sizeof(Raw)) {
         return "it counts more items than fit";
     }
+    // Without branches: which field of a key decides is hard to predict.
+    bool ascend = true;
+    bool are_sound = true;
     Key previous;
     for (uint32_t slot = 0; slot < count; ++slot) {
         const Raw& raw = block.entry<Raw>(slot);
         const Key key = to_key(raw.key);
-        if (slot > 0 && key <= previous) {
-            return "its keys are out of order";
-        }
-        if (!is_sound(raw, count * sizeof(Raw), gap_end)) {
-            return "an item is out of bounds";
-        }
+        const unsigned by_offset = key.offset > previous.offset ? 1 : 0;
+        const unsigned by_type = key.type + by_offset > previous.type ? 1 : 0;
+        ascend &= slot == 0 || __uint128_t{key.objectid} + by_type > previous.objectid;
+        are_sound &= is_sound(raw, count * sizeof(Raw), gap_end);
         previous = key;
     }
-    return nullptr;
+    if (!ascend) {
+        return "its keys are out of order";
+    }
+    return are_sound ? nullptr : "an item is out of bounds";
 }
 
 }  // namespace

@@ -216,11 +216,17 @@ public:
 
     LeafItems unpack(Catalog& catalog, std::span<const SharedBlock> leaves) {
         LeafItems found;
+        std::optional<Summary> with_inodes;  // The last that was unpacked, if it has any.
         for (const SharedBlock& leaf : leaves) {
             Summary summary = catalog.summary(leaf.child, 0);
-            inlined_.clear();
-            summary.inodes(inodes_, inlined_);
-            add(found.versions, inodes_, leaf);
+            if (with_inodes && with_inodes->packed_inodes() == summary.packed_inodes()) {
+                add_holders(found.versions.back().holders, leaf);
+            } else {
+                inlined_.clear();
+                summary.inodes(inodes_, inlined_);
+                with_inodes = inodes_.empty() ? std::nullopt : std::optional(summary);
+                add(found.versions, inodes_, leaf);
+            }
             for (const InlineExtent& extent : inlined_) {
                 small_files_.push_back(
                     {extent, leaf.child.pointer.address,

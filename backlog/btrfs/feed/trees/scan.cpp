@@ -15,6 +15,7 @@ constexpr size_t handover_bytes_max = 256 << 10;
 
 // Finds the children of nodes, less most of those that it has found before. The versions of a node
 // start with the same key and share nearly all children, so each is compared with the last one.
+// They come by address and not by age, so many are left, which a cache thins out.
 class Scan::ChildFilter {
 public:
     void append_unseen(const TreeBlock& node, std::vector<Subtree>& out) {
@@ -31,15 +32,31 @@ public:
             } else if (seen != last.end() && to_key(seen->key) <= to_key(children[slot].key)) {
                 ++seen;
             } else {
-                out.push_back(node.child(slot++));
+                const Subtree child = node.child(slot++);
+                if (is_new(child.pointer)) {
+                    out.push_back(child);
+                }
             }
         }
         last.assign(children.begin(), children.end());
+        if (++nodes_ == uncached_nodes_max) {
+            // No child has this address, which is unaligned.
+            found_.assign(remembered_children, {UINT64_MAX});
+        }
     }
 
 private:
+    static constexpr size_t uncached_nodes_max = 64;  // A small refresh does not pay for the cache.
+    static constexpr size_t remembered_children = 1 << 15;
     static constexpr size_t remembered_nodes = 1024;
 
+    bool is_new(const Pointer& child) {
+        return found_.empty() ||
+               std::exchange(found_[HashPointer()(child) % remembered_children], child) != child;
+    }
+
+    size_t nodes_ = 0;
+    std::vector<Pointer> found_;
     std::vector<std::vector<RawChild>> last_versions_;
 };
 

@@ -236,7 +236,8 @@ class Bench:
             )
 
         addresses = self.aged.rng.sample(lone, min(SINGLE_ADDRESSES, len(lone)))
-        ours, peer = map(statistics.median, zip(*map(time_both, addresses), strict=True))
+        times = [time_both(address) for address in addresses]
+        ours, peer = (statistics.median(each[side] for each in times) for side in (0, 1))
         yield Comparison("one owners call, one owner", ours, "logical-resolve", peer)
 
     def compare_owners(self) -> Iterator[Comparison]:

@@ -14,6 +14,8 @@ namespace {
 
 using NodeId = PathTree::Id;
 
+constexpr size_t extents_per_report = 256;
+
 // Whom each holder's files stand under.
 class Standing {
 public:
@@ -129,7 +131,9 @@ private:
         Bytes name;
         uint32_t folder;
         SetId holders;
-        SetId named;  // Those that have it under this very name.
+        SetId named;                  // Those that have it under this very name.
+        uint32_t leader = no_holder;  // As in Folder.
+        NodeId node = PathTree::top;
     };
 
     std::vector<Held<SmallFile>> place_names() {
@@ -147,6 +151,7 @@ private:
                              return std::optional(static_cast<uint32_t>(folders_.size() - 1));
                          });
         files_.seal();
+        tree_.expect(files_.size() + folders_.size());
         return directories.small_files();
     }
 
@@ -176,7 +181,7 @@ private:
         users_.push_back(holders);
         SetId nameless = holders;
         found_.clear();
-        files_.search(inode, sets_.spans(holders), [&](const File& file) {
+        files_.search(inode, sets_.spans(holders), [&](File& file) {
             if (const SetId both = sets_.intersect(holders, file.holders); both != empty_set) {
                 nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
                 found_.push_back({&file, both});
@@ -197,13 +202,17 @@ private:
             add_path(*file, both);
         }
         if (nameless != empty_set) {
-            add_path({tree_.keep(unlinked_name(inode)), 0, nameless, nameless}, nameless);
+            File unlinked{tree_.keep(unlinked_name(inode)), 0, nameless, nameless};
+            add_path(unlinked, nameless);
         }
     }
 
-    void add_path(const File& file, SetId holders) {
+    void add_path(File& file, SetId holders) {
         const auto [leader, is_live] = standing_.of(holders, sets_);
-        const NodeId node = tree_.child(node_of(file.folder, leader), file.name, false);
+        if (std::exchange(file.leader, leader) != leader) {
+            file.node = tree_.child(node_of(file.folder, leader), file.name, false);
+        }
+        const NodeId node = file.node;
         paths_.push_back(node);
         if (is_live) {
             live_paths_.push_back(node);
@@ -215,7 +224,9 @@ private:
     }
 
     void count_extent(uint64_t address, uint64_t length) {
-        volume_.reporter().progress("measuring", tree_.size(), 0);
+        if (extent_count_++ % extents_per_report == 0) {
+            volume_.reporter().progress("measuring", tree_.size(), 0);
+        }
         const Chunk* chunk = volume_.indexed().chunks->find(address);
         if (paths_.size() > 1) {
             std::ranges::sort(paths_);
@@ -246,8 +257,9 @@ private:
     std::vector<Folder> folders_{1};
     SetTable<File> files_;  // By inode.
     std::unordered_map<uint32_t, NodeId> tops_;
+    size_t extent_count_ = 0;
     std::vector<uint32_t> climbed_;
-    std::vector<Held<const File*>> found_;
+    std::vector<Held<File*>> found_;
     std::vector<NodeId> paths_;  // Of the extent at hand.
     std::vector<NodeId> live_paths_;
     std::vector<SetId> users_;

@@ -8,12 +8,14 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t newest_skipped_max = 8;
-constexpr size_t handover_bytes = 64 << 10;
+constexpr size_t handover_bytes = 32 << 10;
+constexpr size_t handover_bytes_max = 256 << 10;
 
 }  // namespace
 
 // Finds the children of nodes, less most of those that it has found before. The versions of a node
 // start with the same key and share nearly all children, so each is compared with the last one.
+// They come by address and not by age, so many are left, which a cache thins out.
 class Scan::ChildFilter {
 public:
     void append_unseen(const TreeBlock& node, std::vector<Subtree>& out) {
@@ -30,15 +32,31 @@ public:
             } else if (seen != last.end() && to_key(seen->key) <= to_key(children[slot].key)) {
                 ++seen;
             } else {
-                out.push_back(node.child(slot++));
+                const Subtree child = node.child(slot++);
+                if (is_new(child.pointer)) {
+                    out.push_back(child);
+                }
             }
         }
         last.assign(children.begin(), children.end());
+        if (++nodes_ == uncached_nodes_max) {
+            // No child has this address, which is unaligned.
+            found_.assign(remembered_children, {UINT64_MAX});
+        }
     }
 
 private:
+    static constexpr size_t uncached_nodes_max = 64;  // A small refresh does not pay for the cache.
+    static constexpr size_t remembered_children = 1 << 15;
     static constexpr size_t remembered_nodes = 1024;
 
+    bool is_new(const Pointer& child) {
+        return found_.empty() ||
+               std::exchange(found_[HashPointer()(child) % remembered_children], child) != child;
+    }
+
+    size_t nodes_ = 0;
+    std::vector<Pointer> found_;
     std::vector<std::vector<RawChild>> last_versions_;
 };
 
@@ -63,6 +81,7 @@ struct alignas(64) Scan::Worker {
 
 bool Scan::pass(std::span<const Subtree> trees) {
     wanted_ = {};
+    met_.max_load_factor(0.7F);
     broken_.clear();
     for (const Subtree& tree : trees) {
         want(tree);
@@ -73,6 +92,7 @@ bool Scan::pass(std::span<const Subtree> trees) {
         read_level(level);
     }
     mark_whole();
+    wanted_ = {};
     return broken_.empty();
 }
 
@@ -112,8 +132,14 @@ void Scan::read_level(uint8_t level) {
         Worker& worker = workers[number];
         worker.take(block);
         if (worker.summaries.size() >= handover_bytes) {
-            const std::scoped_lock lock(mutex);
-            take_over(worker);
+            // Whoever has the lock may be waiting for memory, and meanwhile there is more to read.
+            std::unique_lock lock(mutex, std::try_to_lock);
+            if (!lock && worker.summaries.size() >= handover_bytes_max) {
+                lock.lock();
+            }
+            if (lock) {
+                take_over(worker);
+            }
         }
     };
     const auto bad = [&](size_t index, const Unreadable& failure) {

@@ -14,6 +14,12 @@ namespace {
 constexpr uint64_t slack_summaries = 64;
 constexpr uint64_t slack_bytes = 64 << 10;
 
+// Each time that the write store fills it writes a run, and a compaction reads all runs at once. So
+// the store grows with a large volume.
+constexpr uint64_t write_store_bytes_min = 8 << 20;
+constexpr uint64_t write_store_bytes_max = 64 << 20;
+constexpr uint64_t write_store_bytes_per_block = 16;
+
 class TreeUpdate {
 public:
     explicit TreeUpdate(const Update& update)
@@ -24,9 +30,11 @@ public:
           // Creating an index takes several syncs, which need not hold up the scan.
           index_(std::async(update.indexed == nullptr ? std::launch::async | std::launch::deferred
                                                       : std::launch::deferred,
-                            [&update] { return open_writer(update.directory, update.destroys); })),
-          catalog_(update.directory.open_catalog(Access::create), before_.segments),
-          scan_(update.disk, catalog_, update.reporter) {}
+                            [&update] {
+                                return open_writer(update.directory, update.destroys,
+                                                   write_store_bytes_min);
+                            })),
+          catalog_(update.directory.open_catalog(Access::create), before_.segments) {}
 
     std::optional<RefreshReport> run() {
         if (is_first_) {
@@ -48,6 +56,18 @@ public:
 private:
     [[nodiscard]] backlog_index* writer() const { return index_.get().get(); }
 
+    // The writer has nothing uncommitted yet.
+    void fit_write_store(uint64_t blocks) {
+        const uint64_t bytes =
+            std::min(blocks * write_store_bytes_per_block, write_store_bytes_max);
+        if (bytes > write_store_bytes_min) {
+            static_cast<void>(writer());
+            index_ = std::async(std::launch::deferred, [this, bytes] {
+                return open_writer(update_.directory, false, bytes);
+            });
+        }
+    }
+
     // Its blocks may be of any commits, so that only reading some again can vouch for them.
     void commit_unfinished(const Uuid& uuid, const std::vector<SegmentInfo>& segments) const {
         check(backlog_clear(writer()));
@@ -60,14 +80,18 @@ private:
 
     std::optional<RefreshReport> index() {
         const auto& [disk, mount, directory, reporter, indexed, destroys] = update_;
-        const Capture captured = capture(disk, scan_, inventory_);
-        if (indexed != nullptr && has_diverged(disk, *indexed, scan_, captured.roots)) {
+        auto scan = std::make_unique<Scan>(disk, catalog_, reporter);
+        const Capture captured = capture(disk, *scan, inventory_);
+        if (indexed != nullptr && has_diverged(disk, *indexed, *scan, captured.roots)) {
             return std::nullopt;
         }
+        RefreshReport report{.blocks_read = scan->blocks_read(), .passes = captured.passes};
+        scan.reset();  // It has an entry for each block.
         catalog_.end_summaries();
+        fit_write_store(report.blocks_read);
 
-        RefreshReport report{.blocks_read = scan_.blocks_read(), .passes = captured.passes};
-        report.rebuilt = indexed == nullptr || is_first_ || has_mostly_changed(captured.roots);
+        report.rebuilt = indexed == nullptr || is_first_ ||
+                         has_mostly_changed(captured.roots, report.blocks_read);
         if (report.rebuilt) {
             check(backlog_clear(writer()));
             inventory_.subvolumes.clear();
@@ -103,13 +127,13 @@ private:
     }
 
     // After a balance, diffs would remove and add nearly every reference.
-    [[nodiscard]] bool has_mostly_changed(const Roots& roots) const {
+    [[nodiscard]] bool has_mostly_changed(const Roots& roots, uint64_t blocks_read) const {
         const auto changed = std::ranges::count_if(roots.subvolumes, [&](const auto& root) {
             const IndexedSubvolume* known = inventory_.find(root.id);
             return known != nullptr && !is_same_tree(known, root);
         });
         return 2 * static_cast<size_t>(changed) > inventory_.subvolumes.size() &&
-               2 * scan_.blocks_read() > before_.summaries() + 4 * slack_summaries;
+               2 * blocks_read > before_.summaries() + 4 * slack_summaries;
     }
 
     const Update& update_;
@@ -119,7 +143,6 @@ private:
     Inventory inventory_;
     std::shared_future<IndexHandle> index_;
     Draft catalog_;
-    Scan scan_;
     bool committed_ = false;
 };
 

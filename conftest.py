@@ -1,12 +1,14 @@
 """Fixtures and rules that the tests of every folder share. Their tools are in support/python."""
 
+import importlib
 import os
 import random
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 import pytest
-from harness import PROJECT, Volume, scratch_volume, shell
+from harness import PROJECT, PYTHON_PATH, Volume, scratch_volume, shell
 
 
 def require_root() -> None:
@@ -56,3 +58,14 @@ def volume() -> Iterator[Volume]:
     require_root()
     with scratch_volume() as scratch:
         yield scratch
+
+
+@pytest.fixture
+def backlog(monkeypatch: pytest.MonkeyPatch) -> ModuleType:
+    """The Python package of the build under test. Programs that the test starts find it too."""
+    cache = PYTHON_PATH.parent / "CMakeCache.txt"
+    if cache.exists() and "BACKLOG_PYTHON:BOOL=OFF" in cache.read_text():
+        pytest.skip("this build has no Python package")
+    monkeypatch.setenv("PYTHONPATH", str(PYTHON_PATH))
+    monkeypatch.syspath_prepend(PYTHON_PATH)
+    return importlib.import_module("backlog")

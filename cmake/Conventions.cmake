@@ -14,7 +14,7 @@ add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-if(BACKLOG_TOOLS)
+if(BACKLOG_TOOLS OR BACKLOG_PYTHON)
   # The shared fmt would load the shared libstdc++.
   find_package(fmt REQUIRED)
   add_library(backlog_fmt INTERFACE IMPORTED)

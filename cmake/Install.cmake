@@ -4,32 +4,34 @@
 # The programs link the static libraries, which start faster. The shared ones are made of the same
 # objects.
 
-# Writes a linker script that exports the functions of these headers, and nothing else. Those of a
-# header that is marked UNSTABLE get a symbol version that changes with each minor release.
+# Writes a linker script that exports the functions of these headers, and nothing else.
 function(backlog_write_exports script)
   foreach(header IN LISTS ARGN)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
     file(READ ${header} text)
     string(REGEX MATCHALL "\nBACKLOG_API [^(]*" functions "${text}")
     list(TRANSFORM functions REPLACE ".*[ *\n]" "")
-    set(promise stable)
-    if(text MATCHES "UNSTABLE")
-      set(promise unstable)
-    endif()
     foreach(function IN LISTS functions)
-      string(APPEND ${promise} "  ${function};\n")
+      string(APPEND exported "  ${function};\n")
     endforeach()
   endforeach()
   file(CONFIGURE OUTPUT ${script} CONTENT [[
 BACKLOG_@PROJECT_VERSION_MAJOR@ {
 global:
-@stable@local:
+@exported@local:
   *;
 };
-BACKLOG_UNSTABLE_@PROJECT_VERSION_MAJOR@.@PROJECT_VERSION_MINOR@ {
-global:
-@unstable@};
 ]] @ONLY)
+endfunction()
+
+# Lists the objects that these static libraries are made of, each once.
+function(backlog_objects_of result)
+  foreach(library IN LISTS ARGN)
+    get_target_property(own ${library} SOURCES)
+    list(APPEND all_objects ${own})
+  endforeach()
+  list(REMOVE_DUPLICATES all_objects)
+  set(${result} ${all_objects} PARENT_SCOPE)
 endfunction()
 
 # Makes libNAME.so of the objects of FROM, and installs it as Backlog::EXPORT. HEADERS are patterns.
@@ -37,14 +39,14 @@ function(backlog_install_library name)
   if(NOT BACKLOG_INSTALL)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FROM;EXPORT;DESCRIPTION;REQUIRES" "HEADERS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXPORT;DESCRIPTION;REQUIRES" "FROM;HEADERS;LIBRARIES")
   list(TRANSFORM arg_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/backlog/include/backlog/)
   file(GLOB own_headers CONFIGURE_DEPENDS ${arg_HEADERS})
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.exports)
   backlog_write_exports(${script} ${own_headers})
 
-  set(target ${arg_FROM}_shared)
-  get_target_property(objects ${arg_FROM} SOURCES)
+  string(MAKE_C_IDENTIFIER ${name}_shared target)
+  backlog_objects_of(objects ${arg_FROM})
   add_library(${target} SHARED ${objects})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} EXPORT_NAME ${arg_EXPORT} LINKER_LANGUAGE CXX LINK_DEPENDS ${script}

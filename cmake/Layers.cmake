@@ -1,5 +1,6 @@
-# A layer is a folder of backlog/ with a target of its own. It can include the public headers, its
-# own and those of the layers that it names, and no others: its include path is a folder of links.
+# A layer is a folder of backlog/ with a target of its own. It can include the headers of include/
+# and internal/, its own and those of the layers that it names, and no others: its include path is a
+# folder of links.
 
 # backlog_layer(FOLDER [USES folder...] [LIBRARIES target...]) adds the objects of layer_FOLDER, and
 # appends them to the variable `objects`.
@@ -15,7 +16,8 @@ function(backlog_layer folder)
   backlog_sources(sources ${source})
   add_library(${target} OBJECT ${sources})
   backlog_library(${target})
-  target_include_directories(${target} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/backlog/include)
+  target_include_directories(${target} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/backlog/include
+                                              ${PROJECT_SOURCE_DIR}/backlog/internal)
   foreach(used IN LISTS layer_USES)
     string(MAKE_C_IDENTIFIER layer_${used} used)
     target_link_libraries(${target} PUBLIC ${used})

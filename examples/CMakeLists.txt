@@ -11,3 +11,6 @@ target_link_libraries(example-host PRIVATE Backlog::backlog)
 
 add_executable(example-owners owners.c)
 target_link_libraries(example-owners PRIVATE Backlog::btrfs)
+
+add_executable(example-largest largest.c)
+target_link_libraries(example-largest PRIVATE Backlog::btrfs)

@@ -32,7 +32,7 @@ add_library(fsim_parts STATIC
   trace/player.cpp
   trace/trace.cpp
   workload/synthetic.cpp)
-target_link_libraries(fsim_parts PUBLIC Backlog::backlog Backlog::support
+target_link_libraries(fsim_parts PUBLIC backlog_plan Backlog::support
                                  PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB)
 
 add_executable(fsim command_line.cpp main.cpp report.cpp)

@@ -15,5 +15,7 @@ if(BACKLOG_TOOLS)
   install(FILES ../README.md ../LICENSE DESTINATION ${documents} COMPONENT backlog-tools)
   install(DIRECTORY ../docs DESTINATION ${documents} COMPONENT backlog-tools)
   install(DIRECTORY ../examples DESTINATION ${documents} COMPONENT libbacklog-dev
-          PATTERN tests EXCLUDE)
+          PATTERN tests EXCLUDE PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
+  file(GLOB scripts CONFIGURE_DEPENDS ../examples/*.py)
+  install(PROGRAMS ${scripts} DESTINATION ${documents}/examples COMPONENT python3-backlog)
 endif()

@@ -1,5 +1,16 @@
 <abi-corpus version='2.1'>
   <elf-variable-symbols>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_DATABASE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_DEVICES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_FEED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_LOST_BLOCK' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_NO_PATH' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_UNCOMMITTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_UNUSED_PART' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -8,7 +19,9 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_COPIES_MAX' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_DAMAGE_UNCHECKED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_MISSING' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_DEVICE_SHORT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -24,7 +37,12 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_ROLE_CLONE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_ROLE_LIVE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_ROLE_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_ROLE_SNAPSHOT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -33,6 +51,7 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_UNKNOWN_OFFSET' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_FREE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -66,17 +85,31 @@
     <elf-symbol name='constant_BACKLOG_QUERY_WHOLE_EXTENT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_STATUS_ROOM' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_STOPPED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_FLAG' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_NAME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_NUMBER' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_SIZE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_TEXT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_UNSUPPORTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_ABSENT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_FLAG' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_NEGATIVE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_NULL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_NUMBER' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_TEXT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_causes' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_damage' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_devices' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_explain' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_find_failed_read' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_find_subvolume' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_get_summary' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_index' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_losses' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_btrfs_map_address' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_owners' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_paths' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -95,6 +128,12 @@
     <elf-symbol name='type_of_backlog_compact' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_compaction_due' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_create_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_cursor_cancel' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_cursor_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_cursor_is_negative' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_cursor_next' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_describe_command' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_describe_session' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_destroy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_drop_line' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_drop_snapshot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -115,9 +154,17 @@
     <elf-symbol name='type_of_backlog_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_reload' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_remove' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_rows_free' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_rows_get' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_session_close' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_session_open' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_of_backlog_session_run' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_snapshot' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-variable-symbols>
   <abi-instr address-size='64' path='probe.c' language='LANG_C11'>
+    <array-type-def dimensions='1' type-id='893bf065' size-in-bits='768' id='ae7596e4'>
+      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <enum-decl name='backlog_btrfs_kind' id='7801b82e'>
       <underlying-type type-id='9cac1fee'/>
@@ -126,6 +173,13 @@
       <enumerator name='BACKLOG_BTRFS_KIND_INTERNAL' value='3'/>
       <enumerator name='BACKLOG_BTRFS_KIND_UNKNOWN' value='4'/>
       <enumerator name='BACKLOG_BTRFS_KIND_ROOM' value='2147483647'/>
+    </enum-decl>
+    <enum-decl name='backlog_btrfs_role' id='c2414e14'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='BACKLOG_BTRFS_ROLE_LIVE' value='1'/>
+      <enumerator name='BACKLOG_BTRFS_ROLE_SNAPSHOT' value='2'/>
+      <enumerator name='BACKLOG_BTRFS_ROLE_CLONE' value='3'/>
+      <enumerator name='BACKLOG_BTRFS_ROLE_ROOM' value='2147483647'/>
     </enum-decl>
     <enum-decl name='backlog_btrfs_source' id='bc663319'>
       <underlying-type type-id='9cac1fee'/>
@@ -151,6 +205,50 @@
       <enumerator name='BACKLOG_STOPPED' value='11'/>
       <enumerator name='BACKLOG_INTERNAL' value='12'/>
       <enumerator name='BACKLOG_STATUS_ROOM' value='2147483647'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_DATABASE' id='89f208e5'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_DATABASE' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_DEVICES' id='e9d8d973'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_DEVICES' value='8'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_FEED' id='ea9aa5d4'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_FEED' value='32'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED' id='25a18da8'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_LOST_BLOCK' id='7b24217c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_LOST_BLOCK' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED' id='703547c0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED' value='64'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_NO_PATH' id='d2b08baf'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_NO_PATH' value='512'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_UNCOMMITTED' id='376f9003'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_UNCOMMITTED' value='128'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_UNUSED_PART' id='32e34452'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_UNUSED_PART' value='256'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED' id='d13ef17e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT' id='da711a81'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT' value='256'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_CONDITION_CLEANING' id='20a31871'>
       <underlying-type type-id='9cac1fee'/>
@@ -184,9 +282,17 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_CONDITION_TEMPORARY' value='32'/>
     </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_COPIES_MAX' id='62a52ba0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_COPIES_MAX' value='4'/>
+    </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_DAMAGE_MISSING' id='1dbc2992'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_DAMAGE_MISSING' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_DAMAGE_UNCHECKED' id='a44b796e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_DAMAGE_UNCHECKED' value='2'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_DEVICE_MISSING' id='a1ad67b1'>
       <underlying-type type-id='9cac1fee'/>
@@ -248,9 +354,29 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_OPEN_SYNC' value='2'/>
     </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' id='3e428844'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' value='32'/>
+    </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_PATHS_ALL_NAMES' id='67649583'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_PATHS_ALL_NAMES' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_ROLE_CLONE' id='a7d4ee6e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_ROLE_CLONE' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_ROLE_LIVE' id='e5b922ab'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_ROLE_LIVE' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_ROLE_ROOM' id='6b42c166'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_ROLE_ROOM' value='2147483647'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_ROLE_SNAPSHOT' id='c2546cc9'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_ROLE_SNAPSHOT' value='2'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_SOURCE_DATABASE' id='0e6eb2f7'>
       <underlying-type type-id='9cac1fee'/>
@@ -283,6 +409,10 @@
     <enum-decl name='enum_of_BACKLOG_BTRFS_SUBVOLUME_STALE' id='37dbb3ce'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_SUBVOLUME_STALE' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_UNKNOWN_OFFSET' id='0cd9b3a8'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_UNKNOWN_OFFSET' value='-1'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' id='f50e1310'>
       <underlying-type type-id='9cac1fee'/>
@@ -416,9 +546,53 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_STOPPED' value='11'/>
     </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_FLAG' id='c04649e3'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_FLAG' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_NAME' id='7eb54a12'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_NAME' value='5'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_NUMBER' id='e91000e4'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_NUMBER' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_SIZE' id='aa576e68'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_SIZE' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_TEXT' id='d8fda0ba'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_TEXT' value='4'/>
+    </enum-decl>
     <enum-decl name='enum_of_BACKLOG_UNSUPPORTED' id='59c24bb3'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_UNSUPPORTED' value='6'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_ABSENT' id='a0db110f'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_ABSENT' value='0'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_FLAG' id='6e25b438'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_FLAG' value='2'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_NEGATIVE' id='e86c2279'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_NEGATIVE' value='4'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_NULL' id='b7511887'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_NULL' value='1'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_NUMBER' id='accefe03'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_NUMBER' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_TEXT' id='9fba8f45'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_TEXT' value='5'/>
     </enum-decl>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
@@ -457,7 +631,15 @@
         <var-decl name='range' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='backlog_btrfs_device' size-in-bits='320' is-struct='yes' visibility='default' id='f44ae5e7'>
+    <class-decl name='backlog_argument' size-in-bits='128' is-struct='yes' visibility='default' id='968f842e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='value' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_device' size-in-bits='448' is-struct='yes' visibility='default' id='f44ae5e7'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='id' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -472,6 +654,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='real_length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='layers' type-id='ffe0d33d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='layer_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_difference' size-in-bits='512' is-struct='yes' visibility='default' id='665aef2e'>
@@ -523,12 +711,15 @@
         <var-decl name='raw_metadata' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='backlog_btrfs_hit' size-in-bits='128' is-struct='yes' visibility='default' id='52784cee'>
+    <class-decl name='backlog_btrfs_hit' size-in-bits='192' is-struct='yes' visibility='default' id='52784cee'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='owner' type-id='4ee64d57' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='recoverable' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='unchecked' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_key' size-in-bits='192' is-struct='yes' visibility='default' id='b2223160'>
@@ -540,6 +731,23 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_layer' size-in-bits='320' is-struct='yes' visibility='default' id='30039952'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kind' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='start' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_loss' size-in-bits='704' is-struct='yes' visibility='default' id='685a7a7e'>
@@ -566,6 +774,20 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='tree' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_btrfs_mapping' size-in-bits='960' is-struct='yes' visibility='default' id='efebf509'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='copy_count' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='chunk' type-id='a70033bd' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='copies' type-id='ae7596e4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_naming' size-in-bits='320' is-struct='yes' visibility='default' id='c8785325'>
@@ -657,7 +879,7 @@
         <var-decl name='length' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='backlog_btrfs_subvolume' size-in-bits='960' is-struct='yes' visibility='default' id='be8410f3'>
+    <class-decl name='backlog_btrfs_subvolume' size-in-bits='1024' is-struct='yes' visibility='default' id='be8410f3'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='id' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -696,6 +918,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
         <var-decl name='received_uuid' type-id='fa9986a5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='role' type-id='20c62780' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_btrfs_summary' size-in-bits='1152' is-struct='yes' visibility='default' id='6d1ea127'>
@@ -792,6 +1017,51 @@
         <var-decl name='differences' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='backlog_command' size-in-bits='512' is-struct='yes' visibility='default' id='bf64b55a'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='operands' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='summary' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='description' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='parameters' type-id='edb446d7' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='parameter_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='forms' type-id='af75129c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='form_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_field' size-in-bits='128' is-struct='yes' visibility='default' id='5c3cd80f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='type' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='optional' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_form' size-in-bits='128' is-struct='yes' visibility='default' id='4edcdf1f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='parameter' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='schema' type-id='170e3abb' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='backlog_holder' size-in-bits='128' is-struct='yes' visibility='default' id='010cca57'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='line' type-id='998535f2' visibility='default'/>
@@ -811,6 +1081,26 @@
     <class-decl name='backlog_line' size-in-bits='64' is-struct='yes' visibility='default' id='20b9090f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='id' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_listener' size-in-bits='320' is-struct='yes' visibility='default' id='bd229439'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='notice' type-id='e1b127ec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='remark' type-id='e1b127ec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='progress' type-id='fe836933' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_move' size-in-bits='192' is-struct='yes' visibility='default' id='e7b4fc2c'>
@@ -839,6 +1129,23 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='threads' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_parameter' size-in-bits='256' is-struct='yes' visibility='default' id='8b0d1d68'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='value' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='help' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='repeats' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_range' size-in-bits='128' is-struct='yes' visibility='default' id='3197e02a'>
@@ -876,6 +1183,28 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='480'>
         <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_rows' size-in-bits='192' is-struct='yes' visibility='default' id='660f7a40'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='schema' type-id='170e3abb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='values' type-id='947b0c99' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='backlog_schema' size-in-bits='192' is-struct='yes' visibility='default' id='ecef112e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='fields' type-id='dfe49ffa' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='field_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_stats' size-in-bits='1216' is-struct='yes' visibility='default' id='0bde4554'>
@@ -940,18 +1269,31 @@
         <var-decl name='syncs' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='backlog_value' size-in-bits='128' is-struct='yes' visibility='default' id='5fcc5f22'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='kind' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='length' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='as' type-id='ac5ab595' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='backlog_version' size-in-bits='64' is-struct='yes' visibility='default' id='800bb9cf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='number' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
-    <typedef-decl name='__uint32_t' type-id='f0981eeb' id='62f1140c'/>
-    <typedef-decl name='__uint64_t' type-id='f0981eec' id='8910171f'/>
+    <typedef-decl name='__uint32_t' type-id='f0981eec' id='62f1140c'/>
+    <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
     <typedef-decl name='__uint8_t' type-id='002ac4a6' id='c51d6389'/>
     <typedef-decl name='backlog_answer' type-id='47fba587' id='cd407122'/>
     <typedef-decl name='backlog_answer_visitor' type-id='1e3a2d68' id='24fd9a37'/>
+    <typedef-decl name='backlog_argument' type-id='968f842e' id='b9a05d97'/>
     <typedef-decl name='backlog_btrfs' type-id='a7d9a36c' id='020e9d2f'/>
+    <typedef-decl name='backlog_btrfs_address_visitor' type-id='817f6c77' id='001d9719'/>
     <typedef-decl name='backlog_btrfs_device' type-id='f44ae5e7' id='bd23de1a'/>
     <typedef-decl name='backlog_btrfs_device_visitor' type-id='a6bf84ee' id='821a440f'/>
     <typedef-decl name='backlog_btrfs_difference' type-id='665aef2e' id='6ed74c83'/>
@@ -961,8 +1303,10 @@
     <typedef-decl name='backlog_btrfs_hit_visitor' type-id='a14fa219' id='f61d645c'/>
     <typedef-decl name='backlog_btrfs_key' type-id='b2223160' id='bc23b2ef'/>
     <typedef-decl name='backlog_btrfs_kind' type-id='7801b82e' id='59ef4152'/>
+    <typedef-decl name='backlog_btrfs_layer' type-id='30039952' id='595feeb5'/>
     <typedef-decl name='backlog_btrfs_loss' type-id='685a7a7e' id='274a105f'/>
     <typedef-decl name='backlog_btrfs_loss_visitor' type-id='fe6e9be9' id='964adc7a'/>
+    <typedef-decl name='backlog_btrfs_mapping' type-id='efebf509' id='57a6931e'/>
     <typedef-decl name='backlog_btrfs_naming' type-id='c8785325' id='4a2587b4'/>
     <typedef-decl name='backlog_btrfs_naming_visitor' type-id='1af817c4' id='2bed055d'/>
     <typedef-decl name='backlog_btrfs_notice' type-id='8102f025' id='e1b127ec'/>
@@ -971,50 +1315,81 @@
     <typedef-decl name='backlog_btrfs_owner_visitor' type-id='f05f46b7' id='aceb4dd2'/>
     <typedef-decl name='backlog_btrfs_progress' type-id='341dd1c4' id='fe836933'/>
     <typedef-decl name='backlog_btrfs_range' type-id='b9a31096' id='893bf065'/>
+    <typedef-decl name='backlog_btrfs_role' type-id='c2414e14' id='20c62780'/>
     <typedef-decl name='backlog_btrfs_source' type-id='bc663319' id='5a11d1f5'/>
     <typedef-decl name='backlog_btrfs_subvolume' type-id='be8410f3' id='639e21b4'/>
     <typedef-decl name='backlog_btrfs_summary' type-id='6d1ea127' id='f32440c8'/>
     <typedef-decl name='backlog_btrfs_verification' type-id='a0681042' id='8e2ebf8b'/>
+    <typedef-decl name='backlog_command' type-id='bf64b55a' id='c61da9c1'/>
     <typedef-decl name='backlog_compaction' type-id='8f92235e' id='c350bee5'/>
+    <typedef-decl name='backlog_cursor' type-id='e5e4ab97' id='c7b5543a'/>
+    <typedef-decl name='backlog_field' type-id='5c3cd80f' id='896393a4'/>
+    <typedef-decl name='backlog_form' type-id='4edcdf1f' id='6c6cb44e'/>
     <typedef-decl name='backlog_holder' type-id='010cca57' id='2cc1e116'/>
     <typedef-decl name='backlog_holder_set' type-id='92d65518' id='9ccd9099'/>
     <typedef-decl name='backlog_holder_span' type-id='8a52f6c8' id='5d56595f'/>
     <typedef-decl name='backlog_index' type-id='6eb23323' id='1ae57504'/>
     <typedef-decl name='backlog_line' type-id='20b9090f' id='998535f2'/>
+    <typedef-decl name='backlog_listener' type-id='bd229439' id='908a2c90'/>
     <typedef-decl name='backlog_move' type-id='e7b4fc2c' id='0aa9f8b5'/>
     <typedef-decl name='backlog_options' type-id='d7785eed' id='0df62a96'/>
+    <typedef-decl name='backlog_parameter' type-id='8b0d1d68' id='830db937'/>
     <typedef-decl name='backlog_progress' type-id='db7eb22d' id='bcd7f59b'/>
     <typedef-decl name='backlog_range' type-id='3197e02a' id='a70033bd'/>
     <typedef-decl name='backlog_reference' type-id='34510032' id='b7233bc5'/>
+    <typedef-decl name='backlog_rows' type-id='660f7a40' id='f25fcfad'/>
+    <typedef-decl name='backlog_schema' type-id='ecef112e' id='5ab60e03'/>
+    <typedef-decl name='backlog_session' type-id='fcfaeb2f' id='7ee56a94'/>
     <typedef-decl name='backlog_stats' type-id='0bde4554' id='9e643b2b'/>
     <typedef-decl name='backlog_status' type-id='a0887a06' id='b7d882aa'/>
+    <typedef-decl name='backlog_value' type-id='5fcc5f22' id='0fe57439'/>
     <typedef-decl name='backlog_version' type-id='800bb9cf' id='c865e4b4'/>
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
-    <typedef-decl name='size_t' type-id='f0981eec' id='b59d7dce'/>
+    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
     <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
     <typedef-decl name='uint8_t' type-id='c51d6389' id='b96825af'/>
     <array-type-def dimensions='1' type-id='b96825af' size-in-bits='128' id='fa9986a5'>
-      <subrange length='16' type-id='f0981eec' id='848d0938'/>
+      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
+    <union-decl name='__anonymous_union__' size-in-bits='64' is-anonymous='yes' visibility='default' id='ac5ab595'>
+      <data-member access='public'>
+        <var-decl name='number' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='negative' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='text' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </union-decl>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unnamed-enum-underlying-type-64' is-anonymous='yes' size-in-bits='64' alignment-in-bits='64' id='94b8df49'/>
     <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eeb'/>
-    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eec'/>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
+    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
     <pointer-type-def type-id='020e9d2f' size-in-bits='64' id='dd6f38ba'/>
     <pointer-type-def type-id='dd6f38ba' size-in-bits='64' id='26160ab0'/>
     <pointer-type-def type-id='6104f92e' size-in-bits='64' id='3d224611'/>
+    <pointer-type-def type-id='57a6931e' size-in-bits='64' id='10816581'/>
     <pointer-type-def type-id='5a11d1f5' size-in-bits='64' id='e44ae812'/>
     <pointer-type-def type-id='f32440c8' size-in-bits='64' id='b7f33fbf'/>
     <pointer-type-def type-id='8e2ebf8b' size-in-bits='64' id='ad73f510'/>
+    <pointer-type-def type-id='c7b5543a' size-in-bits='64' id='86ab220f'/>
+    <pointer-type-def type-id='86ab220f' size-in-bits='64' id='2466c03f'/>
     <pointer-type-def type-id='1ae57504' size-in-bits='64' id='e5e251e3'/>
     <pointer-type-def type-id='b51192e3' size-in-bits='64' id='b3a8cf6f'/>
     <pointer-type-def type-id='e5e251e3' size-in-bits='64' id='ac46bf6b'/>
+    <pointer-type-def type-id='f25fcfad' size-in-bits='64' id='f9f04166'/>
+    <pointer-type-def type-id='f9f04166' size-in-bits='64' id='c136caa4'/>
+    <pointer-type-def type-id='7ee56a94' size-in-bits='64' id='424c3b77'/>
+    <pointer-type-def type-id='424c3b77' size-in-bits='64' id='bb017367'/>
     <pointer-type-def type-id='9e643b2b' size-in-bits='64' id='c122efa2'/>
     <pointer-type-def type-id='c865e4b4' size-in-bits='64' id='26518717'/>
     <qualified-type-def type-id='cd407122' const='yes' id='ad6425f2'/>
     <pointer-type-def type-id='ad6425f2' size-in-bits='64' id='cca79308'/>
+    <qualified-type-def type-id='b9a05d97' const='yes' id='16c81e67'/>
+    <pointer-type-def type-id='16c81e67' size-in-bits='64' id='2a07b337'/>
     <qualified-type-def type-id='020e9d2f' const='yes' id='d2ee8fdf'/>
     <pointer-type-def type-id='d2ee8fdf' size-in-bits='64' id='028c9eaf'/>
     <qualified-type-def type-id='bd23de1a' const='yes' id='38380aea'/>
@@ -1023,6 +1398,8 @@
     <pointer-type-def type-id='2b9ea953' size-in-bits='64' id='23c4c97b'/>
     <qualified-type-def type-id='6f93e465' const='yes' id='191f88d5'/>
     <pointer-type-def type-id='191f88d5' size-in-bits='64' id='8ba4a96d'/>
+    <qualified-type-def type-id='595feeb5' const='yes' id='ff6819c5'/>
+    <pointer-type-def type-id='ff6819c5' size-in-bits='64' id='ffe0d33d'/>
     <qualified-type-def type-id='274a105f' const='yes' id='476dc34f'/>
     <pointer-type-def type-id='476dc34f' size-in-bits='64' id='d6ca97ff'/>
     <qualified-type-def type-id='4a2587b4' const='yes' id='7b01d424'/>
@@ -1037,6 +1414,16 @@
     <pointer-type-def type-id='44681084' size-in-bits='64' id='5dd241ea'/>
     <pointer-type-def type-id='e26eefb9' size-in-bits='64' id='b4174cbd'/>
     <pointer-type-def type-id='5dd241ea' size-in-bits='64' id='71fd8140'/>
+    <qualified-type-def type-id='c61da9c1' const='yes' id='606c3ad1'/>
+    <pointer-type-def type-id='606c3ad1' size-in-bits='64' id='c560d921'/>
+    <pointer-type-def type-id='6c72b684' size-in-bits='64' id='c4cfe076'/>
+    <pointer-type-def type-id='d143c766' size-in-bits='64' id='fc965100'/>
+    <qualified-type-def type-id='c7b5543a' const='yes' id='f4ddd0aa'/>
+    <pointer-type-def type-id='f4ddd0aa' size-in-bits='64' id='f92f3980'/>
+    <qualified-type-def type-id='896393a4' const='yes' id='88434474'/>
+    <pointer-type-def type-id='88434474' size-in-bits='64' id='dfe49ffa'/>
+    <qualified-type-def type-id='6c6cb44e' const='yes' id='f7e3b45e'/>
+    <pointer-type-def type-id='f7e3b45e' size-in-bits='64' id='af75129c'/>
     <qualified-type-def type-id='2cc1e116' const='yes' id='cf54a466'/>
     <pointer-type-def type-id='cf54a466' size-in-bits='64' id='ae3ea3a4'/>
     <pointer-type-def type-id='ae3ea3a4' size-in-bits='64' id='da9b788a'/>
@@ -1047,14 +1434,25 @@
     <pointer-type-def type-id='838cc4b8' size-in-bits='64' id='6ff6baea'/>
     <qualified-type-def type-id='1ae57504' const='yes' id='35085c74'/>
     <pointer-type-def type-id='35085c74' size-in-bits='64' id='da2967fa'/>
+    <qualified-type-def type-id='908a2c90' const='yes' id='cad394a0'/>
+    <pointer-type-def type-id='cad394a0' size-in-bits='64' id='d512d53e'/>
     <qualified-type-def type-id='0aa9f8b5' const='yes' id='5db09105'/>
     <pointer-type-def type-id='5db09105' size-in-bits='64' id='abf48cfd'/>
     <qualified-type-def type-id='0df62a96' const='yes' id='ca91f886'/>
     <pointer-type-def type-id='ca91f886' size-in-bits='64' id='8fca76c4'/>
+    <qualified-type-def type-id='830db937' const='yes' id='7cfc0007'/>
+    <pointer-type-def type-id='7cfc0007' size-in-bits='64' id='edb446d7'/>
     <qualified-type-def type-id='a70033bd' const='yes' id='32ee04ed'/>
     <pointer-type-def type-id='32ee04ed' size-in-bits='64' id='f3b18545'/>
     <qualified-type-def type-id='b7233bc5' const='yes' id='df0b6dd5'/>
     <pointer-type-def type-id='df0b6dd5' size-in-bits='64' id='1dfe286d'/>
+    <qualified-type-def type-id='f25fcfad' const='yes' id='207db73d'/>
+    <pointer-type-def type-id='207db73d' size-in-bits='64' id='3ce73935'/>
+    <qualified-type-def type-id='5ab60e03' const='yes' id='3e2b3b13'/>
+    <pointer-type-def type-id='3e2b3b13' size-in-bits='64' id='170e3abb'/>
+    <qualified-type-def type-id='0fe57439' const='yes' id='f0154489'/>
+    <pointer-type-def type-id='f0154489' size-in-bits='64' id='947b0c99'/>
+    <pointer-type-def type-id='e9d6b7ef' size-in-bits='64' id='ea3dd0a3'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <pointer-type-def type-id='403dbc71' size-in-bits='64' id='e5f872ed'/>
@@ -1063,6 +1461,7 @@
     <pointer-type-def type-id='80f4b756' size-in-bits='64' id='7d3cd834'/>
     <qualified-type-def type-id='8f92235e' const='yes' id='b9930aae'/>
     <pointer-type-def type-id='b9930aae' size-in-bits='64' id='a6798dcc'/>
+    <pointer-type-def type-id='5436ea50' size-in-bits='64' id='7998ee22'/>
     <pointer-type-def type-id='d1ac106d' size-in-bits='64' id='69a1b419'/>
     <pointer-type-def type-id='9e0a91d8' size-in-bits='64' id='ab1d601a'/>
     <pointer-type-def type-id='4efba58e' size-in-bits='64' id='1e3a2d68'/>
@@ -1073,6 +1472,7 @@
     <pointer-type-def type-id='5b3d084a' size-in-bits='64' id='1af817c4'/>
     <pointer-type-def type-id='d843b523' size-in-bits='64' id='f05f46b7'/>
     <pointer-type-def type-id='1ce71f32' size-in-bits='64' id='341dd1c4'/>
+    <pointer-type-def type-id='80b387f3' size-in-bits='64' id='817f6c77'/>
     <pointer-type-def type-id='7ee67639' size-in-bits='64' id='db7eb22d'/>
     <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
     <pointer-type-def type-id='01d3aa28' size-in-bits='64' id='ba345752'/>
@@ -1085,7 +1485,10 @@
     <pointer-type-def type-id='5968f7e9' size-in-bits='64' id='6c57a2ed'/>
     <pointer-type-def type-id='1494f6da' size-in-bits='64' id='25b39df4'/>
     <pointer-type-def type-id='12fda402' size-in-bits='64' id='e03dd2c4'/>
+    <pointer-type-def type-id='86de6dfe' size-in-bits='64' id='11cba428'/>
     <pointer-type-def type-id='6ea1f73b' size-in-bits='64' id='fd857dbf'/>
+    <pointer-type-def type-id='6b780662' size-in-bits='64' id='4393347c'/>
+    <pointer-type-def type-id='97ef7f62' size-in-bits='64' id='64d21394'/>
     <pointer-type-def type-id='e24c0a1b' size-in-bits='64' id='a66647f7'/>
     <pointer-type-def type-id='4c2e7ed9' size-in-bits='64' id='09bb7f75'/>
     <pointer-type-def type-id='d729df8c' size-in-bits='64' id='ee0fe2fe'/>
@@ -1100,35 +1503,46 @@
     <pointer-type-def type-id='0d600101' size-in-bits='64' id='84dce975'/>
     <pointer-type-def type-id='41a3048f' size-in-bits='64' id='7384c4db'/>
     <pointer-type-def type-id='0c4a04ed' size-in-bits='64' id='972935e9'/>
+    <pointer-type-def type-id='85eaa8b3' size-in-bits='64' id='cbee6bef'/>
     <pointer-type-def type-id='84063ae1' size-in-bits='64' id='9ef889d5'/>
     <pointer-type-def type-id='b9549eb6' size-in-bits='64' id='a0efcbb0'/>
     <pointer-type-def type-id='01572233' size-in-bits='64' id='4404aba7'/>
+    <pointer-type-def type-id='677172ac' size-in-bits='64' id='2543c9f6'/>
     <pointer-type-def type-id='51455628' size-in-bits='64' id='b01f2bba'/>
     <pointer-type-def type-id='6554b479' size-in-bits='64' id='4d87a7dd'/>
     <pointer-type-def type-id='6d37f553' size-in-bits='64' id='76218daf'/>
     <pointer-type-def type-id='81bdb683' size-in-bits='64' id='f18a12a7'/>
+    <pointer-type-def type-id='ae2eaa42' size-in-bits='64' id='0838a534'/>
     <pointer-type-def type-id='2b94b5cc' size-in-bits='64' id='0b8ce056'/>
     <pointer-type-def type-id='45c2eb86' size-in-bits='64' id='27a5abc8'/>
     <pointer-type-def type-id='8f92235e' size-in-bits='64' id='90421557'/>
     <pointer-type-def type-id='a528a717' size-in-bits='64' id='9410f27b'/>
+    <pointer-type-def type-id='5c51ce20' size-in-bits='64' id='d28208aa'/>
     <pointer-type-def type-id='a2623c28' size-in-bits='64' id='d267d132'/>
+    <pointer-type-def type-id='1f965177' size-in-bits='64' id='6937c053'/>
+    <pointer-type-def type-id='6c6f182c' size-in-bits='64' id='5a24ad7e'/>
     <pointer-type-def type-id='fda39aa9' size-in-bits='64' id='8102f025'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <pointer-type-def type-id='ef43fc87' size-in-bits='64' id='1a83e39b'/>
     <class-decl name='backlog_btrfs' is-struct='yes' visibility='default' is-declaration-only='yes' id='a7d9a36c'/>
+    <class-decl name='backlog_cursor' is-struct='yes' visibility='default' is-declaration-only='yes' id='e5e4ab97'/>
     <class-decl name='backlog_holder_set' is-struct='yes' visibility='default' is-declaration-only='yes' id='92d65518'/>
     <class-decl name='backlog_index' is-struct='yes' visibility='default' is-declaration-only='yes' id='6eb23323'/>
+    <class-decl name='backlog_session' is-struct='yes' visibility='default' is-declaration-only='yes' id='fcfaeb2f'/>
     <type-decl name='void' id='48b5725f'/>
     <var-decl name='type_of_backlog_add' type-id='6afdef35' mangled-name='type_of_backlog_add' visibility='default' elf-symbol-id='type_of_backlog_add'/>
+    <var-decl name='type_of_backlog_btrfs_causes' type-id='0838a534' mangled-name='type_of_backlog_btrfs_causes' visibility='default' elf-symbol-id='type_of_backlog_btrfs_causes'/>
     <var-decl name='type_of_backlog_btrfs_close' type-id='9410f27b' mangled-name='type_of_backlog_btrfs_close' visibility='default' elf-symbol-id='type_of_backlog_btrfs_close'/>
     <var-decl name='type_of_backlog_btrfs_compact' type-id='ba345752' mangled-name='type_of_backlog_btrfs_compact' visibility='default' elf-symbol-id='type_of_backlog_btrfs_compact'/>
     <var-decl name='type_of_backlog_btrfs_damage' type-id='10249dc8' mangled-name='type_of_backlog_btrfs_damage' visibility='default' elf-symbol-id='type_of_backlog_btrfs_damage'/>
     <var-decl name='type_of_backlog_btrfs_devices' type-id='349e4375' mangled-name='type_of_backlog_btrfs_devices' visibility='default' elf-symbol-id='type_of_backlog_btrfs_devices'/>
     <var-decl name='type_of_backlog_btrfs_explain' type-id='e03dd2c4' mangled-name='type_of_backlog_btrfs_explain' visibility='default' elf-symbol-id='type_of_backlog_btrfs_explain'/>
+    <var-decl name='type_of_backlog_btrfs_find_failed_read' type-id='4393347c' mangled-name='type_of_backlog_btrfs_find_failed_read' visibility='default' elf-symbol-id='type_of_backlog_btrfs_find_failed_read'/>
     <var-decl name='type_of_backlog_btrfs_find_subvolume' type-id='395657b2' mangled-name='type_of_backlog_btrfs_find_subvolume' visibility='default' elf-symbol-id='type_of_backlog_btrfs_find_subvolume'/>
     <var-decl name='type_of_backlog_btrfs_get_summary' type-id='1829d84c' mangled-name='type_of_backlog_btrfs_get_summary' visibility='default' elf-symbol-id='type_of_backlog_btrfs_get_summary'/>
     <var-decl name='type_of_backlog_btrfs_index' type-id='b3a8cf6f' mangled-name='type_of_backlog_btrfs_index' visibility='default' elf-symbol-id='type_of_backlog_btrfs_index'/>
     <var-decl name='type_of_backlog_btrfs_losses' type-id='25b39df4' mangled-name='type_of_backlog_btrfs_losses' visibility='default' elf-symbol-id='type_of_backlog_btrfs_losses'/>
+    <var-decl name='type_of_backlog_btrfs_map_address' type-id='11cba428' mangled-name='type_of_backlog_btrfs_map_address' visibility='default' elf-symbol-id='type_of_backlog_btrfs_map_address'/>
     <var-decl name='type_of_backlog_btrfs_open' type-id='b01f2bba' mangled-name='type_of_backlog_btrfs_open' visibility='default' elf-symbol-id='type_of_backlog_btrfs_open'/>
     <var-decl name='type_of_backlog_btrfs_owners' type-id='a164663a' mangled-name='type_of_backlog_btrfs_owners' visibility='default' elf-symbol-id='type_of_backlog_btrfs_owners'/>
     <var-decl name='type_of_backlog_btrfs_paths' type-id='fd857dbf' mangled-name='type_of_backlog_btrfs_paths' visibility='default' elf-symbol-id='type_of_backlog_btrfs_paths'/>
@@ -1147,6 +1561,12 @@
     <var-decl name='type_of_backlog_compact' type-id='07c205d5' mangled-name='type_of_backlog_compact' visibility='default' elf-symbol-id='type_of_backlog_compact'/>
     <var-decl name='type_of_backlog_compaction_due' type-id='ab1d601a' mangled-name='type_of_backlog_compaction_due' visibility='default' elf-symbol-id='type_of_backlog_compaction_due'/>
     <var-decl name='type_of_backlog_create_line' type-id='7ca8151d' mangled-name='type_of_backlog_create_line' visibility='default' elf-symbol-id='type_of_backlog_create_line'/>
+    <var-decl name='type_of_backlog_cursor_cancel' type-id='d28208aa' mangled-name='type_of_backlog_cursor_cancel' visibility='default' elf-symbol-id='type_of_backlog_cursor_cancel'/>
+    <var-decl name='type_of_backlog_cursor_close' type-id='d28208aa' mangled-name='type_of_backlog_cursor_close' visibility='default' elf-symbol-id='type_of_backlog_cursor_close'/>
+    <var-decl name='type_of_backlog_cursor_is_negative' type-id='7998ee22' mangled-name='type_of_backlog_cursor_is_negative' visibility='default' elf-symbol-id='type_of_backlog_cursor_is_negative'/>
+    <var-decl name='type_of_backlog_cursor_next' type-id='64d21394' mangled-name='type_of_backlog_cursor_next' visibility='default' elf-symbol-id='type_of_backlog_cursor_next'/>
+    <var-decl name='type_of_backlog_describe_command' type-id='fc965100' mangled-name='type_of_backlog_describe_command' visibility='default' elf-symbol-id='type_of_backlog_describe_command'/>
+    <var-decl name='type_of_backlog_describe_session' type-id='c4cfe076' mangled-name='type_of_backlog_describe_session' visibility='default' elf-symbol-id='type_of_backlog_describe_session'/>
     <var-decl name='type_of_backlog_destroy' type-id='a0efcbb0' mangled-name='type_of_backlog_destroy' visibility='default' elf-symbol-id='type_of_backlog_destroy'/>
     <var-decl name='type_of_backlog_drop_line' type-id='7ca8151d' mangled-name='type_of_backlog_drop_line' visibility='default' elf-symbol-id='type_of_backlog_drop_line'/>
     <var-decl name='type_of_backlog_drop_snapshot' type-id='84dce975' mangled-name='type_of_backlog_drop_snapshot' visibility='default' elf-symbol-id='type_of_backlog_drop_snapshot'/>
@@ -1167,7 +1587,23 @@
     <var-decl name='type_of_backlog_release' type-id='e5f872ed' mangled-name='type_of_backlog_release' visibility='default' elf-symbol-id='type_of_backlog_release'/>
     <var-decl name='type_of_backlog_reload' type-id='a66647f7' mangled-name='type_of_backlog_reload' visibility='default' elf-symbol-id='type_of_backlog_reload'/>
     <var-decl name='type_of_backlog_remove' type-id='6afdef35' mangled-name='type_of_backlog_remove' visibility='default' elf-symbol-id='type_of_backlog_remove'/>
+    <var-decl name='type_of_backlog_rows_free' type-id='6937c053' mangled-name='type_of_backlog_rows_free' visibility='default' elf-symbol-id='type_of_backlog_rows_free'/>
+    <var-decl name='type_of_backlog_rows_get' type-id='ea3dd0a3' mangled-name='type_of_backlog_rows_get' visibility='default' elf-symbol-id='type_of_backlog_rows_get'/>
+    <var-decl name='type_of_backlog_session_close' type-id='5a24ad7e' mangled-name='type_of_backlog_session_close' visibility='default' elf-symbol-id='type_of_backlog_session_close'/>
+    <var-decl name='type_of_backlog_session_open' type-id='2543c9f6' mangled-name='type_of_backlog_session_open' visibility='default' elf-symbol-id='type_of_backlog_session_open'/>
+    <var-decl name='type_of_backlog_session_run' type-id='cbee6bef' mangled-name='type_of_backlog_session_run' visibility='default' elf-symbol-id='type_of_backlog_session_run'/>
     <var-decl name='type_of_backlog_snapshot' type-id='0474dea3' mangled-name='type_of_backlog_snapshot' visibility='default' elf-symbol-id='type_of_backlog_snapshot'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_DATABASE' type-id='89f208e5' mangled-name='constant_BACKLOG_BTRFS_CAUSE_DATABASE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_DATABASE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_DEVICES' type-id='e9d8d973' mangled-name='constant_BACKLOG_BTRFS_CAUSE_DEVICES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_DEVICES'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_FEED' type-id='ea9aa5d4' mangled-name='constant_BACKLOG_BTRFS_CAUSE_FEED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_FEED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED' type-id='25a18da8' mangled-name='constant_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_INDEX_DAMAGED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_LOST_BLOCK' type-id='7b24217c' mangled-name='constant_BACKLOG_BTRFS_CAUSE_LOST_BLOCK' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_LOST_BLOCK'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED' type-id='703547c0' mangled-name='constant_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_NOT_REFRESHED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_NO_PATH' type-id='d2b08baf' mangled-name='constant_BACKLOG_BTRFS_CAUSE_NO_PATH' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_NO_PATH'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_UNCOMMITTED' type-id='376f9003' mangled-name='constant_BACKLOG_BTRFS_CAUSE_UNCOMMITTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_UNCOMMITTED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_UNUSED_PART' type-id='32e34452' mangled-name='constant_BACKLOG_BTRFS_CAUSE_UNUSED_PART' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_UNUSED_PART'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED' type-id='d13ef17e' mangled-name='constant_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CAUSE_VOLUME_DAMAGED'/>
+    <var-decl name='constant_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT' type-id='da711a81' mangled-name='constant_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_BACKUP_ROOT'/>
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' type-id='20a31871' mangled-name='constant_BACKLOG_BTRFS_CONDITION_CLEANING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_CLEANING'/>
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' type-id='041cdb68' mangled-name='constant_BACKLOG_BTRFS_CONDITION_DEGRADED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_DEGRADED'/>
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' type-id='313cdeb2' mangled-name='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_INCOMPLETE'/>
@@ -1176,7 +1612,9 @@
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' type-id='dbe37758' mangled-name='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_MIXED_COMMITS'/>
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' type-id='8db47d32' mangled-name='constant_BACKLOG_BTRFS_CONDITION_RELOCATING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_RELOCATING'/>
     <var-decl name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' type-id='f5ea7621' mangled-name='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_CONDITION_TEMPORARY'/>
+    <var-decl name='constant_BACKLOG_BTRFS_COPIES_MAX' type-id='62a52ba0' mangled-name='constant_BACKLOG_BTRFS_COPIES_MAX' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_COPIES_MAX'/>
     <var-decl name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' type-id='1dbc2992' mangled-name='constant_BACKLOG_BTRFS_DAMAGE_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DAMAGE_MISSING'/>
+    <var-decl name='constant_BACKLOG_BTRFS_DAMAGE_UNCHECKED' type-id='a44b796e' mangled-name='constant_BACKLOG_BTRFS_DAMAGE_UNCHECKED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DAMAGE_UNCHECKED'/>
     <var-decl name='constant_BACKLOG_BTRFS_DEVICE_MISSING' type-id='a1ad67b1' mangled-name='constant_BACKLOG_BTRFS_DEVICE_MISSING' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_MISSING'/>
     <var-decl name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' type-id='ef3c8787' mangled-name='constant_BACKLOG_BTRFS_DEVICE_OUTDATED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_OUTDATED'/>
     <var-decl name='constant_BACKLOG_BTRFS_DEVICE_SHORT' type-id='481a7b03' mangled-name='constant_BACKLOG_BTRFS_DEVICE_SHORT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_DEVICE_SHORT'/>
@@ -1192,7 +1630,12 @@
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' type-id='4c3aebae' mangled-name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_PARTIAL'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' type-id='2e07fef3' mangled-name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_SYNC' type-id='013883ee' mangled-name='constant_BACKLOG_BTRFS_OPEN_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SYNC'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' type-id='3e428844' mangled-name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND'/>
     <var-decl name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' type-id='67649583' mangled-name='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_PATHS_ALL_NAMES'/>
+    <var-decl name='constant_BACKLOG_BTRFS_ROLE_CLONE' type-id='a7d4ee6e' mangled-name='constant_BACKLOG_BTRFS_ROLE_CLONE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ROLE_CLONE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_ROLE_LIVE' type-id='e5b922ab' mangled-name='constant_BACKLOG_BTRFS_ROLE_LIVE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ROLE_LIVE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_ROLE_ROOM' type-id='6b42c166' mangled-name='constant_BACKLOG_BTRFS_ROLE_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ROLE_ROOM'/>
+    <var-decl name='constant_BACKLOG_BTRFS_ROLE_SNAPSHOT' type-id='c2546cc9' mangled-name='constant_BACKLOG_BTRFS_ROLE_SNAPSHOT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_ROLE_SNAPSHOT'/>
     <var-decl name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' type-id='0e6eb2f7' mangled-name='constant_BACKLOG_BTRFS_SOURCE_DATABASE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_DATABASE'/>
     <var-decl name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' type-id='40a648ea' mangled-name='constant_BACKLOG_BTRFS_SOURCE_FOREIGN' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_FOREIGN'/>
     <var-decl name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' type-id='fd19dbba' mangled-name='constant_BACKLOG_BTRFS_SOURCE_MOUNTED' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SOURCE_MOUNTED'/>
@@ -1201,6 +1644,7 @@
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' type-id='cbb6252e' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_DEFAULT'/>
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' type-id='fc5fa828' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_READ_ONLY'/>
     <var-decl name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' type-id='37dbb3ce' mangled-name='constant_BACKLOG_BTRFS_SUBVOLUME_STALE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_SUBVOLUME_STALE'/>
+    <var-decl name='constant_BACKLOG_BTRFS_UNKNOWN_OFFSET' type-id='0cd9b3a8' mangled-name='constant_BACKLOG_BTRFS_UNKNOWN_OFFSET' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNKNOWN_OFFSET'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' type-id='f50e1310' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_AWAITING_CLEANUP'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_FREE' type-id='ef846b23' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_FREE' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_FREE'/>
     <var-decl name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' type-id='53967711' mangled-name='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_UNOWNED_NEEDS_VOLUME'/>
@@ -1234,7 +1678,18 @@
     <var-decl name='constant_BACKLOG_QUERY_WHOLE_EXTENT' type-id='2cf38015' mangled-name='constant_BACKLOG_QUERY_WHOLE_EXTENT' visibility='default' elf-symbol-id='constant_BACKLOG_QUERY_WHOLE_EXTENT'/>
     <var-decl name='constant_BACKLOG_STATUS_ROOM' type-id='996c4464' mangled-name='constant_BACKLOG_STATUS_ROOM' visibility='default' elf-symbol-id='constant_BACKLOG_STATUS_ROOM'/>
     <var-decl name='constant_BACKLOG_STOPPED' type-id='b578c135' mangled-name='constant_BACKLOG_STOPPED' visibility='default' elf-symbol-id='constant_BACKLOG_STOPPED'/>
+    <var-decl name='constant_BACKLOG_TYPE_FLAG' type-id='c04649e3' mangled-name='constant_BACKLOG_TYPE_FLAG' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_FLAG'/>
+    <var-decl name='constant_BACKLOG_TYPE_NAME' type-id='7eb54a12' mangled-name='constant_BACKLOG_TYPE_NAME' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_NAME'/>
+    <var-decl name='constant_BACKLOG_TYPE_NUMBER' type-id='e91000e4' mangled-name='constant_BACKLOG_TYPE_NUMBER' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_NUMBER'/>
+    <var-decl name='constant_BACKLOG_TYPE_SIZE' type-id='aa576e68' mangled-name='constant_BACKLOG_TYPE_SIZE' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_SIZE'/>
+    <var-decl name='constant_BACKLOG_TYPE_TEXT' type-id='d8fda0ba' mangled-name='constant_BACKLOG_TYPE_TEXT' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_TEXT'/>
     <var-decl name='constant_BACKLOG_UNSUPPORTED' type-id='59c24bb3' mangled-name='constant_BACKLOG_UNSUPPORTED' visibility='default' elf-symbol-id='constant_BACKLOG_UNSUPPORTED'/>
+    <var-decl name='constant_BACKLOG_VALUE_ABSENT' type-id='a0db110f' mangled-name='constant_BACKLOG_VALUE_ABSENT' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_ABSENT'/>
+    <var-decl name='constant_BACKLOG_VALUE_FLAG' type-id='6e25b438' mangled-name='constant_BACKLOG_VALUE_FLAG' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_FLAG'/>
+    <var-decl name='constant_BACKLOG_VALUE_NEGATIVE' type-id='e86c2279' mangled-name='constant_BACKLOG_VALUE_NEGATIVE' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NEGATIVE'/>
+    <var-decl name='constant_BACKLOG_VALUE_NULL' type-id='b7511887' mangled-name='constant_BACKLOG_VALUE_NULL' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NULL'/>
+    <var-decl name='constant_BACKLOG_VALUE_NUMBER' type-id='accefe03' mangled-name='constant_BACKLOG_VALUE_NUMBER' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NUMBER'/>
+    <var-decl name='constant_BACKLOG_VALUE_TEXT' type-id='9fba8f45' mangled-name='constant_BACKLOG_VALUE_TEXT' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_TEXT'/>
     <function-type size-in-bits='64' id='b51192e3'>
       <parameter type-id='dd6f38ba'/>
       <return type-id='e5e251e3'/>
@@ -1248,10 +1703,23 @@
       <parameter type-id='8f92235e'/>
       <return type-id='5dd241ea'/>
     </function-type>
+    <function-type size-in-bits='64' id='6c72b684'>
+      <return type-id='c560d921'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d143c766'>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='c560d921'/>
+    </function-type>
     <function-type size-in-bits='64' id='838cc4b8'>
       <parameter type-id='b129fe99'/>
       <parameter type-id='78c01427'/>
       <return type-id='5eeb959f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e9d6b7ef'>
+      <parameter type-id='3ce73935'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='947b0c99'/>
     </function-type>
     <function-type size-in-bits='64' id='403dbc71'>
       <return type-id='80f4b756'/>
@@ -1323,6 +1791,12 @@
       <parameter type-id='eaa32e2f'/>
       <return type-id='b7d882aa'/>
     </function-type>
+    <function-type size-in-bits='64' id='86de6dfe'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='10816581'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
     <function-type size-in-bits='64' id='6ea1f73b'>
       <parameter type-id='dd6f38ba'/>
       <parameter type-id='9c313c2d'/>
@@ -1331,6 +1805,20 @@
       <parameter type-id='8f92235e'/>
       <parameter type-id='2bed055d'/>
       <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6b780662'>
+      <parameter type-id='dd6f38ba'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='001d9719'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='97ef7f62'>
+      <parameter type-id='86ab220f'/>
+      <parameter type-id='c136caa4'/>
       <return type-id='b7d882aa'/>
     </function-type>
     <function-type size-in-bits='64' id='e24c0a1b'>
@@ -1418,6 +1906,15 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='b7d882aa'/>
     </function-type>
+    <function-type size-in-bits='64' id='85eaa8b3'>
+      <parameter type-id='424c3b77'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='2a07b337'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='d512d53e'/>
+      <parameter type-id='2466c03f'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
     <function-type size-in-bits='64' id='84063ae1'>
       <parameter type-id='da2967fa'/>
       <parameter type-id='c122efa2'/>
@@ -1430,6 +1927,13 @@
     <function-type size-in-bits='64' id='01572233'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='e44ae812'/>
+      <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='677172ac'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='2a07b337'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='bb017367'/>
       <return type-id='b7d882aa'/>
     </function-type>
     <function-type size-in-bits='64' id='51455628'>
@@ -1448,6 +1952,10 @@
       <parameter type-id='b7d882aa'/>
       <parameter type-id='80f4b756'/>
       <return type-id='b7d882aa'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5436ea50'>
+      <parameter type-id='f92f3980'/>
+      <return type-id='95e97e5e'/>
     </function-type>
     <function-type size-in-bits='64' id='d1ac106d'>
       <parameter type-id='b129fe99'/>
@@ -1501,11 +2009,19 @@
       <parameter type-id='9c313c2d'/>
       <return type-id='95e97e5e'/>
     </function-type>
+    <function-type size-in-bits='64' id='80b387f3'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
     <function-type size-in-bits='64' id='7ee67639'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='9c313c2d'/>
       <parameter type-id='9c313c2d'/>
       <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='ae2eaa42'>
+      <return type-id='8f92235e'/>
     </function-type>
     <function-type size-in-bits='64' id='2b94b5cc'>
       <parameter type-id='028c9eaf'/>
@@ -1519,8 +2035,20 @@
       <parameter type-id='dd6f38ba'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='5c51ce20'>
+      <parameter type-id='86ab220f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='a2623c28'>
       <parameter type-id='e5e251e3'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1f965177'>
+      <parameter type-id='f9f04166'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6c6f182c'>
+      <parameter type-id='424c3b77'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='fda39aa9'>

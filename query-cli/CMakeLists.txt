@@ -1,4 +1,4 @@
-# backref-query: arguments in, rows out. A command is a file in commands/ and a line in its list.
+# backref-query: parses a command line, and prints what the library's command gives.
 find_package(CLI11 REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
 # Each goes in front of the last, and ncursesw needs tinfo.
@@ -16,18 +16,5 @@ backlog_install_program(backref-query)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # The macros of ncurses must not reach other files.
 set_source_files_properties(browse/terminal.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-backlog_fuzzer(bad_lists SOURCES tests/fuzz/bad_lists.cpp bad_list.cpp LIBRARIES Backlog::support)
-backlog_fuzzer(ranges SOURCES tests/fuzz/ranges.cpp range_list.cpp logs/messages.cpp
-               LIBRARIES Backlog::support)
-
-# The map page is compiled in, as one string.
-foreach(part style.css model.js widgets.js files.js colours.js devices.js subvolumes.js tally.js
-             page.html)
-  cmake_path(GET part STEM stem)
-  file(READ map/${part} page_${stem})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS map/${part})
-endforeach()
-string(CONFIGURE "${page_page}" page @ONLY)
-file(CONFIGURE OUTPUT map_page.inc CONTENT [[R"page(@page@)page"]] @ONLY)
-target_include_directories(backref-query PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(backref-query PRIVATE
+                           $<TARGET_PROPERTY:layer_commands,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "query-cli/browse/command.h"
 #include "support/text.h"
 
 namespace backlog::cli {
@@ -31,17 +32,6 @@ std::optional<std::string> take_command_name(Words& words) {
         }
     }
     return std::nullopt;
-}
-
-const Command& find_command(const std::string& name) {
-    std::string names;
-    for (const Command& command : commands()) {
-        if (command.name == name) {
-            return command;
-        }
-        names += fmt::format("{}{}", names.empty() ? "" : ", ", command.name);
-    }
-    refuse(fmt::format("{} is not a command; choose from {}", support::in_quotes(name), names));
 }
 
 [[noreturn]] void refuse_usage(const Command& command, std::string_view problem) {
@@ -83,15 +73,8 @@ void take_operands(const Command& command, const Words& words, Arguments& argume
     }
     arguments.source = words.front();
     arguments.operands.assign(words.begin() + 1, words.end());
-    const std::string_view shape = command.operands;
-    if (arguments.operands.empty() && !shape.empty() && !shape.ends_with(']')) {
-        refuse_usage(command, fmt::format("{} is missing after the SOURCE {}", shape,
-                                          support::in_quotes(arguments.source)));
-    }
-    const size_t allowed = shape.empty() ? 0 : 1 + std::ranges::count(shape, ' ');
-    if (arguments.operands.size() > allowed && shape.find("...") == std::string_view::npos) {
-        refuse_usage(command, fmt::format("{} is one argument too many",
-                                          support::in_quotes(arguments.operands[allowed])));
+    if (const std::string fault = find_fault_in_operands(command, arguments); !fault.empty()) {
+        refuse_usage(command, fault);
     }
 }
 
@@ -134,6 +117,15 @@ bool has_flag(const Words& words, std::string_view flag) {
 
 }  // namespace
 
+std::span<const Command> program_commands() {
+    static const std::vector<Command> all = [] {
+        std::vector<Command> list(all_commands().begin(), all_commands().end());
+        list.insert(std::ranges::find(list, "usage", &Command::name) + 1, browse_command());
+        return list;
+    }();
+    return all;
+}
+
 Invocation parse_command_line(Words words) {
     if (has_flag(words, "--version")) {
         return {.action = Invocation::Action::version};
@@ -147,7 +139,7 @@ Invocation parse_command_line(Words words) {
         wants_help = true;
         name = take_command_name(words);
     }
-    const Command* command = name ? &find_command(*name) : nullptr;
+    const Command* command = name ? &find_command(program_commands(), *name) : nullptr;
     if (wants_help) {
         return {.action = Invocation::Action::help, .command = command};
     }
@@ -170,7 +162,7 @@ std::string describe_usage(const Command* command, size_t columns) {
     } else {
         declare(parser, support::program_options, "In place of a command");
         parser.require_subcommand(1)->get_formatter()->label("SUBCOMMAND", "COMMAND SOURCE ...");
-        for (const Command& each : commands()) {
+        for (const Command& each : program_commands()) {
             const std::string summary =
                 support::wrap(std::string(each.summary), columns - names_columns);
             parser.add_subcommand(std::string(each.name), summary)->group("Commands");

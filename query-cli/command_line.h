@@ -4,9 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "query-cli/command.h"
+#include "commands/common/command.h"
 
 namespace backlog::cli {
+
+using namespace commands;
+
+// The library's, and `browse`.
+std::span<const Command> program_commands();
 
 struct Invocation {
     enum class Action { run, help, version, generate };

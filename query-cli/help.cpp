@@ -47,7 +47,7 @@ void print_example(const Command& command, const Example& example) {
 
 void print_overview() {
     print_page(nullptr, about_program);
-    for (const Command& command : commands().first(3)) {
+    for (const Command& command : program_commands().first(3)) {
         print_example(command, command.examples.front());
     }
 }
@@ -74,10 +74,11 @@ support::Manual manual() {
              "each hour, at idle priority. It is off until you enable it. Its instance is the "
              "mount point, as 'systemd-escape --path' spells it."},
             {"SEE ALSO",
-             "btrfs(8), fsim(1), and share/doc/backlog/docs/commands.md under the installation's "
+             "btrfs(8), fsim(1), and share/doc/backlog/docs/manual/commands/ under the "
+             "installation's "
              "prefix, which lists every output field."},
         }};
-    for (const Command& command : commands()) {
+    for (const Command& command : program_commands()) {
         all.commands.push_back({.name = std::string(command.name),
                                 .operands = fmt::format("SOURCE {}", command.operands),
                                 .summary = std::string(command.summary),

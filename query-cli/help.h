@@ -1,9 +1,11 @@
 // Describes the program from the commands' declarations: as --help, and as a manual.
 #pragma once
 
-#include "query-cli/command.h"
+#include "commands/common/command.h"
 
 namespace backlog::cli {
+
+using namespace commands;
 
 void print_overview();
 void print_help(const Command& command);

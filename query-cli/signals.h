@@ -1,6 +1,6 @@
 // Ctrl-C, a hang-up, a request to end, and a closed pipe.
 //
-// The program always dies of the signal, silently, as a shell expects. While a source is open it
+// The program always dies of the signal, silently, as a shell expects. While a command runs it
 // first unwinds, so that a temporary index and the progress line are removed.
 #pragma once
 

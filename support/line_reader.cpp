@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace backlog::support {
 namespace {
 
 constexpr size_t buffer_bytes = 4 * line_bytes_max;
+constexpr int heed_ms = 100;
 constexpr size_t skipped_mebibytes_max = 256;
 
 std::string display_name(const std::string& path) {
@@ -31,10 +33,11 @@ std::string display_name(const std::string& path) {
 
 class InputFile {
 public:
-    explicit InputFile(const std::string& path)
+    InputFile(const std::string& path, void (*heed)())
         : path_(path),
+          heed_(heed),
           descriptor_(path == "-" ? dup(STDIN_FILENO)
-                                  : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+                                  : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
         if (descriptor_ < 0) {
             fail_to_read(path_);
         }
@@ -45,11 +48,19 @@ public:
 
     size_t read(char* buffer, size_t capacity) const {
         for (;;) {
+            if (heed_ != nullptr) {
+                heed_();
+            }
+            pollfd input{.fd = descriptor_, .events = POLLIN};
+            if (const int ready = poll(&input, 1, heed_ms);
+                ready == 0 || (ready < 0 && errno == EINTR)) {
+                continue;
+            }
             const ssize_t count = ::read(descriptor_, buffer, capacity);
             if (count >= 0) {
                 return static_cast<size_t>(count);
             }
-            if (errno != EINTR) {
+            if (errno != EINTR && errno != EAGAIN) {
                 fail_to_read(path_);
             }
         }
@@ -57,6 +68,7 @@ public:
 
 private:
     std::string path_;
+    void (*heed_)();
     int descriptor_;
 };
 
@@ -88,8 +100,8 @@ ByteSource from_utf16(const ByteSource& source, std::string pending, const std::
 
 }  // namespace
 
-ByteSource open_bytes(const std::string& path) {
-    return [file = std::make_shared<InputFile>(path)](char* buffer, size_t capacity) {
+ByteSource open_bytes(const std::string& path, void (*heed)()) {
+    return [file = std::make_shared<InputFile>(path, heed)](char* buffer, size_t capacity) {
         return file->read(buffer, capacity);
     };
 }

@@ -19,7 +19,8 @@ namespace backlog::support {
 using ByteSource = std::function<size_t(char* buffer, size_t capacity)>;
 
 // A file, a pipe, or standard input for "-". Throws an error that names the path.
-ByteSource open_bytes(const std::string& path);
+// `heed` runs before each read and often while it waits, and may throw to stop it.
+ByteSource open_bytes(const std::string& path, void (*heed)() = nullptr);
 
 inline constexpr size_t line_bytes_max = 65536;
 

@@ -28,13 +28,12 @@ std::span<const Value> array(const Value* first, size_t count, const char* name)
     return {count == 0 ? first : &required(first, name), count};
 }
 
-// For the unstable headers, where a struct of another size is of another release.
+// For the internal headers, whose structs never differ in size.
 template <typename Struct>
 const Struct& sized(const Struct* value, const char* name) {
     if (required(value, name).size != sizeof(Struct)) {
-        throw Error(BACKLOG_INVALID, std::string("`") + name +
-                                         "` has the wrong size: set `size` to its sizeof, and "
-                                         "build against this release's headers");
+        throw Error(BACKLOG_INVALID,
+                    std::string("`") + name + "` has the wrong size: set `size` to its sizeof");
     }
     return *value;
 }

@@ -1,13 +1,12 @@
 find_package(tsl-robin-map REQUIRED)
-find_package(RocksDB REQUIRED)
+find_package(RocksDB REQUIRED GLOBAL)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(util_linux REQUIRED IMPORTED_TARGET blkid mount)
 pkg_check_modules(gcrypt REQUIRED IMPORTED_TARGET libgcrypt)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-# It reaches the index and the planners through their public headers, and libbacklog exports neither
-# of these two layers.
-set(objects $<TARGET_OBJECTS:layer_core> $<TARGET_OBJECTS:layer_base>)
+# It reaches the index through its public header, and libbacklog exports none of these layers.
+set(objects $<TARGET_OBJECTS:layer_core> $<TARGET_OBJECTS:layer_base> $<TARGET_OBJECTS:layer_plan>)
 backlog_layer(btrfs/disk USES base
               LIBRARIES backlog_fmt PkgConfig::isal PkgConfig::gcrypt PkgConfig::util_linux)
 backlog_layer(btrfs/mount USES btrfs/disk)
@@ -22,11 +21,14 @@ backlog_layer(btrfs/jobs/defrag USES btrfs/view btrfs/mover)
 backlog_layer(btrfs/jobs/pinned USES btrfs/view btrfs/mover)
 backlog_layer(btrfs/jobs/shrink USES btrfs/view btrfs/mover)
 
+add_library(backlog_btrfs_dependencies INTERFACE)
+target_link_libraries(backlog_btrfs_dependencies INTERFACE backlog_fmt PkgConfig::isal
+                      PkgConfig::gcrypt PkgConfig::util_linux PkgConfig::xxhash Threads::Threads)
+
+# Backlog::btrfs is this with the commands on top.
 add_library(backlog_btrfs STATIC ${objects})
-add_library(Backlog::btrfs ALIAS backlog_btrfs)
-set(dependencies PRIVATE backlog_fmt PkgConfig::isal PkgConfig::gcrypt PkgConfig::util_linux
-                         PkgConfig::xxhash Threads::Threads)
-target_link_libraries(backlog_btrfs PUBLIC Backlog::backlog ${dependencies})
+target_include_directories(backlog_btrfs PUBLIC ../internal)
+target_link_libraries(backlog_btrfs PUBLIC Backlog::backlog PRIVATE backlog_btrfs_dependencies)
 
 # Binding the shared RocksDB's symbols takes longer than a whole query, so programs link it in.
 if(NOT TARGET RocksDB::rocksdb)
@@ -35,10 +37,6 @@ else()
   target_link_libraries(backlog_btrfs PRIVATE RocksDB::rocksdb)
   backlog_prefer_archives(RocksDB::rocksdb snappy z bz2 lz4 zstd)
 endif()
-
-backlog_install_library(backlog-btrfs FROM backlog_btrfs EXPORT btrfs HEADERS btrfs*
-  DESCRIPTION "Who owns the blocks of a btrfs volume" REQUIRES backlog
-  LIBRARIES PUBLIC backlog_shared ${dependencies} RocksDB::rocksdb-shared)
 
 if(BACKLOG_TESTS)
   add_subdirectory(tests)

@@ -46,3 +46,12 @@ def test_the_rewrite_benchmark_prints_its_row(command):
     options = ["--mebibytes", 2, "--snapshots", 2, "--writes", 5]
     table = shell(PROJECT / "bench/volume/rewrite", command, *options)
     assert table.splitlines()[-1].startswith(f"| {command} |")
+
+
+@pytest.mark.usefixtures("backlog")
+def test_lookups_from_python_are_timed(kept):
+    if not (BIN / "backlog-volume-peers").exists():
+        pytest.skip("this build has no benchmarks")
+    options = ["--files", 100, "--snapshots", 1, "--tries", 1, "--keep", kept]
+    table = shell(PROJECT / "bench/volume/from-python", *options)
+    assert table.splitlines()[-1].startswith("| a call for each address |")

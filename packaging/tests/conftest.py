@@ -1,9 +1,10 @@
 """The release build, installed under a prefix of its own."""
 
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import BIN, shell
+from harness import BIN, PROJECT, shell
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +21,14 @@ def prefix(installable: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("installed")
     shell("cmake", "--install", installable, "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def origin(installable: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository") / "origin"
+    shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns("build", ".git"))
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        shell("git", "-C", folder, *identity, *step)
+    return folder

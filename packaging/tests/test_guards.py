@@ -25,7 +25,8 @@ def baseline(tmp_path_factory):
         ("btrfs.h", "} backlog_btrfs_owner;", "int more;\n} backlog_btrfs_owner;", None),
         ("backlog.h", "BACKLOG_INTERNAL = 12", "BACKLOG_INTERNAL = 12,\n BACKLOG_NEW = 99", None),
         ("backlog.h", STATS_END, STATS_END + "\nBACKLOG_API void backlog_new(void);", None),
-        ("plan.h", "uint64_t raw_data;", "char raw_data;", None),
+        ("commands.h", "} backlog_rows;", "int more;\n} backlog_rows;", None),
+        ("commands.h", "} backlog_value;", "int more;\n} backlog_value;", "backlog_value"),
         ("backlog.h", "} backlog_answer;", "uint64_t more;\n} backlog_answer;", "backlog_answer"),
         ("backlog.h", "uint64_t heads;", "uint64_t more;\nuint64_t heads;", "backlog_stats"),
         ("backlog.h", "uint64_t heads;", "uint32_t heads;", "heads"),
@@ -54,6 +55,8 @@ def test_the_abi_check(baseline, tmp_path, header, old, new, broken):
         ("backlog/index/a/tests/a.cpp", "backlog/plan/b.h", '"plan/b.h"', True),
         ("fsim/model/a.h", "fsim/study/b.h", '"fsim/study/b.h"', False),
         ("query-cli/a.cpp", "backlog/btrfs/disk/b.h", '"backlog/btrfs/disk/b.h"', False),
+        ("backlog/commands/a.cpp", "backlog/btrfs/disk/b.h", '"backlog/btrfs/disk/b.h"', False),
+        ("backlog/python/a.cpp", "backlog/internal/backlog/b.h", "<backlog/b.h>", False),
         ("elsewhere/a.cpp", "support/b.h", '"support/b.h"', False),
     ],
 )
@@ -84,10 +87,10 @@ def test_an_upward_include_does_not_build(layer, header, allowed):
     assert ("No such file" in result.stderr) != allowed
 
 
-def test_the_library_names_no_option_of_the_program():
+def test_no_layer_below_the_commands_names_an_option():
     options = set(re.findall(r"--[a-z][a-z-]+", run("backref-query", "--generate", "bash").stdout))
     assert "--db" in options
     for source in (PROJECT / "backlog").rglob("*.[ch]*"):
-        if source.suffix in (".cpp", ".h") and "tests" not in source.parts:
+        if source.suffix in (".cpp", ".h") and not {"tests", "commands"} & set(source.parts):
             texts = " ".join(re.findall(r'"[^"\n]*"', source.read_text()))
             assert not options & set(re.findall(r"--[a-z][a-z-]+", texts)), source

@@ -9,6 +9,7 @@ import pytest
 from harness import PROJECT, execute, shell
 
 REPORT = "13631488"
+FIRST_RELEASE = "0bd2fd0"
 
 
 @pytest.fixture
@@ -26,40 +27,17 @@ def check_owners(program, sample_image):
 
 
 @pytest.mark.parametrize(
-    ("name", "stable", "unstable"),
-    [
-        ("backlog", ["backlog.h"], ["plan.h"]),
-        (
-            "backlog-btrfs",
-            ["btrfs.h", "btrfs_damage.h"],
-            [
-                "btrfs_space.h",
-                "btrfs_defrag.h",
-                "btrfs_paths.h",
-                "btrfs_pinned.h",
-                "btrfs_scan.h",
-                "btrfs_shrink.h",
-            ],
-        ),
-    ],
+    ("name", "headers"),
+    [("backlog", ["backlog.h"]), ("backlog-btrfs", ["btrfs.h", "btrfs_damage.h", "commands.h"])],
 )
-def test_a_library_exports_its_headers_and_nothing_else(prefix, libdir, name, stable, unstable):
-    def declared(headers):
-        text = "".join((prefix / "include/backlog" / header).read_text() for header in headers)
-        return sorted(re.findall(r"^BACKLOG_API [^(]*?(\w+)\(", text, re.MULTILINE))
-
+def test_a_library_exports_its_headers_and_nothing_else(prefix, libdir, name, headers):
+    text = "".join((prefix / "include/backlog" / header).read_text() for header in headers)
+    declared = re.findall(r"^BACKLOG_API [^(]*?(\w+)\(", text, re.MULTILINE)
     library = libdir / f"lib{name}.so"
     assert f"soname: [lib{name}.so.1]" in shell("readelf", "--dynamic", library)
-    exported = {}
-    for line in shell("nm", "--dynamic", "--defined-only", library).splitlines():
-        _, kind, symbol = line.split()
-        if kind != "A":  # The name of a version.
-            function, _, version = symbol.partition("@@")
-            exported.setdefault(version.split(".")[0], []).append(function)
-    assert {version: sorted(functions) for version, functions in exported.items()} == {
-        "BACKLOG_1": declared(stable),
-        "BACKLOG_UNSTABLE_1": declared(unstable),
-    }
+    symbols = map(str.split, shell("nm", "--dynamic", "--defined-only", library).splitlines())
+    exported = {symbol for _, kind, symbol in symbols if kind != "A"}  # A is a version's name.
+    assert exported == {f"{function}@@BACKLOG_1" for function in declared}
 
 
 def test_the_index_needs_no_rocksdb(libdir):
@@ -81,6 +59,21 @@ def test_the_examples_build_with_find_package(prefix, sample_image, tmp_path):
     assert str(prefix) in shell("ldd", build / "example-owners")
     check_host(build / "example-host", tmp_path)
     check_owners(build / "example-owners", sample_image)
+    assert "home/machines/disk.img" in shell(build / "example-largest", sample_image)
+
+
+def test_the_examples_of_the_first_release_run_on_these_libraries(libdir, sample_image, tmp_path):
+    old = ["git", "-C", PROJECT, "archive", "-o", tmp_path / "old.tar", FIRST_RELEASE]
+    if execute(*old, "examples", "backlog/include", ok=None).status != 0:
+        pytest.skip("this copy of the project lacks its history")
+    shell("tar", "-C", tmp_path, "-xf", tmp_path / "old.tar")
+    flags = [f"-I{tmp_path}/backlog/include", f"-L{libdir}", "-lbacklog-btrfs", "-lbacklog"]
+    for name in ("host", "owners"):
+        source = tmp_path / f"examples/{name}.c"
+        shell("gcc", source, *flags, f"-Wl,-rpath,{libdir}", "-o", tmp_path / name)
+        assert str(libdir) in shell("ldd", tmp_path / name)
+    check_host(tmp_path / "host", tmp_path)
+    check_owners(tmp_path / "owners", sample_image)
 
 
 def test_the_examples_build_with_pkg_config(prefix, libdir, sample_image, tmp_path, monkeypatch):
@@ -94,15 +87,7 @@ def test_the_examples_build_with_pkg_config(prefix, libdir, sample_image, tmp_pa
     check_owners(tmp_path / "owners", sample_image)
 
 
-@pytest.mark.usefixtures("installable")
-def test_the_host_builds_through_fetch_content_without_rocksdb(tmp_path):
-    # A repository of the files as they are now, committed or not.
-    origin = tmp_path / "origin"
-    shutil.copytree(PROJECT, origin, ignore=shutil.ignore_patterns("build", ".git"))
-    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
-        shell("git", "-C", origin, *identity, *step)
-
+def test_the_host_builds_through_fetch_content_without_rocksdb(origin, tmp_path):
     host = tmp_path / "host"
     host.mkdir()
     shutil.copy(PROJECT / "examples/host.c", host)
@@ -164,13 +149,18 @@ def test_the_packages_hold_all_that_is_installed(prefix, sample_image, tmp_path)
     type_in_section("As Debian packages", tmp_path)
     packages = sorted(tmp_path.glob("*.deb"))
     names = {shell("dpkg-deb", "--field", package, "Package").strip() for package in packages}
-    assert names == {"backlog-tools", "libbacklog1", "libbacklog-btrfs1", "libbacklog-dev"}
+    libraries = {"libbacklog1", "libbacklog-btrfs1", "libbacklog-dev"}
+    assert names == {"backlog-tools", "python3-backlog", *libraries}
     root = tmp_path / "root"
     for package in packages:
         shell("dpkg-deb", "--extract", package, root)
     packed = {path.name.removesuffix(".gz") for path in root.rglob("*")}
     assert {path.name for path in prefix.rglob("*") if not path.is_dir()} <= packed
     assert "report.pdf" in shell(root / "usr/bin/backref-query", "owners", sample_image, REPORT)
+    with_package = ["env", f"PYTHONPATH={root}/usr/lib/python3/dist-packages", "/usr/bin/python3"]
+    example = root / "usr/share/doc/backlog/examples/directory_growth.py"
+    assert ",machines," in shell(*with_package, example, sample_image, "home")
+    assert "librocksdb" in shell("dpkg-deb", "--field", packages[-1], "Depends")
     notices = (root / "usr/share/doc/backlog-tools/copyright").read_text()
     assert "MIT License" in notices and "Upstream-Name: RocksDB" in notices
 

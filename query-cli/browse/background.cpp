@@ -34,7 +34,7 @@ std::vector<std::string> NoticeLog::all() const {
     return notices_;
 }
 
-Background::Background(Source& source, const Rules& rules)
+Background::Background(const Source& source, const Rules& rules)
     : source_(source),
       subvolumes_(subvolumes(source.volume())),
       folder_(source.volume()),
@@ -49,11 +49,11 @@ Background::~Background() {
     if (thread_.joinable()) {
         thread_.join();
     }
-    source_.divert_progress(nullptr);
+    divert_progress(nullptr);
 }
 
 void Background::start() {
-    source_.divert_progress([this](uint64_t done, uint64_t total) {
+    divert_progress([this](uint64_t done, uint64_t total) {
         if (is_unwanted_) {
             throw Error(BACKLOG_STOPPED, "interrupted");
         }

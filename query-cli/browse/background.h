@@ -8,11 +8,13 @@
 #include <mutex>
 #include <thread>
 
-#include "query-cli/deletions.h"
-#include "query-cli/output/folding.h"
-#include "query-cli/source.h"
+#include "commands/common/deletions.h"
+#include "commands/common/source.h"
+#include "commands/rows/folding.h"
 
 namespace backlog::cli {
+
+using namespace commands;
 
 // Keeps a copy of each notice. While it holds them, they wait to be printed until it ends.
 class NoticeLog {
@@ -33,7 +35,7 @@ private:
 
 class Background {
 public:
-    Background(Source& source, const Rules& rules);
+    Background(const Source& source, const Rules& rules);
     Background(const Background&) = delete;
     ~Background();
 
@@ -59,7 +61,7 @@ public:
     [[nodiscard]] std::string_view why_kept(uint32_t holder) const;
 
 private:
-    Source& source_;
+    const Source& source_;
     std::vector<const backlog_btrfs_subvolume*> subvolumes_;
     SubvolumeFolder folder_;
     std::packaged_task<Deletions()> list_deletions_;

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "commands/common/output.h"
 #include "query-cli/browse/cells.h"
-#include "query-cli/output/rows.h"
 #include "support/numbers.h"
 
 namespace backlog::cli {

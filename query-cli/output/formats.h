@@ -1,11 +1,18 @@
-// The writers behind rows.h.
+// The writers of each format.
 #pragma once
 
-#include "query-cli/output/rows.h"
+#include "commands/common/output.h"
 
 namespace backlog::cli {
 
-void print_labelled(std::span<const Column> columns, std::span<const Value> values);
+using namespace commands;
+
+// Takes the columns of `schema` that the format shows.
+std::unique_ptr<SchemaWriter> open_projection(Format format, const rows::Schema& schema,
+                                              const Shown& shown);
+
+std::unique_ptr<RowWriter> open_aligned(std::vector<Column> columns);
+void print_fields(std::span<const Column> columns, std::span<const Value> values);
 
 // One array if `as_array`, and otherwise one object a line.
 std::unique_ptr<RowWriter> open_json(const std::vector<Column>& columns, bool as_array);

@@ -24,7 +24,7 @@ bool is_plain(std::string_view text) {
     return odd == 0;
 }
 
-void append_hex(Output& output, std::string_view bytes) {
+void append_hex(Buffer& output, std::string_view bytes) {
     for (const char byte : bytes) {
         output.append("0123456789abcdef"[(byte >> 4) & 15]);
         output.append("0123456789abcdef"[byte & 15]);
@@ -32,7 +32,7 @@ void append_hex(Output& output, std::string_view bytes) {
 }
 
 // Flags and numbers read the same in every machine format.
-void append_scalar(Output& output, const Value& value) {
+void append_scalar(Buffer& output, const Value& value) {
     if (value.kind == Value::Kind::flag) {
         output.append(value.number != 0 ? "true" : "false");
         return;
@@ -96,7 +96,7 @@ private:
         }
     }
 
-    Output& output_ = standard_output();
+    Buffer& output_ = standard_output();
     std::vector<std::string> keys_;
     std::vector<std::string> hex_keys_;
     bool as_array_;
@@ -168,7 +168,7 @@ private:
         return shown == text;
     }
 
-    Output& output_ = standard_output();
+    Buffer& output_ = standard_output();
     std::vector<Column> columns_;
     bool started_ = false;
 };

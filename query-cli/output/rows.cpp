@@ -1,13 +1,8 @@
 // Chooses the writer for a format, and the columns that it shows.
-#include "query-cli/output/rows.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cassert>
 
 #include "query-cli/output/formats.h"
-#include "query-cli/output/streams.h"
 
 namespace backlog::cli {
 
@@ -15,7 +10,7 @@ namespace {
 
 std::unique_ptr<RowWriter> open_format(Format format, std::vector<Column> columns) {
     if (format == Format::table) {
-        return open_table(std::move(columns));
+        return open_aligned(std::move(columns));
     }
     if (format == Format::csv) {
         return open_csv(std::move(columns));
@@ -23,7 +18,18 @@ std::unique_ptr<RowWriter> open_format(Format format, std::vector<Column> column
     return open_json(columns, format == Format::json);
 }
 
-}  // namespace
+class Projection final : public SchemaWriter {
+public:
+    Projection(Format format, std::span<const Column> columns, const Shown& shown);
+
+    void write(std::span<const Value> values, Value label) override;
+    void finish() override { writer_->finish(); }
+
+private:
+    std::vector<size_t> kept_;
+    std::vector<Value> values_;
+    std::unique_ptr<RowWriter> writer_;
+};
 
 Projection::Projection(Format format, std::span<const Column> columns, const Shown& shown) {
     std::vector<Column> kept;
@@ -57,33 +63,11 @@ void Projection::write(std::span<const Value> values, Value label) {
     writer_->write(values_);
 }
 
-void print_single(Format format, std::span<const Column> columns, std::span<const Value> values) {
-    if (format == Format::table) {
-        print_labelled(columns, values);
-        return;
-    }
-    Shown shown;
-    for (size_t at = 0; at < columns.size(); ++at) {
-        if (values[at].kind == Value::Kind::absent) {
-            shown.omitted.push_back(columns[at].field);
-        }
-    }
-    Projection rows(format, columns, shown);
-    rows.write(values, {});
-    rows.finish();
-}
+}  // namespace
 
-void remark(Format format, std::string_view sentence) {
-    if (format == Format::table) {
-        start_paragraph();
-        print_line(sentence);
-    } else {
-        notice(sentence);
-    }
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::unique_ptr<SchemaWriter> open_projection(Format format, const rows::Schema& schema,
+                                              const Shown& shown) {
+    return std::make_unique<Projection>(format, schema.columns, shown);
 }
 
 }  // namespace backlog::cli

@@ -11,9 +11,13 @@
 #include <string_view>
 #include <vector>
 
+#include "commands/common/output.h"
+
 namespace backlog::cli {
 
-class Output {
+using namespace commands;
+
+class Buffer {
 public:
     // Appends bytes as they are: the caller has escaped them.
     void append(std::string_view text) {
@@ -60,16 +64,13 @@ private:
     bool written_ = false;
 };
 
-Output& standard_output();
+Buffer& standard_output();
 
-// A blank line, unless nothing has been printed.
-void start_paragraph();
+// The two streams, for commands. It escapes control codes.
+TextOutput& streams();
 
-// A line of prose on standard output. Like the two below, it escapes control codes itself.
-void print_line(std::string_view text);
-
-// Tells the user something on standard error, after the results so far.
-void notice(std::string_view message);
+// Unless it is null, `taker` gets the progress instead, and may throw to stop the work.
+void divert_progress(std::function<void(uint64_t done, uint64_t total)> taker);
 
 // Unless it is null, `taker` sees each notice first, and returns true to keep it from printing.
 void divert_notices(std::function<bool(std::string_view)> taker);

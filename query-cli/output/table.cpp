@@ -130,7 +130,7 @@ private:
         output_.append('\n');
     }
 
-    Output& output_ = standard_output();
+    Buffer& output_ = standard_output();
     std::vector<Column> columns_;
     std::vector<size_t> widths_;
     std::vector<Cell> cells_;  // The batch, row by row. The first begins with the headings.
@@ -140,11 +140,11 @@ private:
 
 }  // namespace
 
-std::unique_ptr<RowWriter> open_table(std::vector<Column> columns) {
+std::unique_ptr<RowWriter> open_aligned(std::vector<Column> columns) {
     return std::make_unique<TableWriter>(std::move(columns));
 }
 
-void print_labelled(std::span<const Column> columns, std::span<const Value> values) {
+void print_fields(std::span<const Column> columns, std::span<const Value> values) {
     const auto is_there = [&](size_t at) { return values[at].kind != Value::Kind::absent; };
     size_t width = 0;
     for (size_t at = 0; at < columns.size(); ++at) {

@@ -23,6 +23,8 @@ from typing import IO, Any
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("BACKLOG_BIN", PROJECT / "build/release/bin")).resolve()
+# The folder that has the package `backlog`.
+PYTHON_PATH = Path(os.environ.get("BACKLOG_PYTHON_PATH", BIN.parent / "python"))
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 # Far past what one step takes on the busiest machine.
 HANG_SECONDS = 600

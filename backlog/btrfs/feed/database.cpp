@@ -6,7 +6,22 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 namespace backlog::btrfs {
+namespace {
+
+// A blocking wait could not be stopped.
+Descriptor await_lock(const DatabaseDirectory& directory, const Reporter& reporter) {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+        if (Descriptor lock = directory.lock(false)) {
+            return lock;
+        }
+        reporter.progress("waiting for another refresh", 0, 0);
+    }
+}
+
+}  // namespace
 
 using Mark = DatabaseDirectory::Mark;
 
@@ -44,7 +59,7 @@ Database::Opened Database::load(const Uuid* uuid) const {
             throw;
         }
     }
-    const Descriptor lock = directory_.lock(true);
+    const Descriptor lock = await_lock(directory_, reporter_);
     return open_finished(uuid);
 }
 
@@ -74,11 +89,7 @@ void Database::tidy(const OpenIndex* indexed) const {
 
 // Runs `work` in the writer's turn, and leaves no file that the last commit does not list.
 Database::Opened Database::change(const Uuid* uuid, const std::function<Opened()>& work) const {
-    Descriptor lock = directory_.lock(false);
-    if (!lock) {
-        reporter_.progress("waiting for another refresh", 0, 0);
-        lock = directory_.lock(true);
-    }
+    const Descriptor lock = await_lock(directory_, reporter_);
     if (directory_.has(Mark::untidy)) {
         recover();
     }

@@ -2,7 +2,7 @@
 # hold that description against real ones.
 add_library(btrfs-forge STATIC forge.cpp)
 target_include_directories(btrfs-forge PUBLIC ../..)
-target_link_libraries(btrfs-forge PUBLIC Backlog::btrfs)
+target_link_libraries(btrfs-forge PUBLIC backlog_btrfs)
 
 add_library(btrfs-fixture STATIC fixture.cpp)
 target_link_libraries(btrfs-fixture PUBLIC btrfs-forge backlog-test-support tsl::robin_map
@@ -23,4 +23,4 @@ endforeach()
 backlog_fuzzer(defrag_journal SOURCES fuzz/journal.cpp LIBRARIES btrfs-forge PkgConfig::xxhash)
 backlog_fuzzer(kernel_items
   SOURCES fuzz/kernel_items.cpp
-  LIBRARIES Backlog::btrfs backlog-test-support)
+  LIBRARIES backlog_btrfs backlog-test-support)

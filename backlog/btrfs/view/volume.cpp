@@ -69,6 +69,17 @@ void Volume::refresh() {
     }
 }
 
+bool Volume::is_current() {
+    if (!disk_ || directory().has(DatabaseDirectory::Mark::condemned)) {
+        return false;
+    }
+    if (refreshes() && commits_first()) {
+        mount()->commit_unless_read_only();
+    }
+    disk_->reload_superblock();
+    return disk_->superblock().generation == indexed_->anchor.generation && conditions() == 0;
+}
+
 bool Volume::commits_first() const {
     if (mount() == nullptr || (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
         return mount() != nullptr;

@@ -27,6 +27,8 @@ public:
     // Each replaces indexed(), and so all that was borrowed from it. A failure keeps the old one.
     void refresh();
     void compact();
+    // See backlog_btrfs_is_current().
+    [[nodiscard]] bool is_current();
     // Whether the index was taken as it stood, and the volume is at another commit.
     [[nodiscard]] bool lags_behind() const;
     // What to add to the reasons for having no owner, where they may be out of date.

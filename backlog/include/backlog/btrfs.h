@@ -408,9 +408,8 @@ typedef struct backlog_btrfs_freed {
 /*
  * Fills `freed` with the bytes that deleting all these subvolumes would free, which is nothing of
  * what lies on a seed device. It deletes nothing.
- * `holders` are holder ids, and may repeat. Each call reads the whole index; btrfs_space.h measures
- * once for many such questions. Fails with BACKLOG_INVALID if an id is no holder's, or the index is
- * fed by the kernel.
+ * `holders` are holder ids, and may repeat. Each call reads the whole index. Fails with
+ * BACKLOG_INVALID if an id is no holder's, or the index is fed by the kernel.
  */
 BACKLOG_API backlog_status backlog_btrfs_reclaim(backlog_btrfs* volume, const uint32_t* holders,
                                                  size_t count, backlog_btrfs_freed* freed);

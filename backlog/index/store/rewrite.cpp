@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <future>
 #include <utility>
+#include "base/blocked_signals.h"
 
 #include "index/store/join.h"
 #include "index/store/split.h"
@@ -88,22 +88,6 @@ public:
 private:
     PageCache cache_;
     std::vector<std::unique_ptr<RunReader>> readers_;
-};
-
-// A thread that starts while this exists takes none of the host's signals.
-class BlockedSignals {
-public:
-    BlockedSignals() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    BlockedSignals(const BlockedSignals&) = delete;
-    BlockedSignals& operator=(const BlockedSignals&) = delete;
-    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
 };
 
 class Rewriter {

@@ -1,7 +1,7 @@
 # The simulated disk and the model, which reach behind the public header.
 add_library(backlog-test-support STATIC model.cpp scenario.cpp
                                         ../../base/tests/simulated_disk.cpp)
-target_include_directories(backlog-test-support PUBLIC . ../..)
+target_include_directories(backlog-test-support PUBLIC . ../.. ../../internal)
 target_link_libraries(backlog-test-support PUBLIC backlog PkgConfig::xxhash)
 
 backlog_test(index-tests

@@ -4,6 +4,8 @@
 #include "btrfs/view/source.h"
 #include "btrfs/view/subvolumes.h"
 
+#include <backlog/btrfs_keeping.h>
+
 using namespace backlog;
 using namespace backlog::btrfs;
 
@@ -82,6 +84,12 @@ backlog_status backlog_btrfs_refresh(backlog_btrfs* volume) {
         require_outermost(*volume);
         volume->refresh();
     });
+}
+
+int backlog_btrfs_is_current(backlog_btrfs* volume) {
+    bool is_current = false;
+    serve(volume, [&] { is_current = volume->is_current(); });
+    return is_current ? 1 : 0;
 }
 
 backlog_index* backlog_btrfs_index(backlog_btrfs* volume) {

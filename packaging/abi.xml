@@ -88,6 +88,7 @@
     <elf-symbol name='constant_BACKLOG_TYPE_FLAG' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_TYPE_NAME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_TYPE_NUMBER' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_TYPE_NUMBERS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_TYPE_SIZE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_TYPE_TEXT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_UNSUPPORTED' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -96,6 +97,7 @@
     <elf-symbol name='constant_BACKLOG_VALUE_NEGATIVE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_VALUE_NULL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_VALUE_NUMBER' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_VALUE_NUMBERS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_VALUE_TEXT' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_of_backlog_btrfs_causes' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -558,6 +560,10 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_TYPE_NUMBER' value='2'/>
     </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_TYPE_NUMBERS' id='9b312015'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_TYPE_NUMBERS' value='6'/>
+    </enum-decl>
     <enum-decl name='enum_of_BACKLOG_TYPE_SIZE' id='aa576e68'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_TYPE_SIZE' value='3'/>
@@ -589,6 +595,10 @@
     <enum-decl name='enum_of_BACKLOG_VALUE_NUMBER' id='accefe03'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_VALUE_NUMBER' value='3'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_VALUE_NUMBERS' id='59da57f0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_VALUE_NUMBERS' value='6'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_VALUE_TEXT' id='9fba8f45'>
       <underlying-type type-id='9cac1fee'/>
@@ -1362,6 +1372,9 @@
       <data-member access='public'>
         <var-decl name='text' type-id='80f4b756' visibility='default'/>
       </data-member>
+      <data-member access='public'>
+        <var-decl name='numbers' type-id='713a56f5' visibility='default'/>
+      </data-member>
     </union-decl>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unnamed-enum-underlying-type-64' is-anonymous='yes' size-in-bits='64' alignment-in-bits='64' id='94b8df49'/>
@@ -1461,6 +1474,8 @@
     <pointer-type-def type-id='80f4b756' size-in-bits='64' id='7d3cd834'/>
     <qualified-type-def type-id='8f92235e' const='yes' id='b9930aae'/>
     <pointer-type-def type-id='b9930aae' size-in-bits='64' id='a6798dcc'/>
+    <qualified-type-def type-id='9c313c2d' const='yes' id='c3b7ba7d'/>
+    <pointer-type-def type-id='c3b7ba7d' size-in-bits='64' id='713a56f5'/>
     <pointer-type-def type-id='5436ea50' size-in-bits='64' id='7998ee22'/>
     <pointer-type-def type-id='d1ac106d' size-in-bits='64' id='69a1b419'/>
     <pointer-type-def type-id='9e0a91d8' size-in-bits='64' id='ab1d601a'/>
@@ -1681,6 +1696,7 @@
     <var-decl name='constant_BACKLOG_TYPE_FLAG' type-id='c04649e3' mangled-name='constant_BACKLOG_TYPE_FLAG' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_FLAG'/>
     <var-decl name='constant_BACKLOG_TYPE_NAME' type-id='7eb54a12' mangled-name='constant_BACKLOG_TYPE_NAME' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_NAME'/>
     <var-decl name='constant_BACKLOG_TYPE_NUMBER' type-id='e91000e4' mangled-name='constant_BACKLOG_TYPE_NUMBER' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_NUMBER'/>
+    <var-decl name='constant_BACKLOG_TYPE_NUMBERS' type-id='9b312015' mangled-name='constant_BACKLOG_TYPE_NUMBERS' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_NUMBERS'/>
     <var-decl name='constant_BACKLOG_TYPE_SIZE' type-id='aa576e68' mangled-name='constant_BACKLOG_TYPE_SIZE' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_SIZE'/>
     <var-decl name='constant_BACKLOG_TYPE_TEXT' type-id='d8fda0ba' mangled-name='constant_BACKLOG_TYPE_TEXT' visibility='default' elf-symbol-id='constant_BACKLOG_TYPE_TEXT'/>
     <var-decl name='constant_BACKLOG_UNSUPPORTED' type-id='59c24bb3' mangled-name='constant_BACKLOG_UNSUPPORTED' visibility='default' elf-symbol-id='constant_BACKLOG_UNSUPPORTED'/>
@@ -1689,6 +1705,7 @@
     <var-decl name='constant_BACKLOG_VALUE_NEGATIVE' type-id='e86c2279' mangled-name='constant_BACKLOG_VALUE_NEGATIVE' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NEGATIVE'/>
     <var-decl name='constant_BACKLOG_VALUE_NULL' type-id='b7511887' mangled-name='constant_BACKLOG_VALUE_NULL' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NULL'/>
     <var-decl name='constant_BACKLOG_VALUE_NUMBER' type-id='accefe03' mangled-name='constant_BACKLOG_VALUE_NUMBER' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NUMBER'/>
+    <var-decl name='constant_BACKLOG_VALUE_NUMBERS' type-id='59da57f0' mangled-name='constant_BACKLOG_VALUE_NUMBERS' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_NUMBERS'/>
     <var-decl name='constant_BACKLOG_VALUE_TEXT' type-id='9fba8f45' mangled-name='constant_BACKLOG_VALUE_TEXT' visibility='default' elf-symbol-id='constant_BACKLOG_VALUE_TEXT'/>
     <function-type size-in-bits='64' id='b51192e3'>
       <parameter type-id='dd6f38ba'/>

@@ -66,6 +66,7 @@ Answered list_on_btrfs(const Source& source, const Arguments& arguments, const R
     const OwnerStyle style{.format = arguments.format(),
                            .all_names = arguments.has("--all-names"),
                            .expand = arguments.has("--expand"),
+                           .fold = arguments.has("--fold"),
                            .physical = std::ranges::any_of(ranges, is_physical),
                            .mark = std::ranges::count(log.repaired, true) > 0 ? "repaired" : ""};
     Answered answered(ranges.size());
@@ -107,6 +108,10 @@ void write_each_holder(Rows<rows::Reference>& out, const backlog_answer& answer,
 
 // The host chooses the unit of addresses, so even a table shows no sizes here.
 Answered list_on_foreign(const Source& source, const Arguments& arguments, const Ranges& ranges) {
+    if (arguments.has("--fold")) {
+        refuse(fmt::format("--fold lists subvolumes, and {} is not the database of a btrfs volume",
+                           arguments.source));
+    }
     std::vector<backlog_range> logical;
     for (const backlog_btrfs_range& range : ranges) {
         if (is_physical(range)) {
@@ -173,6 +178,9 @@ bool explain_unowned(const Source& source, const Ranges& ranges, const Answered&
 }
 
 Exit run_owners(const Arguments& arguments) {
+    if (arguments.has("--fold") && arguments.has("--expand")) {
+        refuse("--fold and --expand contradict each other; leave one of them out");
+    }
     RangeList list = gather_ranges(arguments);
     const std::vector<std::string>& named = arguments.values("--log-device");
     const std::vector<StatedDevice> stated(named.begin(), named.end());
@@ -214,6 +222,9 @@ Command owners_command() {
                  "Go past tree blocks that have no good copy, and list what is lost with them."},
                 {"--all-names", "", "Give a row to each hard link of a file."},
                 {"--expand", "", "In a table, give a row to each snapshot."},
+                {"--fold", "",
+                 "In the other formats, give subvolumes that agree one row, with their ids. That "
+                 "is much faster under many snapshots."},
             },
         .examples =
             {

@@ -68,6 +68,8 @@ public:
     }
 
 private:
+    static constexpr size_t known_count = 4096;
+
     // With what the last row had, which the next one often has too.
     struct Column {
         Py_ssize_t offset;
@@ -75,7 +77,22 @@ private:
         py::object object;
     };
 
-    static py::object object_of(const backlog_value& value) {
+    // Lists of subvolumes' ids are long, and have the same few numbers again and again.
+    py::tuple tuple_of(std::span<const uint64_t> numbers) {
+        known_.resize(known_count);
+        py::tuple made(numbers.size());
+        for (size_t at = 0; at < numbers.size(); ++at) {
+            auto& [number, object] = known_[numbers[at] % known_count];
+            if (!object || number != numbers[at]) {
+                object = py::int_(numbers[at]);
+                number = numbers[at];
+            }
+            PyTuple_SET_ITEM(made.ptr(), at, object.inc_ref().ptr());
+        }
+        return made;
+    }
+
+    py::object object_of(const backlog_value& value) {
         switch (value.kind) {
         case BACKLOG_VALUE_FLAG:
             return py::bool_(value.as.number != 0);
@@ -85,6 +102,8 @@ private:
             return py::int_(value.as.negative);
         case BACKLOG_VALUE_TEXT:
             return decoded({value.as.text, value.length});
+        case BACKLOG_VALUE_NUMBERS:
+            return tuple_of({value.as.numbers, value.length});
         default:
             return py::none();
         }
@@ -93,6 +112,7 @@ private:
     const backlog_schema& schema_;
     py::object type_;
     std::vector<Column> columns_;
+    std::vector<std::pair<uint64_t, py::object>> known_;
 };
 
 class Session {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cassert>
+#include <utility>
 
 #include "query-cli/output/formats.h"
 #include "query-cli/output/streams.h"
@@ -41,6 +42,14 @@ void append_scalar(Buffer& output, const Value& value) {
         output.append('-');
     }
     output.append_number(value.number);
+}
+
+void append_list(Buffer& output, const Value& value, char separator) {
+    size_t separators = 0;
+    for (const uint64_t number : value.numbers()) {
+        output.append(separator, std::exchange(separators, 1));
+        output.append_number(number);
+    }
 }
 
 class JsonWriter final : public RowWriter {
@@ -80,6 +89,10 @@ private:
     void append_value(const Value& value, std::string_view hex_key) {
         if (value.kind == Value::Kind::null) {
             output_.append("null");
+        } else if (value.kind == Value::Kind::numbers) {
+            output_.append('[');
+            append_list(output_, value, ',');
+            output_.append(']');
         } else if (value.kind != Value::Kind::text) {
             append_scalar(output_, value);
         } else if (is_plain<'"', '\\'>(value.text)) {
@@ -122,6 +135,8 @@ public:
             bool exact = true;
             if (value.kind == Value::Kind::text) {
                 exact = append_text(value.text);
+            } else if (value.kind == Value::Kind::numbers) {
+                append_list(output_, value, ' ');
             } else if (value.kind != Value::Kind::absent && value.kind != Value::Kind::null) {
                 append_scalar(output_, value);
             }

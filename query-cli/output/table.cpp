@@ -26,6 +26,7 @@ std::string show(const Value& value, Type type) {
     switch (value.kind) {
     case Value::Kind::absent:
     case Value::Kind::null:
+    case Value::Kind::numbers:
         return "-";
     case Value::Kind::flag:
         return value.number != 0 ? "yes" : "no";

@@ -165,3 +165,27 @@ def test_hard_links_and_an_unlinked_file(volume):
     assert {row["path"] for row in rows if row["kind"] == "data"} == {"one", "two", None}
     rows = volume.query("owners", "0+1E", "--no-refresh")
     assert len([row for row in rows if row["kind"] == "data"]) == 2
+
+
+def test_folded_rows_have_the_same_owners(sample_image, database):
+    def without(row, *fields):
+        return sorted((key, value) for key, value in row.items() if key not in fields)
+
+    plain = query("owners", sample_image, "0+1E")
+    folded = query("owners", sample_image, "0+1E", "--fold")
+    assert len(folded) < len(plain)
+    assert [
+        (each, without(row, "subvolumes")) for row in folded for each in row.get("subvolumes", [0])
+    ] == [(row.get("subvolume", 0), without(row, "subvolume", "subvolume_path")) for row in plain]
+    text = run("backref-query", "owners", sample_image, "0+1E", "--fold", "--format", "csv").stdout
+    assert [line.rpartition(",")[2] for line in text.splitlines()[1:]] == [
+        " ".join(map(str, row.get("subvolumes", []))) for row in folded
+    ]
+    assert "contradict" in refusal("backref-query", "owners", sample_image, 1, "--fold", "--expand")
+    assert "lists subvolumes" in refusal("backref-query", "owners", database, 100, "--fold")
+
+
+def test_a_length_lengthens_the_short_ranges(database):
+    asked = query("owners", database, 100, "200+3", 2**64 - 2, "--length", 2)
+    assert asked == query("owners", database, "100+2", "200+3") != []
+    assert "at least 1" in refusal("backref-query", "owners", database, 100, "--length", 0)

@@ -59,9 +59,9 @@ private:
 
     const backlog_schema* add(const rows::Schema& schema) {
         // By rows::Type.
-        constexpr std::array<uint32_t, 5> types{BACKLOG_TYPE_NUMBER, BACKLOG_TYPE_SIZE,
-                                                BACKLOG_TYPE_FLAG, BACKLOG_TYPE_TEXT,
-                                                BACKLOG_TYPE_NAME};
+        constexpr std::array<uint32_t, 6> types{BACKLOG_TYPE_NUMBER, BACKLOG_TYPE_SIZE,
+                                                BACKLOG_TYPE_FLAG,   BACKLOG_TYPE_TEXT,
+                                                BACKLOG_TYPE_NAME,   BACKLOG_TYPE_NUMBERS};
         const auto [place, is_new] = schemas.try_emplace(schema.name);
         if (is_new) {
             auto& fields = fields_.emplace_back();

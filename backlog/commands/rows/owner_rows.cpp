@@ -13,6 +13,11 @@ Shown shown_for(const OwnerStyle& style) {
                 "subvolumes",
                 {"repaired", "recoverable"}};
     std::erase(shown.omitted, style.mark);
+    if (style.fold) {
+        shown.omitted.insert(shown.omitted.end(), {"subvolume", "subvolume_path"});
+    } else {
+        shown.omitted.emplace_back("subvolumes");
+    }
     if (!style.physical) {
         shown.omitted.emplace_back("devid");
     }
@@ -46,7 +51,13 @@ std::string in_place_of_path(const backlog_btrfs_owner& owner, bool names_lost) 
 }  // namespace
 
 OwnerRows::OwnerRows(backlog_btrfs* volume, const OwnerStyle& style)
-    : volume_(volume), style_(style), folder_(volume), rows_(style.format, shown_for(style)) {}
+    : volume_(volume), style_(style), folder_(volume), rows_(style.format, shown_for(style)) {
+    if (style.fold) {
+        for (const backlog_btrfs_subvolume* subvolume : subvolumes(volume)) {
+            ids_by_holder_.push_back(subvolume->id);
+        }
+    }
+}
 
 void OwnerRows::start(const backlog_btrfs_owner& owner, const rows::Owner& row) {
     row_ = row;
@@ -88,6 +99,13 @@ void OwnerRows::write_holders(const backlog_btrfs_owner& owner, Spans spans, con
         rows_.write(row_);
     } else if (table && !style_.expand) {
         rows_.write(row_, folder_.describe(spans));
+    } else if (style_.fold) {
+        ids_.clear();
+        for (const auto [first, end] : spans) {
+            ids_.insert(ids_.end(), ids_by_holder_.begin() + first, ids_by_holder_.begin() + end);
+        }
+        row_.subvolumes = std::span<const uint64_t>(ids_);
+        rows_.write(row_);
     } else {
         for_each_subvolume(volume_, spans, [&](const backlog_btrfs_subvolume& subvolume) {
             row_.subvolume = subvolume.id;

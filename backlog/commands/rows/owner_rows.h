@@ -12,6 +12,7 @@ struct OwnerStyle {
     Format format = Format::table;
     bool all_names = false;    // A row for each hard link.
     bool expand = false;       // A table too has a row for each subvolume.
+    bool fold = false;         // The other formats too have one row for those that agree.
     bool physical = false;     // Some ranges are physical, so rows need a `devid`.
     std::string_view mark;     // The one of `repaired` and `recoverable` that rows have, if any.
     bool with_losses = false;  // Rows have `incomplete` and the keys.
@@ -39,6 +40,8 @@ private:
     SubvolumeFolder folder_;
     Rows<rows::Owner> rows_;
     rows::Owner row_;
+    std::vector<uint64_t> ids_by_holder_;  // If rows are folded.
+    std::vector<uint64_t> ids_;
 };
 
 }  // namespace backlog::commands

@@ -17,7 +17,8 @@ enum class Type {
     size,  // Bytes, which a table shows with a unit.
     flag,
     text,
-    name,  // Bytes from a file system, which need not be UTF-8.
+    name,     // Bytes from a file system, which need not be UTF-8.
+    numbers,  // A list, which no table shows.
 };
 
 struct Column {
@@ -40,6 +41,7 @@ struct Value {
         number,
         negative,  // `number` is the magnitude.
         text,
+        numbers,  // `text` has their bytes.
     };
 
     Value() = default;
@@ -55,6 +57,13 @@ struct Value {
     Value(const std::string& value) : kind(Kind::text), text(value) {}
     Value(const char* value)
         : kind(value != nullptr ? Kind::text : Kind::null), text(value != nullptr ? value : "") {}
+    Value(std::span<const uint64_t> list)
+        : kind(Kind::numbers),
+          text(reinterpret_cast<const char*>(list.data()), list.size_bytes()) {}
+
+    [[nodiscard]] std::span<const uint64_t> numbers() const {
+        return {reinterpret_cast<const uint64_t*>(text.data()), text.size() / sizeof(uint64_t)};
+    }
 
     Kind kind = Kind::absent;
     uint64_t number = 0;
@@ -85,7 +94,7 @@ constexpr std::string_view field_name(std::string_view member) {
     O(devid, number) F(address, number) F(kind, text) O(repaired, flag) O(recoverable, flag) \
     O(incomplete, flag) O(first_key, text) O(last_key, text) F(extent, number) \
     F(extent_length, number) O(subvolume, number) O(subvolume_path, name) O(tree, text) \
-    O(inode, number) O(offset, number) F(length, size) O(path, name)
+    O(inode, number) O(offset, number) F(length, size) O(path, name) O(subvolumes, numbers)
 BACKLOG_ROW(Owner, BACKLOG_OWNER_FIELDS);
 
 // `owners`, in the index of another host, which chooses the unit of addresses.

@@ -36,7 +36,8 @@ enum {
     BACKLOG_TYPE_NUMBER = 2,
     BACKLOG_TYPE_SIZE = 3, /* A number of bytes. */
     BACKLOG_TYPE_TEXT = 4,
-    BACKLOG_TYPE_NAME = 5 /* Text that is a path, or some other name from a file system. */
+    BACKLOG_TYPE_NAME = 5, /* Text that is a path, or some other name from a file system. */
+    BACKLOG_TYPE_NUMBERS = 6
 };
 
 typedef struct backlog_field {
@@ -58,20 +59,22 @@ enum {
     BACKLOG_VALUE_FLAG = 2,   /* `as.number` is 1 or 0. */
     BACKLOG_VALUE_NUMBER = 3,
     BACKLOG_VALUE_NEGATIVE = 4, /* A number below zero, in `as.negative`. */
-    BACKLOG_VALUE_TEXT = 5
+    BACKLOG_VALUE_TEXT = 5,
+    BACKLOG_VALUE_NUMBERS = 6
 };
 
 typedef struct backlog_value {
     uint32_t kind;
-    uint32_t length; /* Of text, without the zero byte that ends it. */
+    uint32_t length; /* Of a list of numbers, or of text without the zero byte that ends it. */
     union {
         uint64_t number;
         int64_t negative;
         const char* text;
+        const uint64_t* numbers;
     } as;
 } backlog_value;
 
-/* One or more rows, which own their text. May grow. */
+/* One or more rows, which own all that they point to. May grow. */
 typedef struct backlog_rows {
     const backlog_schema* schema;
     size_t count;

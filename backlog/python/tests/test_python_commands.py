@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 from datetime import timedelta
+from typing import get_args, get_origin
 
 import pytest
 from harness import KIB, MIB, PROJECT, query, run, scratch_volume
@@ -18,6 +19,7 @@ ON_THE_SAMPLE = [
     ("owners", [REPORT], {"length": 128 * KIB, "all_names": True}),
     ("owners", [], {"physical": ["1:0..64M"], "partial": True}),
     ("owners", [], {"from_file": PROJECT / "sample/scrub.log"}),
+    ("owners", ["0+1E"], {"fold": True}),
     ("owners", [1], {}),
     ("usage", [], {}),
     ("usage", ["snapshots"], {"sort": "exclusive"}),
@@ -61,10 +63,12 @@ def compare(backlog, source, db, method, operands, parameters):
     for row, expected in zip(rows, printed, strict=True):
         for name in [name for name in expected if name.endswith("_hex")]:
             expected[name.removesuffix("_hex")] = os.fsdecode(bytes.fromhex(expected.pop(name)))
+        expected = {key: tuple(v) if isinstance(v, list) else v for key, v in expected.items()}
         fields = dataclasses.fields(row)
         assert dataclasses.asdict(row) == {field.name: None for field in fields} | expected
         for field in fields:
-            assert type(getattr(row, field.name)) in getattr(field.type, "__args__", [field.type])
+            allowed = [get_origin(each) or each for each in get_args(field.type) or [field.type]]
+            assert type(getattr(row, field.name)) in allowed, field.name
     return rows
 
 

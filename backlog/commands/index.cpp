@@ -21,10 +21,10 @@ Command index_command() {
         .name = "index",
         .summary = "Build or refresh the index of a btrfs volume",
         .description =
-            "Every command does this first, so it is never required. A refresh reads only what "
-            "changed, so backlog-index@.timer, which runs this, keeps later answers quick. On a "
-            "volume that a patched kernel records, it also gives the kernel's own index its base, "
-            "if that has none.",
+            "Every command does this first. A refresh reads only what changed, so "
+            "backlog-index@.timer, which runs this, keeps later answers quick. Only this command "
+            "gives a patched kernel the base of its own index, on a volume that is mounted "
+            "writable with -o backlog.",
         .examples = {{"Index the volume that holds /home", "/home"},
                      {"Index an unmounted volume of two devices, into a directory of your choice",
                       "/dev/sdb --device /dev/sdc --db /var/tmp/pool-index"}},

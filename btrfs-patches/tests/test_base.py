@@ -53,9 +53,9 @@ def test_only_the_index_command_writes_one(guest):
     guest.shell("put old", options="rw")
     script = "backref-query usage . >/dev/null; show index"
     assert guest.shell(script) == ["absent"]
-    assert guest.shell("backref-query index . >/dev/null; show index", options="ro,backlog") == [
-        "absent"
-    ]
+    script = """backref-query index . 2>&1 | grep -c 'needs a base, but the volume is read-only'
+        echo absent >$sysfs/index || show index"""
+    assert guest.shell(script, options="ro,backlog") == ["1", "absent"]
 
 
 def test_a_subvolume_that_was_deleted_before_the_base(guest):

@@ -75,3 +75,8 @@ def test_each_allocation_fails_in_turn(guest, rng):
 def test_the_mode_takes_only_its_own_words(guest):
     script = "echo both >$sysfs/lookups || echo ready >$sysfs/index || show lookups; show index"
     assert guest.shell(script) == ["index", "ready"]
+
+
+def test_a_size_may_have_a_unit(guest):
+    script = "echo 4M >$sysfs/max_bytes; echo 1.5M >$sysfs/max_bytes || show max_bytes"
+    assert guest.shell(script) == [str(4 << 20)]

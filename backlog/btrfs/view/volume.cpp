@@ -107,8 +107,8 @@ void Volume::level_with_disk(bool reload) {
 // trees were read from several commits, a later one may do.
 void Volume::seed_kernel() {
     constexpr int tries_max = 4;
-    for (int tries = 1;
-         kernel::wants_base(*mount()) && !kernel::hand_over(*indexed_, *mount(), reporter());
+    for (int tries = 1; kernel::wants_base(*mount(), reporter()) &&
+                        !kernel::hand_over(*indexed_, *mount(), reporter());
          ++tries) {
         if (tries == tries_max) {
             throw Error(BACKLOG_BUSY,

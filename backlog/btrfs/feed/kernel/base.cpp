@@ -44,8 +44,16 @@ private:
 
 }  // namespace
 
-bool wants_base(const Mount& mount) {
-    return needs_base(mount) && !mount.is_read_only() && !mount.has_device_errors();
+bool wants_base(const Mount& mount, const Reporter& reporter) {
+    if (!needs_base(mount)) {
+        return false;
+    }
+    const bool may_write = !mount.is_read_only() && !mount.has_device_errors();
+    if (!may_write) {
+        reporter.notice(std::string("the kernel's index needs a base, but the volume ") +
+                        (mount.is_read_only() ? "is read-only" : "has device errors"));
+    }
+    return may_write;
 }
 
 bool hand_over(const OpenIndex& indexed, const Mount& mount, const Reporter& reporter) {

@@ -7,8 +7,9 @@
 
 namespace backlog::btrfs::kernel {
 
-// Whether the kernel has no index of the volume, and may be made to write one.
-[[nodiscard]] bool wants_base(const Mount& mount);
+// Whether the kernel has no index of the volume, and may be made to write one. A notice says why
+// not.
+[[nodiscard]] bool wants_base(const Mount& mount, const Reporter& reporter);
 
 // The index may be of either feed. Returns false if the kernel cannot go on from its commit, so
 // that only a later one will do.

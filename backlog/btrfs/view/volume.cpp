@@ -70,6 +70,17 @@ void Volume::refresh() {
     }
 }
 
+bool Volume::is_current() {
+    if (!disk_ || directory().has(DatabaseDirectory::Mark::condemned)) {
+        return false;
+    }
+    if (refreshes() && commits_first()) {
+        mount()->commit_unless_read_only();
+    }
+    disk_->reload_superblock();
+    return disk_->superblock().generation == indexed_->anchor.generation && conditions() == 0;
+}
+
 bool Volume::commits_first() const {
     if (mount() == nullptr || (options_.flags & BACKLOG_BTRFS_OPEN_SYNC) != 0) {
         return mount() != nullptr;
@@ -96,8 +107,8 @@ void Volume::level_with_disk(bool reload) {
 // trees were read from several commits, a later one may do.
 void Volume::seed_kernel() {
     constexpr int tries_max = 4;
-    for (int tries = 1;
-         kernel::wants_base(*mount()) && !kernel::hand_over(*indexed_, *mount(), reporter());
+    for (int tries = 1; kernel::wants_base(*mount(), reporter()) &&
+                        !kernel::hand_over(*indexed_, *mount(), reporter());
          ++tries) {
         if (tries == tries_max) {
             throw Error(BACKLOG_BUSY,

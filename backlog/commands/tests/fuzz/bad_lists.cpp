@@ -24,8 +24,9 @@ void fuzz::run(std::string_view input) {
     }
     const unsigned choice = static_cast<unsigned char>(input[0]) % 64;
     support::LineReader reader(pipe_of(input.substr(1)), "input");
-    const cli::BadList list =
-        choice == 0 ? cli::read_mapfile(reader) : cli::read_badblocks(reader, 1ULL << (choice - 1));
+    const commands::BadList list = choice == 0
+                                       ? commands::read_mapfile(reader)
+                                       : commands::read_badblocks(reader, 1ULL << (choice - 1));
     assert(list.end <= INT64_MAX && list.scanned.has_value() == (choice == 0));
     assert(std::ranges::all_of(list.ranges, [&](const backlog_range& range) {
         return range.length > 0 && range.start < list.end && range.length <= list.end - range.start;

@@ -29,9 +29,9 @@ std::vector<std::string> fuzz::seeds() {
 void fuzz::run(std::string_view input) {
     using namespace backlog;
     support::LineReader reader(pipe_of(input), "input");
-    cli::RangeList list;
+    commands::RangeList list;
     try {
-        list = cli::read_ranges(reader);
+        list = commands::read_ranges(reader);
     } catch (const Error& error) {
         assert(support::printable(error.what()) == error.what());
         throw;
@@ -40,7 +40,8 @@ void fuzz::run(std::string_view input) {
     for (const backlog_btrfs_range& range : list.ranges) {
         assert(range.length > 0 && range.length <= UINT64_MAX - range.start);
         backlog_btrfs_range again{};
-        static_cast<void>(guard([&] { again = cli::parse_placed_range(cli::describe(range)); }));
+        static_cast<void>(
+            guard([&] { again = commands::parse_placed_range(commands::describe(range)); }));
         assert(again.device == range.device && again.start == range.start &&
                again.length == range.length);
     }

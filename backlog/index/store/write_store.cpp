@@ -23,7 +23,8 @@ uint32_t write_store_capacity(uint64_t budget_bytes) {
 }
 
 BL_HOT backlog_reference differing_bits(std::span<const backlog_reference> references) {
-    using Half = uint64_t __attribute__((vector_size(32), aligned(8), may_alias));
+    // clang keeps a lowered alignment only in a typedef.
+    typedef uint64_t Half __attribute__((vector_size(32), aligned(8), may_alias));
     const Half* halves = reinterpret_cast<const Half*>(references.data());
     Half low{};
     Half high{};

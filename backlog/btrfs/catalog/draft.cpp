@@ -19,13 +19,6 @@ constexpr std::chrono::seconds save_interval_step{10};
 constexpr size_t merged_segments_min = 4;
 constexpr uint64_t merged_bytes_max = 1 << 20;
 
-void renumber_steps(std::vector<Pair>& renames, const std::vector<uint32_t>& steps) {
-    for (Pair& rename : renames) {
-        rename.second = rename.second < steps.size() ? steps[rename.second] : no_step;
-    }
-    std::erase_if(renames, [](const Pair& rename) { return rename.second == no_step; });
-}
-
 }  // namespace
 
 Draft::Draft(std::unique_ptr<Directory> directory, std::span<const SegmentInfo> segments,
@@ -166,18 +159,27 @@ std::vector<SegmentInfo> Draft::finish(std::optional<std::string> chunks, std::s
     if (!chunks && first < end) {
         chunks = record(Space::chunks);
     }
+    SegmentWriter::Rest rest{std::move(chunks), std::move(inventory)};
+    const auto offer_whole = [&](const Pair& block) {
+        if (survivors == nullptr || survivors->blocks.contains({block.first, block.second})) {
+            rest.wholes.add(block);
+        }
+    };
+    const auto offer_rename = [&](const Pair& rename) {
+        const auto [inode, step] = rename;
+        if (survivors == nullptr) {
+            rest.renames.add(rename);
+        } else if (step < survivors->steps.size() && survivors->steps[step] != no_step) {
+            rest.renames.add({inode, survivors->steps[step]});
+        }
+    };
+    wholes_.drain(offer_whole);
+    renames_.drain(offer_rename);
     for (const auto& segment : std::span(segments()).subspan(first)) {
-        segment->append_pairs(Space::renames, renames_);
-        segment->append_pairs(Space::wholes, wholes_);
+        segment->for_each_pair(Space::wholes, offer_whole);
+        segment->for_each_pair(Space::renames, offer_rename);
     }
-    if (survivors != nullptr) {
-        std::erase_if(wholes_, [&](const Pair& block) {
-            return !survivors->blocks.contains({block.first, block.second});
-        });
-        renumber_steps(renames_, survivors->steps);
-    }
-    const SegmentInfo last = writer.finish(
-        {std::move(chunks), std::move(inventory), std::move(wholes_), std::move(renames_)});
+    const SegmentInfo last = writer.finish(std::move(rest));
     std::vector<SegmentInfo> infos = list(first);
     if (spill_.valid()) {
         await_spill();

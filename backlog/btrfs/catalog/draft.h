@@ -29,8 +29,8 @@ public:
 
     void add_summary(const SummaryKey& key, Bytes summary);
     // A leaf is whole as soon as it is added.
-    void add_whole(const Pointer& node) { wholes_.emplace_back(node.address, node.generation); }
-    void add_rename(uint64_t inode, uint32_t step) { renames_.emplace_back(inode, step); }
+    void add_whole(const Pointer& node) { wholes_.add({node.address, node.generation}); }
+    void add_rename(uint64_t inode, uint32_t step) { renames_.add({inode, step}); }
 
     // Until end_summaries(), or another call with null, saves them every few seconds.
     void keep_saving(OnSaved on_saved);
@@ -59,8 +59,8 @@ private:
     OnSaved on_saved_;
     Clock::time_point next_save_;
     size_t spilled_bytes_ = 0;
-    std::vector<Pair> wholes_;
-    std::vector<Pair> renames_;
+    PairList wholes_;
+    PairList renames_;
     // Writes the first of two batches. It is last, so that it ends before what it uses.
     std::future<SegmentInfo> spill_;
 };

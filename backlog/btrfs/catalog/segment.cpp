@@ -48,14 +48,6 @@ void put_summary(TableWriter::Part& part, const SegmentWriter::Item& item, std::
     part.put(table_key(item.first), back.empty() ? front : joined.assign(front).append(back));
 }
 
-void unpack_page(Bytes page, std::vector<Pair>& out) {
-    uint64_t first = 0;
-    for (Decoder in(page, the_catalog); !in.done();) {
-        first += in.get();
-        out.emplace_back(first, in.get());
-    }
-}
-
 }  // namespace
 
 std::string SegmentInfo::file_name() const {
@@ -133,7 +125,9 @@ std::span<const Pair> Segment::pairs_of(Space space, uint64_t first, Pages& read
         std::vector<Pair> pairs;
         if (pages_.seek(TableKey(space, first)) && is_in(space, pages_.key())) {
             pairs.reserve(page_pairs);
-            unpack_page(pages_.value(), pairs);
+            for (PairReader reader{{pages_.value(), the_catalog}}; reader.next();) {
+                pairs.push_back(reader.pair);
+            }
         }
         const uint64_t low = pairs.empty() ? first : std::min(first, pairs.front().first);
         const uint64_t high = pairs.empty() ? UINT64_MAX : pairs.back().first;
@@ -157,10 +151,12 @@ std::span<const Pair> Segment::renames(uint64_t inode) {
     return info_.renames == 0 ? std::span<const Pair>() : pairs_of(Space::renames, inode, renames_);
 }
 
-void Segment::append_pairs(Space space, std::vector<Pair>& out) {
+void Segment::for_each_pair(Space space, const std::function<void(const Pair&)>& visit) {
     for (bool valid = pages_.seek(TableKey(space)); valid && is_in(space, pages_.key());
          valid = pages_.next()) {
-        unpack_page(pages_.value(), out);
+        for (PairReader reader{{pages_.value(), the_catalog}}; reader.next();) {
+            visit(reader.pair);
+        }
     }
 }
 
@@ -205,9 +201,9 @@ void SegmentWriter::put(const Item& item) {
 
 void SegmentWriter::note(const SummaryKey& key) {
     const auto [place, generation, address] = key;
-    places_.emplace_back(address, place);
+    places_.add({address, place});
     if (level_at(place) == 0) {
-        leaves_.emplace_back(address, generation);
+        wholes_.add({address, generation});
     }
     info_.level_high = std::max(info_.level_high, level_at(place));
     ++info_.summaries;
@@ -216,21 +212,32 @@ void SegmentWriter::note(const SummaryKey& key) {
                   std::max(info_.high.generation, generation)};
 }
 
-void SegmentWriter::put_pairs(Space space, std::vector<Pair>& pairs) {
-    std::ranges::sort(pairs);
-    pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
-    for (size_t at = 0; at < pairs.size();) {
-        Encoder page;
-        uint64_t last = 0;
-        for (const size_t full = at + page_pairs;
-             at < pairs.size() && (at < full || pairs[at].first == last); ++at) {
-            page.put(pairs[at].first - last, pairs[at].second);
-            last = pairs[at].first;
-        }
+void SegmentWriter::put_pairs(Space space, PairList& pairs) {
+    Encoder page;
+    size_t count = 0;
+    uint64_t last = 0;
+    const auto end_page = [&] {
         if (part_.is_full()) {
             part_.flush();
         }
-        part_.put(TableKey(space, last), page.take());
+        part_.put(TableKey(space, std::exchange(last, 0)), std::exchange(page, {}).take());
+        count = 0;
+    };
+    pairs.drain([&](const Pair& pair) {
+        const auto [first, second] = pair;
+        if (count >= page_pairs && first != last) {
+            end_page();
+        }
+        page.put(first - std::exchange(last, first), second);
+        ++count;
+        if (space == Space::wholes) {
+            info_.whole_generation_low = std::min(info_.whole_generation_low, second);
+            info_.whole_generation_high = std::max(info_.whole_generation_high, second);
+        }
+        info_.renames += space == Space::renames ? 1 : 0;
+    });
+    if (count > 0) {
+        end_page();
     }
 }
 
@@ -238,18 +245,13 @@ void SegmentWriter::put_rest(Rest rest) {
     if (rest.chunks) {
         part_.put(TableKey(Space::chunks), *rest.chunks);
     }
-    rest.wholes.insert(rest.wholes.end(), leaves_.begin(), leaves_.end());
-    put_pairs(Space::wholes, rest.wholes);
+    rest.wholes.drain([&](const Pair& block) { wholes_.add(block); });
+    put_pairs(Space::wholes, wholes_);
     put_pairs(Space::places, places_);
     put_pairs(Space::renames, rest.renames);
     if (rest.inventory) {
         part_.put(TableKey(Space::inventory), *rest.inventory);
     }
-    for (const auto& [address, generation] : rest.wholes) {
-        info_.whole_generation_low = std::min(info_.whole_generation_low, generation);
-        info_.whole_generation_high = std::max(info_.whole_generation_high, generation);
-    }
-    info_.renames = rest.renames.size();
     part_.flush();
 }
 

@@ -5,9 +5,11 @@
 // neighbours and compress together, and a walk of a tree reads the file in order.
 #pragma once
 
+#include "btrfs/catalog/pair_list.h"
 #include "btrfs/catalog/summary.h"
 #include "btrfs/catalog/table.h"
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -23,8 +25,6 @@ enum class Space : char {
     renames = 'r',    // Pairs (inode, step): the inode's names changed in that step.
     inventory = 'v',  // A record: the subvolumes.
 };
-
-using Pair = std::pair<uint64_t, uint64_t>;
 
 // Orders the summaries of a segment.
 struct SummaryKey {
@@ -86,7 +86,7 @@ public:
     [[nodiscard]] std::optional<Bytes> record(Space space);
     [[nodiscard]] bool is_whole(const Pointer& pointer);
     [[nodiscard]] std::span<const Pair> renames(uint64_t inode);
-    void append_pairs(Space space, std::vector<Pair>& out);
+    void for_each_pair(Space space, const std::function<void(const Pair&)>& visit);
 
 private:
     // Has all the pairs whose first numbers lie from `low` to its key in Pages.
@@ -113,12 +113,12 @@ private:
 
 class SegmentWriter {
 public:
-    // What a segment has beside summaries. The pairs may be in any order, and repeat.
+    // What a segment has beside summaries.
     struct Rest {
         std::optional<std::string> chunks;
         std::optional<std::string> inventory;
-        std::vector<Pair> wholes;  // Leaves need not be among them.
-        std::vector<Pair> renames;
+        PairList wholes;  // Leaves need not be among them.
+        PairList renames;
     };
 
     using Item = std::pair<SummaryKey, SplitSummary>;
@@ -135,15 +135,15 @@ public:
 
 private:
     void note(const SummaryKey& key);
-    void put_pairs(Space space, std::vector<Pair>& pairs);
+    void put_pairs(Space space, PairList& pairs);
     void put_rest(Rest rest);
 
     SegmentInfo info_;
     TableWriter table_;
     TableWriter::Part part_{table_};
     std::string joined_;
-    std::vector<Pair> leaves_;
-    std::vector<Pair> places_;
+    PairList wholes_;
+    PairList places_;
 };
 
 }  // namespace backlog::btrfs

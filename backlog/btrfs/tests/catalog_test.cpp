@@ -8,6 +8,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 namespace backlog::btrfs::testing {
 namespace {
@@ -25,6 +26,20 @@ std::string packed(uint64_t fingerprint) {
     out.put_fixed(fingerprint);
     out.put_raw(std::string(6, '\0'));
     return out.take();
+}
+
+TEST_F(Catalogs, AListOfPairsComesBackSortedAndWithoutRepeats) {
+    PairList list;
+    std::set<Pair> model;
+    for (size_t count = 0; count < 200'000; ++count) {
+        const Pair pair{below(50'000) - 9, below(2) == 0 ? below(3) : random()};
+        list.add(pair);
+        model.insert(pair);
+    }
+    std::vector<Pair> drained;
+    list.drain([&](const Pair& pair) { drained.push_back(pair); });
+    EXPECT_TRUE(std::ranges::equal(drained, model));
+    list.drain([](const Pair&) { FAIL(); });
 }
 
 TEST_F(Catalogs, SpillMergeAndSweepKeepExactlyWhatTheyShould) {

@@ -88,7 +88,8 @@ private:
         RefreshReport report{.blocks_read = scan->blocks_read(), .passes = captured.passes};
         scan.reset();  // It has an entry for each block.
         catalog_.end_summaries();
-        fit_write_store(report.blocks_read);
+        // One that is resumed indexes the blocks that were saved too.
+        fit_write_store(report.blocks_read + (is_first_ ? before_.summaries() : 0));
 
         report.rebuilt = indexed == nullptr || is_first_ ||
                          has_mostly_changed(captured.roots, report.blocks_read);

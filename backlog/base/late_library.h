@@ -12,8 +12,7 @@ namespace backlog {
     void* const loaded = ::dlopen(library, RTLD_LAZY);
     void* const found = loaded != nullptr ? ::dlsym(loaded, function) : nullptr;
     if (found == nullptr) {
-        fail(BACKLOG_UNSUPPORTED, "cannot load ", function, " from ", library,
-             "; install that library");
+        fail(BACKLOG_UNSUPPORTED, "cannot load the library ", library, ": ", ::dlerror());
     }
     return found;
 }

@@ -2,7 +2,6 @@
 // through a symbolic link, so swapping a path after the open redirects nothing.
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,9 +88,7 @@ public:
         return -errno;
     }
     int sync() override { return or_errno(::fsync(directory_.get())); }
-    int lock(bool wait) override {
-        return or_errno(::flock(directory_.get(), LOCK_EX | (wait ? 0 : LOCK_NB)));
-    }
+    int lock(bool wait) override { return directory_.lock(wait) ? 0 : -errno; }
     uint64_t random() override {
         uint64_t value = 0;
         if (::getentropy(&value, sizeof value) < 0) {

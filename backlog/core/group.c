@@ -332,7 +332,8 @@ static bool unpack_near_starts(const struct packed_column* gaps, const uint8_t* 
 /*
  * Fills in the starts of the rows that may overlap [first, last]. Those are consecutive: returns
  * their number, and the first of them in `first_row`. Returns BL_ERROR_MALFORMED if they descend or
- * belie a mark: a scan goes by the gaps and a lookup by the marks, so they must tell the same.
+ * belie a mark: a scan goes by the gaps and a lookup by the marks, so they must tell the same. The
+ * shortcut for a few near rows does not check that.
  */
 static int unpack_starts(const struct header* header, uint64_t first, uint64_t last,
                          struct bl_record* out, uint32_t* first_row) {

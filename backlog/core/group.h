@@ -24,10 +24,6 @@ struct bl_group {
     uint32_t constant; /* A bit for each column that has only its first value. Never BL_START. */
 };
 
-static inline uint64_t bl_group_value(const struct bl_group* group, int column, uint32_t row) {
-    return group->values[column][group->constant >> column & 1 ? 0 : row];
-}
-
 /*
  * Packs as many of the rows from `first_row` on as fit in `room` bytes, and may scribble on the
  * rest of those and on 8 more. Returns the number of rows, or 0 if too few would fit to be worth a

@@ -18,12 +18,6 @@ std::vector<backlog_argument> arguments_of(const Words& words) {
     return arguments;
 }
 
-template <typename Call>
-backlog_status without_gil(Call&& call) {
-    const py::gil_scoped_release released;
-    return call();
-}
-
 // Makes instances of a class of backlog.rows. There may be millions, so it fills their slots
 // itself.
 class RowMaker {
@@ -35,8 +29,8 @@ public:
             if (!Py_IS_TYPE(slot.ptr(), &PyMemberDescr_Type)) {
                 throw py::type_error("the classes of backlog.rows have been changed");
             }
-            columns_.push_back(
-                {reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset});
+            offsets_.push_back(
+                reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset);
         }
     }
 
@@ -45,49 +39,68 @@ public:
     py::list make(const backlog_rows& rows) {
         auto* type = reinterpret_cast<PyTypeObject*>(type_.ptr());
         py::list made(rows.count);
-        const backlog_value* value = rows.values;
         for (size_t number = 0; number < rows.count; ++number) {
-            PyObject* row = type->tp_alloc(type, 0);
+            // The collector does not track it, since numbers and text make no cycle.
+            PyObject* row = PyObject_GC_New(PyObject, type);
             if (row == nullptr) {
                 throw py::error_already_set();
             }
-            PyObject_GC_UnTrack(row);  // Numbers and text make no cycle.
+            std::memset(row + 1, 0, type->tp_basicsize - sizeof *row);
             PyList_SET_ITEM(made.ptr(), number, row);
-            for (Column& column : columns_) {
-                if (number == 0 || value->kind != column.value.kind ||
-                    value->as.number != column.value.as.number) {
-                    column.object = object_of(*value);
-                    column.value = *value;
-                }
-                *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(row) + column.offset) =
-                    column.object.inc_ref().ptr();
-                ++value;
-            }
+        }
+        for (size_t column = 0; column < offsets_.size(); ++column) {
+            fill(made, rows.values + column, offsets_[column]);
         }
         return made;
     }
 
 private:
-    static constexpr size_t known_count = 4096;
+    // Subvolumes' ids and paths come again and again, so each object is kept until another takes
+    // its place.
+    template <typename Key>
+    using Known = std::vector<std::pair<Key, py::object>>;
+    static constexpr size_t known_count = 1021;  // A prime, since addresses are aligned.
 
-    // With what the last row had, which the next one often has too.
-    struct Column {
-        Py_ssize_t offset;
-        backlog_value value;
-        py::object object;
-    };
+    // Neighbouring rows often have the same value, and then share its object.
+    void fill(const py::list& rows, const backlog_value* column, Py_ssize_t offset) {
+        const size_t count = rows.size();
+        const size_t step = offsets_.size();
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            const backlog_value value = column[first * step];
+            const py::object object = object_of(value);
+            do {
+                char* row = reinterpret_cast<char*>(PyList_GET_ITEM(rows.ptr(), end));
+                *reinterpret_cast<PyObject**>(row + offset) = object.ptr();
+            } while (++end < count && column[end * step].kind == value.kind &&
+                     column[end * step].as.number == value.as.number);
+            for (size_t owner = first; owner < end; ++owner) {
+                object.inc_ref();
+            }
+        }
+    }
 
-    // Lists of subvolumes' ids are long, and have the same few numbers again and again.
+    const py::object& int_of(uint64_t number) {
+        auto& [key, object] = numbers_[number % known_count];
+        if (!object || key != number) {
+            object = py::int_(number);
+            key = number;
+        }
+        return object;
+    }
+
+    const py::object& str_of(std::string_view bytes) {
+        auto& [key, object] = texts_[std::hash<std::string_view>()(bytes) % known_count];
+        if (!object || key != bytes) {
+            object = decoded(bytes);
+            key = bytes;
+        }
+        return object;
+    }
+
     py::tuple tuple_of(std::span<const uint64_t> numbers) {
-        known_.resize(known_count);
         py::tuple made(numbers.size());
         for (size_t at = 0; at < numbers.size(); ++at) {
-            auto& [number, object] = known_[numbers[at] % known_count];
-            if (!object || number != numbers[at]) {
-                object = py::int_(numbers[at]);
-                number = numbers[at];
-            }
-            PyTuple_SET_ITEM(made.ptr(), at, object.inc_ref().ptr());
+            PyTuple_SET_ITEM(made.ptr(), at, int_of(numbers[at]).inc_ref().ptr());
         }
         return made;
     }
@@ -97,11 +110,11 @@ private:
         case BACKLOG_VALUE_FLAG:
             return py::bool_(value.as.number != 0);
         case BACKLOG_VALUE_NUMBER:
-            return py::int_(value.as.number);
+            return int_of(value.as.number);
         case BACKLOG_VALUE_NEGATIVE:
             return py::int_(value.as.negative);
         case BACKLOG_VALUE_TEXT:
-            return decoded({value.as.text, value.length});
+            return str_of({value.as.text, value.length});
         case BACKLOG_VALUE_NUMBERS:
             return tuple_of({value.as.numbers, value.length});
         default:
@@ -111,8 +124,9 @@ private:
 
     const backlog_schema& schema_;
     py::object type_;
-    std::vector<Column> columns_;
-    std::vector<std::pair<uint64_t, py::object>> known_;
+    std::vector<Py_ssize_t> offsets_;  // Of each field's slot.
+    Known<uint64_t> numbers_{known_count};
+    Known<std::string> texts_{known_count};
 };
 
 class Session {
@@ -178,17 +192,12 @@ public:
         return maker_->make(*rows);
     }
 
-    void cancel() {
-        if (handle_ != nullptr) {
-            backlog_cursor_cancel(handle_);
-        }
-    }
-
     void close() noexcept {
         if (backlog_cursor* handle = std::exchange(handle_, nullptr)) {
-            PyThreadState* state = PyEval_SaveThread();
-            backlog_cursor_close(handle);
-            PyEval_RestoreThread(state);
+            without_gil([&] {
+                backlog_cursor_close(handle);
+                return BACKLOG_OK;
+            });
         }
     }
 
@@ -199,7 +208,7 @@ private:
     static void relay(void* context, const char* message) {
         auto& self = *static_cast<Cursor*>(context);
         if (self.reentry_.run([&] { self.hear_(decoded(message), is_remark); }) != 0) {
-            self.cancel();
+            backlog_cursor_cancel(self.handle_);
         }
     }
 
@@ -226,7 +235,7 @@ py::tuple described(const backlog_command& command) {
         parameters.append(py::make_tuple(each.name, each.value, each.help, each.repeats != 0));
     }
     py::list forms;
-    for (const auto& [parameter, schema] : std::span(command.forms, command.form_count)) {
+    for (const auto& [parameter, schema, reserved] : std::span(command.forms, command.form_count)) {
         py::list fields;
         for (const backlog_field& field : std::span(schema->fields, schema->field_count)) {
             fields.append(py::make_tuple(field.name, field.type, field.optional != 0));

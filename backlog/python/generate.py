@@ -18,6 +18,8 @@ FIELD_TYPES = {1: "bool", 2: "int", 3: "int", 4: "str", 5: "str", 6: "tuple[int,
 VALUE_TYPES = {"AGE": "Age", "LIST": "str", "DEVID:RANGE": "str"}
 VALUE_TYPES |= dict.fromkeys(["SIZE", "N", "ID"], "Number")
 VALUE_TYPES |= dict.fromkeys(["PATH", "FILE", "DIR"], "Name")
+# The parameters that may be given by position, after the operand.
+SECOND = {"open": "db", "owners": "length"}
 
 
 class Parameter(NamedTuple):
@@ -76,15 +78,18 @@ class Command(NamedTuple):
         default = " | None = None" if self.operands.endswith("]") else ""
         return [f"{name}: {kind}{default}", "*"], f"spell_each({name})"
 
+    def in_order(self) -> list[Parameter]:
+        return sorted(self.parameters, key=lambda each: each.name != SECOND.get(self.name))
+
     def signature(self, returned: str, form: Form | None = None) -> str:
         choosers = {each.parameter for each in self.forms}
         named = [
             each.declared_in_form(form.parameter)
             if form and each.name in choosers
             else each.declared()
-            for each in self.parameters
+            for each in self.in_order()
         ]
-        if self.name == "owners":
+        if self.name in SECOND:
             named.insert(1, "*")
         declared = ["self", *self.positional()[0], *named]
         listed = "".join(f"    {each},\n" for each in (declared if named else declared[:-1]))
@@ -142,7 +147,7 @@ from dataclasses import dataclass
 
 
 def volume_module(session: Command, commands: list[Command]) -> str:
-    first, *rest = (each.declared() for each in session.parameters)
+    first, *rest = (each.declared() for each in session.in_order())
     declared = ["source: Name", first, "*", *rest, "progress: Progress | None = None"]
     about = session._replace(
         summary="Open a mount point, device, image or database",

@@ -13,35 +13,29 @@ public:
     Index(const std::string& directory, uint32_t flags) {
         const char* path = c_text(directory);
         const backlog_options options{.size = sizeof options, .flags = flags};
-        backlog_status status = BACKLOG_OK;
-        {
-            const py::gil_scoped_release released;
-            status = backlog_open(path, &options, &handle_);
-        }
-        raise_unless_ok(status);
+        raise_unless_ok(without_gil([&] { return backlog_open(path, &options, &handle_); }));
     }
     Index(const Index&) = delete;
-    ~Index() { backlog_close(handle_); }
+    ~Index() { backlog_close(is_inherited() ? nullptr : handle_); }
 
     // Runs call(handle), which returns a status.
     template <typename Call>
     void read(Call&& call) {
-        backlog_status status = BACKLOG_OK;
-        {
-            const py::gil_scoped_release released;
+        const auto refuse = [](const char* why) { return backlog_error_set(BACKLOG_INVALID, why); };
+        raise_unless_ok(without_gil([&] {
+            if (is_inherited()) {
+                return refuse("the index was opened before fork(); open it again");
+            }
             const std::scoped_lock turn(mutex_);
             if (handle_ == nullptr || is_in_call_) {
-                status = backlog_error_set(
-                    BACKLOG_INVALID, is_in_call_
-                                         ? "a signal handler may not use an index that is at work"
-                                         : "the index is closed");
-            } else {
-                is_in_call_ = true;
-                status = call(handle_);
-                is_in_call_ = false;
+                return refuse(is_in_call_ ? "a signal handler may not use an index that is at work"
+                                          : "the index is closed");
             }
-        }
-        raise_unless_ok(status);
+            is_in_call_ = true;
+            const backlog_status status = call(handle_);
+            is_in_call_ = false;
+            return status;
+        }));
     }
 
     template <typename Call>
@@ -65,7 +59,7 @@ public:
     }
 
     void close() {
-        if (!std::exchange(is_closed_, true)) {
+        if (!std::exchange(is_closed_, true) && !is_inherited()) {
             change([&](backlog_index*) {
                 backlog_close(std::exchange(handle_, nullptr));
                 return BACKLOG_OK;
@@ -76,6 +70,10 @@ public:
     Number changes = 0;
 
 private:
+    // Then another thread may have been at work in it, and nothing of it can be trusted.
+    [[nodiscard]] bool is_inherited() const { return process_ != ::getpid(); }
+
+    const pid_t process_ = ::getpid();
     bool is_closed_ = false;
     std::recursive_mutex mutex_;  // For what follows.
     backlog_index* handle_ = nullptr;

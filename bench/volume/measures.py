@@ -162,6 +162,8 @@ class Bench:
             return execute("prlimit", "--core=0", limit, *command, ok=None).status == 0
 
         steps = bisect.bisect_left(range(128), True, key=succeeds)
+        if steps == 128:
+            raise AssertionError("the first index failed under every limit")
         self.forget()
         self.index()
         return steps * ADDRESS_SPACE_STEP

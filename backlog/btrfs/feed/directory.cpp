@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/magic.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -112,8 +111,8 @@ void remove_abandoned(const std::string& parent) {
             status.st_mtime > ::time(nullptr) - grace_seconds) {
             continue;
         }
-        const Descriptor lock = try_open_path(path + catalog_name, O_RDONLY | O_DIRECTORY);
-        if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {
+        Descriptor catalog = try_open_path(path + catalog_name, O_RDONLY | O_DIRECTORY);
+        if (catalog && catalog.lock(false)) {
             remove_database(path);
         }
     }
@@ -194,7 +193,7 @@ DatabaseDirectory DatabaseDirectory::temporary() {
         }
         DatabaseDirectory directory(path, true);
         directory.temporary_lock_ = open_path(directory.catalog_path(), O_RDONLY | O_DIRECTORY);
-        ::flock(directory.temporary_lock_.get(), LOCK_EX);
+        directory.temporary_lock_.lock(true);
         remove_abandoned(parent);
         return directory;
     }
@@ -246,7 +245,7 @@ std::string DatabaseDirectory::readable(std::string message) const {
 
 Descriptor DatabaseDirectory::lock(bool wait) const {
     Descriptor held = open_path(pinned_path_, O_RDONLY | O_DIRECTORY);
-    while (::flock(held.get(), LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
+    while (!held.lock(wait)) {
         if (errno == EWOULDBLOCK) {
             return {};
         }

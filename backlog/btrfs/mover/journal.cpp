@@ -2,7 +2,6 @@
 #include "btrfs/mover/journal.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -35,7 +34,7 @@ Journal::Journal(std::string path) : path_(std::move(path)) {
     // The process that held the lock may have removed the file before it let go.
     for (struct stat status{}; status.st_nlink == 0;) {
         file_ = open_path(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
-        if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
+        if (!file_.lock(false)) {
             if (errno != EWOULDBLOCK) {
                 fail_system("lock", path_);
             }

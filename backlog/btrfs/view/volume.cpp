@@ -78,7 +78,8 @@ bool Volume::is_current() {
         mount()->commit_unless_read_only();
     }
     disk_->reload_superblock();
-    return disk_->superblock().generation == indexed_->anchor.generation && conditions() == 0;
+    return disk_->superblock().generation == indexed_->anchor.generation &&
+           disk_->superblock().root_tree.pointer == indexed_->anchor.root_tree && conditions() == 0;
 }
 
 bool Volume::commits_first() const {

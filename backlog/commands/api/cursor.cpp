@@ -1,8 +1,12 @@
 #include "commands/api/cursor.h"
 
+#include <fcntl.h>
+#include <sched.h>
+
 #include <algorithm>
 
 #include "base/blocked_signals.h"
+#include "base/descriptor.h"
 #include "base/reporter.h"
 #include "commands/api/descriptions.h"
 #include "commands/common/hints.h"
@@ -55,7 +59,13 @@ Cursor::Cursor(const Command& command, Arguments arguments, std::weak_ptr<Shelf>
       listener_(listener),
       progress_due_(Clock::now() + progress_interval) {
     const BlockedSignals blocked;
-    thread_ = std::thread([this] { run(); });
+    // Relative paths must mean what they mean now, wherever the caller goes meanwhile.
+    thread_ = std::thread([this, here = Descriptor(::open(".", O_PATH | O_CLOEXEC))]() mutable {
+        if (const Descriptor own = std::move(here); ::unshare(CLONE_FS) == 0) {
+            std::ignore = ::fchdir(own.get());
+        }
+        run();
+    });
 }
 
 Cursor::~Cursor() {

@@ -89,7 +89,9 @@ int backlog_cursor_is_negative(const backlog_cursor* cursor) {
 }
 
 void backlog_cursor_cancel(backlog_cursor* cursor) {
-    cursor->cancel();
+    if (cursor != nullptr) {
+        cursor->cancel();
+    }
 }
 
 void backlog_cursor_close(backlog_cursor* cursor) {

@@ -4,8 +4,6 @@
 // one thread, which has one Output.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -112,9 +110,11 @@ void notice(std::string_view message);
 
 void stop_if_cancelled();
 
+// Borrows them, since a copy would cost as much as writing the row.
 template <typename Row>
-auto values_of(const Row& row) {
-    return std::bit_cast<std::array<Value, std::size(Row::columns)>>(row);
+std::span<const Value> values_of(const Row& row) {
+    static_assert(sizeof row == std::size(Row::columns) * sizeof(Value));
+    return {reinterpret_cast<const Value*>(&row), std::size(Row::columns)};
 }
 
 template <typename Row>

@@ -134,12 +134,15 @@ void Source::open_btrfs(const Arguments& arguments, uint32_t flags) {
         flags |= BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND;
     }
     kept_.output_ = &output();
-    if (kept_.volume_ && kept_.flags_ == flags &&
+    struct stat file {};
+    ::stat(path_.c_str(), &file);
+    const std::tuple wanted(flags, file.st_dev, file.st_ino);
+    if (kept_.volume_ && file.st_ino != 0 && kept_.opened_ == wanted &&
         backlog_btrfs_is_current(kept_.volume_.get()) != 0) {
         return;
     }
     kept_.volume_.reset();
-    kept_.flags_ = flags;
+    kept_.opened_ = wanted;
     const std::vector<const char*> devices = c_strings(arguments.values("--device"));
     const std::optional<std::string> database = arguments.value("--db");
     const backlog_btrfs_options options{
@@ -193,7 +196,8 @@ bool Source::is_beside(const std::vector<std::string>& operands) const {
 }
 
 std::vector<std::string> Source::paths(const Arguments& arguments) const {
-    if (path_ == "." && is_beside(arguments.operands)) {
+    // A session has made it absolute.
+    if (std::filesystem::path(path_).filename() == "." && is_beside(arguments.operands)) {
         notice(". only names the volume, and does not count");
     } else if (is_beside(arguments.operands)) {
         refuse(

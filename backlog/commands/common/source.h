@@ -24,7 +24,8 @@ class KeptVolume {
     friend class Source;
 
     VolumeHandle volume_;
-    uint32_t flags_ = 0;        // Those that it was opened with.
+    // What it was opened with: the flags, and the device and inode that the source named.
+    std::tuple<uint32_t, uint64_t, uint64_t> opened_;
     Output* output_ = nullptr;  // That of the command which has it.
 };
 

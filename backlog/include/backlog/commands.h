@@ -6,8 +6,10 @@
  *
  * Read this first. It holds for every call that does not say otherwise.
  *
- *   Effects     Only a command that is given `apply` changes files or devices. Each brings the
- *               index up to date first, as the program does, so no answer is older than its start.
+ *   Effects     Only a command that is given `apply` changes the volume, and only `map` writes a
+ *               file of the caller's. Each brings the index up to date first, as the program does,
+ *               so no answer is older than its start. Relative paths count from where the process
+ *               stood at that start, unless a sandbox forbids unshare(CLONE_FS).
  *   Threads     A command runs on a thread of its own, which takes no signal, and waits whenever
  *               it is a few thousand rows ahead. Any threads may use a session at once, and it
  *               survives fork(). A cursor serves one thread at a time, and in a child process can
@@ -44,6 +46,7 @@ typedef struct backlog_field {
     const char* name;
     uint32_t type;
     uint32_t optional; /* 1 if its value can be absent or null. */
+    const void* reserved;
 } backlog_field;
 
 /* One kind of row. May grow. */
@@ -159,7 +162,7 @@ BACKLOG_API int backlog_cursor_is_negative(const backlog_cursor* cursor);
 
 /*
  * Asks the command to stop, as Ctrl-C does, which never harms the volume or the index. Unless the
- * end has been read, it is BACKLOG_STOPPED. Safe on any thread, and in a signal handler.
+ * end has been read, it is BACKLOG_STOPPED. Safe on any thread, in a signal handler, and on null.
  */
 BACKLOG_API void backlog_cursor_cancel(backlog_cursor* cursor);
 
@@ -183,6 +186,7 @@ typedef struct backlog_form {
     /* Null for its usual rows. A second such form is for a database that is not of btrfs. */
     const char* parameter;
     const backlog_schema* schema;
+    const void* reserved;
 } backlog_form;
 
 /* May grow. */

@@ -136,7 +136,7 @@ bool Outline::find_below(int table, size_t depth, uint32_t rank, uint32_t positi
                          GroupList& groups) {
     const size_t height = reader_.run().summary.tables[table].height;
     // Only such a node's share is known.
-    const bool is_last_reached = position == levels_[table][depth].last_position;
+    const bool is_last_reached = depth < height && position == levels_[table][depth].last_position;
     for (; depth < height; depth++) {
         const Level& level = levels_[table][depth];
         if (rank >= level.count) {

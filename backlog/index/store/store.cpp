@@ -40,7 +40,8 @@ Store::Store(std::unique_ptr<RawDirectory> directory, const StoreOptions& option
 Store::~Store() {
     try {
         // After a failure the commit may have taken effect, and a reader may be relying on it.
-        if (!failed_) {
+        // After fork() the runs are still the parent's to commit.
+        if (!failed_ && process_ == ::getpid()) {
             database_.discard_uncommitted_runs();
         }
     } catch (...) {

@@ -4,6 +4,8 @@
 // so the store refuses all further work. Opening it again recovers the last commit.
 #pragma once
 
+#include <unistd.h>
+
 #include <backlog/backlog.h>
 
 #include "index/store/database.h"
@@ -68,6 +70,7 @@ private:
     std::shared_ptr<const HolderOrder> holder_order_;
     bool checkpoint_has_updates_ = false;
     bool failed_ = false;
+    pid_t process_ = ::getpid();
 };
 
 }  // namespace backlog

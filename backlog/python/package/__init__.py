@@ -3,8 +3,8 @@
     with backlog.open("/mnt") as volume:
         largest = max(volume.usage(), key=lambda row: row.exclusive)
 
-Each command of backref-query is a method of Volume, and gives the same rows. Nothing changes files
-or devices without apply=True. Index is the back-reference index itself, for any file system.
+Each command of backref-query is a method of Volume, and gives the same rows. Nothing changes the
+volume without apply=True. Index is the back-reference index itself, for any file system.
 """
 
 from . import _native, rows
@@ -25,7 +25,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._index import COMPRESSED, METADATA, PREALLOCATED, Answer, Holder, Index, Move, Reference
-from ._running import Rows
+from ._running import Rows, printable
 from ._volume import Volume, open
 
 __version__ = _native.release
@@ -55,5 +55,6 @@ __all__ = [
     "UnsupportedError",
     "Volume",
     "open",
+    "printable",
     "rows",
 ]

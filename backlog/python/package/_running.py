@@ -24,6 +24,12 @@ Self = TypeVar("Self")
 log = logging.getLogger("backlog")
 
 
+def printable(name: str) -> str:
+    r"""A name as a table shows it: \n for a line feed, and \xff for a byte that is no text."""
+    text = os.fsencode(name).decode(errors="backslashreplace")
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def spell(value: Any) -> bytes:
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
@@ -37,7 +43,7 @@ def spell(value: Any) -> bytes:
         return value.astimezone(UTC).strftime("%FT%TZ").encode()
     if isinstance(value, date):
         return value.isoformat().encode()
-    raise TypeError(f"{value!r} is no number, name, range or time")
+    raise TypeError(f"{value!r} is not one int, name, range or time")
 
 
 def spell_each(value: Any) -> list[bytes]:
@@ -52,9 +58,13 @@ def words(flags: Mapping[str, bool], options: Mapping[str, object]) -> Words:
         # apply="no" must not mean yes.
         if not isinstance(flag, bool):
             raise TypeError(f"{name} takes True or False, not {flag!r}")
+    spelt = {name: spell_each(value) for name, value in options.items() if value is not None}
+    if spelt.get("of") == []:
+        # Left out, it would mean every snapshot.
+        raise InvalidError("`of` is empty; name a subvolume, or give None for all")
     return [
         *((name, None) for name, flag in flags.items() if flag),
-        *((name, word) for name, value in options.items() for word in spell_each(value)),
+        *((name, word) for name, each in spelt.items() for word in each),
     ]
 
 
@@ -64,6 +74,12 @@ def batches_of(cursor: _native.Cursor) -> Generator[list[Any], None, None]:
             yield batch
     finally:
         cursor.close()
+
+
+def require_end(cursor: _native.Cursor) -> Iterator[list[Any]]:
+    if cursor.negative is None:
+        raise InvalidError("the command was stopped, so the rest of its rows are missing")
+    yield from ()
 
 
 class Rows(Iterator[Row], Generic[Row]):
@@ -77,7 +93,7 @@ class Rows(Iterator[Row], Generic[Row]):
         # Reading ahead makes the call itself raise a refusal.
         ready = list(itertools.islice(self._batches, None if to_end else 2))
         self._rows: Iterator[Row] = itertools.chain.from_iterable(
-            itertools.chain(ready, self._batches)
+            itertools.chain(ready, self._batches, require_end(cursor))
         )
 
     def __iter__(self) -> Iterator[Row]:
@@ -123,9 +139,7 @@ class Session:
 
         def hear(message: str, is_remark: bool) -> None:
             notices.append(message)
-            # A name must not reach a terminal as control codes.
-            shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in message)
-            log.log(logging.INFO if is_remark else logging.WARNING, "%s", shown)
+            log.log(logging.INFO if is_remark else logging.WARNING, "%s", printable(message))
 
         every = [*given, *((None, operand) for operand in operands)]
         cursor = _native.Cursor(self._session, command, every, hear, self._progress)

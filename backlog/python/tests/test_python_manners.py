@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import inspect
 import os
 import pickle
 import re
@@ -14,7 +15,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
-from harness import MIB, PROJECT, deadline, execute, query, shell
+from harness import MIB, PROJECT, deadline, execute, query, shell, sparse_image
 
 REPORT = 13631488
 
@@ -37,6 +38,8 @@ def test_errors_have_classes_and_causes(backlog, sample_image, tmp_path):
                 volume.owners(wrong)
         with pytest.raises(TypeError):
             volume.sharing(None)
+        with pytest.raises(backlog.InvalidError, match="`of` is empty"):
+            volume.reclaim(need="12M", of=iter([]))
     with pytest.raises(backlog.InvalidError, match="closed"):
         volume.usage()
 
@@ -113,6 +116,8 @@ def test_rows_that_are_dropped_stop_their_command(backlog, tmp_path):
     with volume.owners("0+1E") as rows:
         assert volume.stats().one().heads == 1 == next(rows).length
     assert count_open() == 0
+    with pytest.raises(backlog.InvalidError, match="rows are missing"):
+        list(rows)
     # Nor does one that is left keep the interpreter from ending.
     shell(sys.executable, "-c", f"import backlog; a = backlog.open('{tmp_path}/db').owners('0+1E')")
 
@@ -190,6 +195,87 @@ def test_a_volume_survives_fork(backlog, sample_image):
         print(os.wait()[1], list(volume.owners({REPORT})) == before != [])
     """
     assert shell(sys.executable, "-c", program, sample_image) == "0 True\n"
+
+
+def test_a_child_leaves_its_parents_index_and_lock_alone(backlog, tmp_path):
+    program = """if True:
+        import backlog, os, sys
+        index = backlog.Index(sys.argv[1], "create")
+        index.add(backlog.Reference(number, 1, number) for number in range(50_000))
+        next(index.query(0, 1))  # So many go to the log first.
+        if os.fork() == 0:
+            try:
+                index.commit()
+            except backlog.InvalidError as error:
+                sys.exit(print(error))
+        os.wait()
+        index.commit()
+        waiting, done = os.pipe()
+        if os.fork() == 0:
+            os.close(done)
+            os._exit(len(os.read(waiting, 1)))
+        index.close()
+        print(sum(1 for _ in backlog.Index(sys.argv[1], "write").query(0, 50_000)))
+    """
+    said = shell(sys.executable, "-c", program, tmp_path / "db")
+    assert said == "the index was opened before fork(); open it again\n50000\n"
+
+
+def test_a_daemon_thread_does_not_spoil_the_exit(backlog, sample_image):
+    program = """if True:
+        import backlog, sys, threading
+        volume, busy = backlog.open(sys.argv[1]), threading.Event()
+        def watch():
+            while True:
+                list(volume.owners(1))
+                busy.set()
+        for _ in range(4):
+            threading.Thread(target=watch, daemon=True).start()
+        busy.wait()
+    """
+    for _ in range(5):
+        shell(sys.executable, "-c", program, sample_image)
+
+
+def test_a_command_stays_where_it_was_started(backlog, sample_image, tmp_path, monkeypatch):
+    """It waits for the lock, and opens its output only after the caller has moved on."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    with contextlib.ExitStack() as lock:
+        lock.enter_context(locked(tmp_path / "db"))
+
+        def move_on(*_):
+            os.chdir(tmp_path / "elsewhere")
+            lock.close()
+
+        backlog.open(sample_image, db="db", progress=move_on).map(output="page.html")
+    assert list(tmp_path.rglob("page.html")) == [tmp_path / "page.html"]
+
+
+def test_a_source_that_is_replaced(backlog, sample_image, tmp_path):
+    image = tmp_path / "volume.img"
+    shell("cp", sample_image, image)
+    with backlog.open(image) as volume:
+        assert next(volume.owners(REPORT)).path == "documents/report.pdf"
+        shell("mkfs.btrfs", "--quiet", sparse_image(tmp_path / "empty.img", 128 * MIB))
+        (tmp_path / "empty.img").rename(image)
+        assert list(volume.owners(REPORT)) == []
+
+
+def test_what_can_be_given_by_position(backlog):
+    """These names come from usage lines, and are promised all the same."""
+    functions = {"open": backlog.open, **vars(backlog.Volume)}
+    leading = {
+        name: [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]
+        for name, function in functions.items()
+        if callable(function) and (parameters := inspect.signature(function).parameters.values())
+    }
+    assert {name: each for name, each in leading.items() if each != ["self"]} == {
+        "open": ["source", "db"],
+        "owners": ["self", "ranges", "length"],
+        "shrink": ["self", "size"],
+        **dict.fromkeys(["usage", "map", "fragmented"], ["self", "path"]),
+    }
 
 
 def manual_examples():

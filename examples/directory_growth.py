@@ -17,9 +17,7 @@ def history_of(volume: backlog.Volume, name: str) -> list[backlog.rows.Subvolume
     """The family's snapshots from the oldest on, and then its source if that is on the volume."""
     subvolumes = list(volume.usage())
     named = [row for row in subvolumes if name in (row.subvolume_path, str(row.subvolume))]
-    if not named:
-        sys.exit(f"directory_growth: `backref-query usage` lists no subvolume {name!r}")
-    origin = named[0].origin
+    origin = (named or list(volume.usage(name)))[0].origin
     snapshots = [row for row in subvolumes if row.origin == origin and row.role == "snapshot"]
     return snapshots + [r for r in subvolumes if r.subvolume == origin and r.role != "snapshot"]
 
@@ -27,7 +25,7 @@ def history_of(volume: backlog.Volume, name: str) -> list[backlog.rows.Subvolume
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a mount point, device or image")
-    parser.add_argument("subvolume", help="its id, or its path from the top level")
+    parser.add_argument("subvolume", help="its id or path, or the directory of a host's backups")
     parser.add_argument("--depth", type=int, default=1, help="how many levels down to look")
     options = parser.parse_args()
 
@@ -38,11 +36,9 @@ def main() -> None:
         for old, new in itertools.pairwise(history):
             for row in volume.diff(old.subvolume, new.subvolume, depth=options.depth):
                 if row.kind == "directory":
-                    # A name may hold any bytes, which repr() escapes.
-                    names = [
-                        repr(each)[1:-1]
-                        for each in (old.subvolume_path, new.subvolume_path, row.path)
-                    ]
+                    # After ./ no spreadsheet takes a name for a formula.
+                    paths = old.subvolume_path, new.subvolume_path, row.path
+                    names = [f"./{backlog.printable(path)}" for path in paths]
                     output.writerow([*names, row.added, row.removed, row.added - row.removed])
 
 

@@ -44,8 +44,8 @@ def main() -> None:
         costs = host_costs(volume)
     output = csv.writer(sys.stdout, lineterminator="\n")
     output.writerow(["newest_backup", "backups", "newest", "cost", "history"])
-    # A name may hold any bytes, which repr() escapes.
-    output.writerows((repr(name)[1:-1], *figures) for name, *figures in costs)
+    # After ./ no spreadsheet takes a name for a formula.
+    output.writerows((f"./{backlog.printable(host[0])}", *host[1:]) for host in costs)
 
 
 if __name__ == "__main__":

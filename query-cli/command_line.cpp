@@ -98,8 +98,10 @@ Arguments parse_arguments(const Command& command, Words words) {
     Words operands = parser.remaining();
     for (const std::string& word : operands) {
         if (word.size() > 1 && word[0] == '-' && std::isdigit(word[1] & 0xff) == 0) {
-            refuse_usage(command, fmt::format("{} has no option {}", command.name,
-                                              support::in_quotes(word)));
+            refuse_usage(
+                command,
+                fmt::format("{} has no option {}{}", command.name, support::in_quotes(word),
+                            word[1] == '-' ? "" : "; if that is a name, put -- before it"));
         }
     }
     operands.insert(operands.end(), dashes == words.end() ? dashes : dashes + 1, words.end());

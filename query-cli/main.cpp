@@ -45,6 +45,13 @@ Exit perform(const Invocation& invocation) {
     return Exit::done;
 }
 
+// A table shows a byte that is no text as \xe9, and such a name gets pasted back.
+void hint_at_escapes(std::span<char* const> words) {
+    if (std::ranges::any_of(words, [](const char* word) { return std::strstr(word, "\\x"); })) {
+        print_error("for the byte that a table shows as \\xe9, quote the name as $'caf\\xe9'");
+    }
+}
+
 }  // namespace
 }  // namespace backlog::cli
 
@@ -61,6 +68,9 @@ int main(int argc, char** argv) {
     die_if_interrupted();
     if (status != BACKLOG_OK) {
         print_error(backlog_error_message());
+        if (status == BACKLOG_NOT_FOUND) {
+            hint_at_escapes({argv + 1, argv + argc});
+        }
         return static_cast<int>(Exit::error);
     }
     return static_cast<int>(outcome);

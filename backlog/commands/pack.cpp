@@ -37,9 +37,13 @@ void print_packing(Format format, const PackPlan& plan, const Deletions& deletio
     print_single(format, row);
 }
 
-void say_what_would_do(Format format, const PackPlan& plan, const Deletions& deletions) {
+void say_what_would_do(const Arguments& arguments, const PackPlan& plan,
+                       const Deletions& deletions) {
+    const Format format = arguments.format();
     constexpr uint64_t mebibyte = 1 << 20;
-    remark(format, fmt::format("That cannot be reached, so nothing is moved: {}.", plan.obstacle));
+    remark(format, fmt::format("{} cannot be reached, so nothing is moved: {}.",
+                               arguments.has("--need") ? "That" : "Room for metadata to grow",
+                               plan.obstacle));
     if (plan.unallocated_after / mebibyte > plan.unallocated / mebibyte) {
         remark(format, fmt::format("The most that can be is --need {}M.",
                                    plan.unallocated_after / mebibyte));
@@ -59,7 +63,7 @@ void say_what_would_do(Format format, const PackPlan& plan, const Deletions& del
     } else if (plan.loan.devices == 0) {
         remark(format,
                fmt::format("It takes at least {} more free on the devices: delete files that no "
-                           "snapshot holds, or add a device.",
+                           "snapshot holds, free what `pinned` finds, or add a device.",
                            support::human_size(plan.lacking)));
     }
 }
@@ -85,7 +89,7 @@ Exit run_pack(const Arguments& arguments) {
     }
     print_packing(format, *plan, deletions);
     if (plan->fits == 0) {
-        say_what_would_do(format, *plan, deletions);
+        say_what_would_do(arguments, *plan, deletions);
         return Exit::negative;
     }
     if (format == Format::table) {

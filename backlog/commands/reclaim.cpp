@@ -58,6 +58,18 @@ Exit measure_named(backlog_btrfs* volume, const Arguments& arguments) {
     print_single(arguments.format(),
                  rows::Freed{holders.size(), freed.data, freed.metadata, total_of(freed),
                              freed.raw_data, freed.raw_metadata, raw_total_of(freed)});
+    // A snapshot's number in snapper may well be the id of something else.
+    std::vector<backlog_holder_span> by_id;
+    for (const uint32_t holder : holders) {
+        const std::string id = std::to_string(backlog_btrfs_subvolume_of(volume, holder)->id);
+        if (std::ranges::count(arguments.operands, id) > 0) {
+            by_id.push_back({holder, holder + 1});
+        }
+    }
+    if (!by_id.empty() && arguments.format() == Format::table) {
+        remark(Format::table, fmt::format("Taken as ids, and not as snapper's numbers: {}.",
+                                          SubvolumeFolder(volume).describe(by_id)));
+    }
     return Exit::done;
 }
 

@@ -73,7 +73,10 @@ void list_subvolumes(const Source& source, const Arguments& arguments) {
                        "What deleting only this subvolume would free."},
                       {"created", "backlog_subvolume_created_timestamp_seconds",
                        "When the subvolume was made or received."}}}});
-    for (const uint32_t holder : holders) {
+    // A list of subvolumes is whole unless a limit is asked for.
+    Limit limit(arguments, arguments.has("--sort"));
+    for (const uint32_t holder :
+         arguments.has("--limit") ? limit.of(holders.data(), holders.size()) : holders) {
         const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
         const auto& [referenced, exclusive] = space->usage[holder];
         out.write({.subvolume = subvolume.id,
@@ -97,6 +100,7 @@ void list_subvolumes(const Source& source, const Arguments& arguments) {
                   subvolume_name(subvolume));
     }
     out.finish();
+    limit.remark_on_rest();
     if (format == Format::table && arguments.operands.empty()) {
         remark(format, fmt::format("Together: {} of data and {} of metadata, {} on the devices.",
                                    human_size(space->total.data), human_size(space->total.metadata),
@@ -156,11 +160,8 @@ void list_paths(const Source& source, const Arguments& arguments, const backlog_
 
 Exit run_usage(const Arguments& arguments) {
     const std::optional<std::string> sort = arguments.value("--sort");
-    for (const char* option : {"--limit", "--depth"}) {
-        if (arguments.has(option) && !arguments.has("--files")) {
-            refuse(fmt::format("{} applies to the ranking of --files; add that, or leave it out",
-                               option));
-        }
+    if (arguments.has("--depth") && !arguments.has("--files")) {
+        refuse("--depth applies to the ranking of --files; add that, or leave it out");
     }
     if ((sort == "share" || sort == "snapshots_only") && !arguments.has("--files")) {
         refuse(fmt::format("only files have a field {}; add --files", *sort));
@@ -199,6 +200,7 @@ Command usage_command() {
                      "The order, with the largest first. A subvolume's size is REFERENCED."},
                     limit_option},
         .examples = {{"See how much each snapshot holds", "/home"},
+                     {"List the five that hold most alone", "/home --sort exclusive --limit 5"},
                      {"Find what takes the space, in any snapshot", "/home --files"},
                      {"Look into one directory", "/home /home/ann --files --depth 1 --sort share"}},
         .forms = {{&rows::Subvolume::schema}, {&rows::PathUsage::schema, "--files"}},

@@ -48,15 +48,16 @@ def test_the_largest_paths_are_those_of_the_command(sample_image, tmp_path):
 def test_the_growth_of_directories(script, sample_image):
     rows = table(script("directory_growth", sample_image, "home"))
     found = {(row["to"], row["directory"]): (int(row["added"]), int(row["growth"])) for row in rows}
-    assert found["snapshots/tuesday", "machines"] == (6 * MIB, 6 * MIB)
-    assert found["snapshots/wednesday", "downloads"] == (0, -12 * MIB)
-    assert found["home", "documents"][0] == 4 * MIB + 3840 * 1024
-    assert "no subvolume" in script("directory_growth", sample_image, "x", ok=(1,)).stderr
+    assert found["./snapshots/tuesday", "./machines"] == (6 * MIB, 6 * MIB)
+    assert found["./snapshots/wednesday", "./downloads"] == (0, -12 * MIB)
+    assert found["./home", "./documents"][0] == 4 * MIB + 3840 * 1024
+    assert table(script("directory_growth", sample_image, "snapshots")) == rows
+    assert "nowhere" in script("directory_growth", sample_image, "nowhere", ok=(1,)).stderr
 
 
 def test_the_cost_of_each_host(script, volume, rng, tmp_path):
     (volume.top / "backups").mkdir()
-    for host, size in ("small", MIB), ("large", 4 * MIB):
+    for host, size in ("ann's \udce9\n", MIB), ("large", 4 * MIB):
         source, parent = volume.create_subvolume(host), []
         for night in range(3):
             volume.write(source / "file", rng.randbytes(size))
@@ -69,7 +70,7 @@ def test_the_cost_of_each_host(script, volume, rng, tmp_path):
     assert [
         (row["newest_backup"], row["backups"], *(int(row[f]) // MIB for f in list(row)[2:]))
         for row in rows
-    ] == [("backups/large.2", "3", 4, 12, 8), ("backups/small.2", "3", 1, 3, 2)]
+    ] == [("./backups/large.2", "3", 4, 12, 8), (r"./backups/ann's \xe9\n.2", "3", 1, 3, 2)]
 
 
 def test_the_hook_deletes_only_when_told_and_only_enough(script, volume, rng):
@@ -89,7 +90,11 @@ def test_the_hook_deletes_only_when_told_and_only_enough(script, volume, rng):
     command = f"btrfs subvolume delete --subvolid {subvolume_id(volume.top / 's1')} {volume.top}\n"
     assert hook(-1, "--delete") == ""
     assert hook(20) == command
+    # The metadata that goes with s1 would make up for these 8 KiB, but holds no data.
+    assert hook(32 + 1 / 128).count("\n") == 2
     assert hook(100, "--delete", ok=(1,)) == ""
+    unmounted = script("free_space_hook", live, "--room", 9, "--delete", ok=(1,))
+    assert "nothing is mounted" in unmounted.stderr
     assert snapshots() == ["s0", "s1", "s2", "s3"]
     assert hook(20, "--delete") == command
     assert hook(20, "--delete") == ""

@@ -159,7 +159,7 @@ def test_the_packages_hold_all_that_is_installed(prefix, sample_image, tmp_path)
     assert "report.pdf" in shell(root / "usr/bin/backref-query", "owners", sample_image, REPORT)
     with_package = ["env", f"PYTHONPATH={root}/usr/lib/python3/dist-packages", "/usr/bin/python3"]
     example = root / "usr/share/doc/backlog/examples/directory_growth.py"
-    assert ",machines," in shell(*with_package, example, sample_image, "home")
+    assert ",./machines," in shell(*with_package, example, sample_image, "home")
     assert "librocksdb" in shell("dpkg-deb", "--field", packages[-1], "Depends")
     notices = (root / "usr/share/doc/backlog-tools/copyright").read_text()
     assert "MIT License" in notices and "Upstream-Name: RocksDB" in notices

@@ -140,6 +140,11 @@ def test_one_subvolume_is_compared_with_its_last_snapshot(volume, home):
     assert changes(query("diff", home, "--since", created)) == wanted
 
 
+def test_a_directory_of_snapshots_is_refused_with_its_newest(sample_image):
+    said = refusal("backref-query", "diff", sample_image, "snapshots")
+    assert "such as snapshots/wednesday" in said
+
+
 def test_two_paths_alone_are_the_two_subvolumes(volume, home):
     (volume.top / "snapper/7").mkdir(parents=True)
     volume.snapshot("s1", "snapper/7/snapshot")

@@ -20,6 +20,16 @@ def test_it_equals_what_deleting_frees(aged, rng):
     assert freed["raw_total"] == freed["data"] + 2 * freed["metadata"]
 
 
+def test_a_table_says_what_an_id_stood_for(sample_image):
+    assert "numbers: (top level)." in run(PROGRAM, "reclaim", sample_image, 5).stdout
+    assert "numbers" not in run(PROGRAM, "reclaim", sample_image, "snapshots/monday").stdout
+
+
+def test_a_name_that_was_pasted_with_its_escapes(sample_image):
+    said = run(PROGRAM, "reclaim", sample_image, "--path", r"home/caf\xe9", ok=(2,)).stderr
+    assert r"$'caf\xe9'" in said
+
+
 def test_a_subvolume_is_an_id_or_a_path_and_counts_once(aged):
     wanted = aged.query("reclaim", "s1")
     assert aged.query("reclaim", aged.top / "s1", subvolume_id(aged.top / "s1")) == wanted
@@ -33,6 +43,7 @@ def test_a_subvolume_is_an_id_or_a_path_and_counts_once(aged):
         (["snapshots/friday"], "snapshots/friday"),
         (["monday"], "from the top level, such as snapshots/monday"),
         (["9999"], "9999"),
+        (["-monday"], "put -- before it"),
         (["--need", "1GB"], "--need: '1GB' could mean"),
         (["--path", "home/never"], "home/never was not found"),
         (["--need", "101%"], "not a percentage"),

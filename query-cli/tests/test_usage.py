@@ -57,6 +57,11 @@ def test_files_rank_all_versions_and_deleted_ones(sample_image):
     assert sizes["home/documents"] == (documents, documents, 0)
 
 
+def test_the_subvolumes_that_hold_most(sample_image):
+    rows = query("usage", sample_image, "--sort", "exclusive", "--limit", 2)
+    assert [row["subvolume_path"] for row in rows] == ["home", "experiment"]
+
+
 def test_the_limit_says_what_it_left_out(sample_image):
     every = query("usage", sample_image, "--files")
     assert query("usage", sample_image, "--files", "--limit", 2) == every[:2]

@@ -62,7 +62,20 @@ Location find_place(Volume& volume, const char* name) {
     }
 }
 
-uint32_t snapshot_before(const Families& families, const Subvolume& later, int64_t created_by) {
+// A directory of backups was most likely meant to stand for one of them.
+std::string newest_within(const Families& families, const std::string& directory) {
+    std::string example;
+    for (const uint32_t holder : oldest_first(families.all)) {
+        const Subvolume& each = families.all[holder];
+        if (!directory.empty() && is_snapshot(each) && is_within(each.path, directory)) {
+            example = fmt::format(", such as {}", each.path);
+        }
+    }
+    return example;
+}
+
+uint32_t snapshot_before(const Families& families, const Location& place, int64_t created_by) {
+    const Subvolume& later = families.all[place.holder];
     const Spans history = families.history(later.holder);
     const Subvolume* oldest = nullptr;
     const Subvolume* chosen = nullptr;
@@ -78,8 +91,8 @@ uint32_t snapshot_before(const Families& families, const Subvolume& later, int64
     if (oldest == nullptr) {
         throw Error(BACKLOG_NOT_FOUND,
                     fmt::format("{} has no earlier snapshot to compare it with; name a subvolume "
-                                "that has one, or two subvolumes",
-                                name));
+                                "that has one{}, or two subvolumes",
+                                name, newest_within(families, place.whole)));
     }
     if (chosen == nullptr) {
         throw Error(BACKLOG_NOT_FOUND,
@@ -158,8 +171,7 @@ std::unique_ptr<RankedChanges> compare(Volume& volume, const backlog_btrfs_compa
                 "an age takes the place of the old subvolume, so name only the new one");
         const Location place = find_place(volume, asked.new_subvolume);
         result->new_holder = place.holder;
-        result->old_holder =
-            snapshot_before(families, families.all[place.holder], asked.created_by);
+        result->old_holder = snapshot_before(families, place, asked.created_by);
         result->place = place.path;
     }
     if (asked.path != nullptr) {

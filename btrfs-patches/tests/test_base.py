@@ -79,9 +79,10 @@ def test_bases_that_do_not_fit(guest):
     guest.fsck()
 
 
-def test_a_volume_that_release_1_recorded(um, tmp_path):
-    """Its runs begin with the empty volume, so they are an index already."""
-    shell("tar", "-xf", PROJECT / "packaging/databases/1.0.0-kernel.tar.xz", "-C", tmp_path)
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0"])
+def test_a_volume_that_a_release_recorded(um, tmp_path, release):
+    """The runs of 1.0.0 begin with the empty volume, so they are an index already."""
+    shell("tar", "-xf", PROJECT / f"packaging/databases/{release}-kernel.tar.xz", "-C", tmp_path)
     guest = Guest(um, tmp_path, [tmp_path / "volume.img"])
     guest.db.parent.mkdir()
     shell("cp", "-r", tmp_path / "index", guest.db)

@@ -9,9 +9,16 @@ from harness import MIB, PROJECT, Volume, loop_device, query, shell
 ARCHIVES = sorted(PROJECT.glob("packaging/databases/*.tar.xz"))
 
 
-def test_the_first_release_stored_each_format():
-    names = {archive.name for archive in ARCHIVES}
-    assert {f"1.0.0-{kind}.tar.xz" for kind in ("library", "btrfs", "kernel", "defrag")} <= names
+JOURNALS = [each for each in ARCHIVES if "defrag" in each.name or "pinned" in each.name]
+STORED = {
+    "1.0.0": ("library", "btrfs", "kernel", "defrag"),
+    "1.1.0": ("btrfs", "parts", "kernel", "pinned"),
+}
+
+
+def test_each_release_stored_its_new_formats():
+    wanted = {f"{release}-{kind}.tar.xz" for release, kinds in STORED.items() for kind in kinds}
+    assert wanted == {archive.name for archive in ARCHIVES}
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
@@ -38,10 +45,8 @@ def test_it_answers_as_it_did(archive, tmp_path, monkeypatch):
 
 
 @pytest.mark.root
-@pytest.mark.parametrize(
-    "archive", [each for each in ARCHIVES if "defrag" in each.name], ids=lambda each: each.name
-)
-def test_its_defragmentation_is_finished(archive, tmp_path):
+@pytest.mark.parametrize("archive", JOURNALS, ids=lambda archive: archive.name)
+def test_its_rewriting_is_finished(archive, tmp_path):
     """Only the journal tells that the snapshots belong on the copy that the live file is on."""
     shell("tar", "--no-same-owner", "-xf", archive, "-C", tmp_path)
     with loop_device(tmp_path / "volume.img") as device:
@@ -52,7 +57,8 @@ def test_its_defragmentation_is_finished(archive, tmp_path):
             files = sorted(volume.top.glob("*/file"))
             contents = [file.read_bytes() for file in files]
             assert len(files) == 4 and volume.data_bytes() > 2 * MIB
-            volume.query("defrag", volume.top / "live/file", "--apply")
+            job = archive.name.split("-")[1].removesuffix(".tar.xz")
+            volume.query(job, volume.top / "live/file", "--apply")
             volume.commit()
             assert volume.data_bytes() == MIB
             assert [file.read_bytes() for file in files] == contents

@@ -46,7 +46,7 @@
 
 /* The release of this header. backlog_release() gives that of the library. */
 #define BACKLOG_RELEASE_MAJOR 1
-#define BACKLOG_RELEASE_MINOR 0
+#define BACKLOG_RELEASE_MINOR 1
 #define BACKLOG_RELEASE_PATCH 0
 
 #define BACKLOG_API __attribute__((visibility("default")))

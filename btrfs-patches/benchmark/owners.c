@@ -1,8 +1,9 @@
 /*
  * Runs in the guest, in the top directory of a recorded volume.
  *
- *   owners age FROM TO      makes the snapshots FROM + 1 to TO of a subvolume of small files
- *   owners time KNOB SIZE   times LOGICAL_INO_V2 with a buffer of SIZE, as KNOB says index and walk
+ *   owners age FROM TO           makes the snapshots FROM + 1 to TO of a subvolume of small files
+ *   owners time KNOB SIZE SKIP   times LOGICAL_INO_V2 with a buffer of SIZE, as KNOB says index and
+ *                                walk, on any extents but the one at SKIP
  *
  * The second prints the nanoseconds of a lookup each way, less those of a call that does nothing;
  * the mean number of owners; and the address that has most.
@@ -62,7 +63,7 @@ static void age(int top, long from, long to) {
 }
 
 /* With skinny metadata, as mkfs makes it, only data has items of this type. */
-static size_t list_extents(int top, uint64_t* starts) {
+static size_t list_extents(int top, uint64_t skipped, uint64_t* starts) {
     struct btrfs_ioctl_search_args search = {.key = {.tree_id = BTRFS_EXTENT_TREE_OBJECTID,
                                                      .max_objectid = UINT64_MAX,
                                                      .max_offset = UINT64_MAX,
@@ -78,7 +79,7 @@ static size_t list_extents(int top, uint64_t* starts) {
 
             memcpy(&header, search.buf + at, sizeof header);
             starts[count] = header.objectid;
-            count += header.type == BTRFS_EXTENT_ITEM_KEY;
+            count += header.type == BTRFS_EXTENT_ITEM_KEY && header.objectid != skipped;
             search.key.min_objectid = header.objectid + 1;
             at += sizeof header + header.len;
         }
@@ -131,11 +132,11 @@ static struct pass ask(int top, const char* knob, const char* mode, const uint64
     return pass;
 }
 
-static void time_lookups(int top, const char* knob, size_t size) {
+static void time_lookups(int top, const char* knob, size_t size, uint64_t skipped) {
     static uint64_t starts[EXTENTS_MAX];
     static const char* const modes[] = {NULL, "walk", "index"};
     struct btrfs_data_container* reply = calloc(1, size);
-    const size_t count = list_extents(top, starts);
+    const size_t count = list_extents(top, skipped, starts);
     uint64_t asked[ASKED];
     struct pass best[3];
 
@@ -164,13 +165,12 @@ static void time_lookups(int top, const char* knob, size_t size) {
 int main(int count, char** words) {
     const int top = checked(open(".", O_RDONLY), ".");
 
-    if (count != 4) {
-        errx(2, "the first lines of owners.c give the usage");
-    }
-    if (strcmp(words[1], "age") == 0) {
+    if (count == 4 && strcmp(words[1], "age") == 0) {
         age(top, atol(words[2]), atol(words[3]));
+    } else if (count == 5 && strcmp(words[1], "time") == 0) {
+        time_lookups(top, words[2], (size_t)atol(words[3]), (uint64_t)atol(words[4]));
     } else {
-        time_lookups(top, words[2], (size_t)atol(words[3]));
+        errx(2, "the first lines of owners.c give the usage");
     }
     return 0;
 }

@@ -35,6 +35,7 @@
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SEED_KERNEL' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SYNC' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -347,6 +348,10 @@
     <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_PARTIAL' id='4c3aebae'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='value_of_BACKLOG_BTRFS_OPEN_PARTIAL' value='16'/>
+    </enum-decl>
+    <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_SEED_KERNEL' id='31b445a0'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_BACKLOG_BTRFS_OPEN_SEED_KERNEL' value='64'/>
     </enum-decl>
     <enum-decl name='enum_of_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' id='2e07fef3'>
       <underlying-type type-id='9cac1fee'/>
@@ -1053,7 +1058,7 @@
         <var-decl name='form_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='backlog_field' size-in-bits='128' is-struct='yes' visibility='default' id='5c3cd80f'>
+    <class-decl name='backlog_field' size-in-bits='192' is-struct='yes' visibility='default' id='5c3cd80f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='name' type-id='80f4b756' visibility='default'/>
       </data-member>
@@ -1063,13 +1068,19 @@
       <data-member access='public' layout-offset-in-bits='96'>
         <var-decl name='optional' type-id='8f92235e' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reserved' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='backlog_form' size-in-bits='128' is-struct='yes' visibility='default' id='4edcdf1f'>
+    <class-decl name='backlog_form' size-in-bits='192' is-struct='yes' visibility='default' id='4edcdf1f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='parameter' type-id='80f4b756' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='schema' type-id='170e3abb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reserved' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='backlog_holder' size-in-bits='128' is-struct='yes' visibility='default' id='010cca57'>
@@ -1643,6 +1654,7 @@
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' type-id='1a2c6473' mangled-name='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_FEED_KERNEL'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' type-id='0aed5c9e' mangled-name='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_NO_REFRESH'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' type-id='4c3aebae' mangled-name='constant_BACKLOG_BTRFS_OPEN_PARTIAL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_PARTIAL'/>
+    <var-decl name='constant_BACKLOG_BTRFS_OPEN_SEED_KERNEL' type-id='31b445a0' mangled-name='constant_BACKLOG_BTRFS_OPEN_SEED_KERNEL' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SEED_KERNEL'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' type-id='2e07fef3' mangled-name='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SPARE_VOLUME'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_SYNC' type-id='013883ee' mangled-name='constant_BACKLOG_BTRFS_OPEN_SYNC' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SYNC'/>
     <var-decl name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' type-id='3e428844' mangled-name='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND' visibility='default' elf-symbol-id='constant_BACKLOG_BTRFS_OPEN_SYNC_IF_SOUND'/>

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <backlog/backlog.hpp>
 
 #include "query-cli/command_line.h"
@@ -14,10 +15,13 @@ namespace backlog::cli {
 namespace {
 
 // By default glibc sets aside 72 MiB of addresses for each thread: its stack, and a heap of its
-// own.
+// own. Threads that share one heap wait for each other, so that is only for when addresses are
+// short.
 void spare_address_space() {
     constexpr size_t stack_bytes = 1 << 20;
-    ::mallopt(M_ARENA_MAX, 1);
+    if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) {
+        ::mallopt(M_ARENA_MAX, 1);
+    }
     pthread_attr_t attributes;
     if (::pthread_attr_init(&attributes) == 0) {
         ::pthread_attr_setstacksize(&attributes, stack_bytes);

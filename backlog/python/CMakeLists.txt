@@ -14,6 +14,8 @@ backlog_library(python_native)
 set_target_properties(python_native PROPERTIES OUTPUT_NAME _native
                       LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(python_native PRIVATE ../include)
+# Otherwise pybind11 counts each reference that is taken, in thread-local storage.
+target_compile_definitions(python_native PRIVATE NDEBUG)
 target_link_libraries(python_native PRIVATE pybind11::headers Backlog::support
                       backlog_btrfs_dependencies RocksDB::rocksdb-shared)
 file(CONFIGURE OUTPUT exports CONTENT "{ global: PyInit__native; local: *; };\n")

@@ -47,6 +47,10 @@ public:
             }
             std::memset(row + 1, 0, type->tp_basicsize - sizeof *row);
             PyList_SET_ITEM(made.ptr(), number, row);
+            // Another core wrote its values, which fill() reads out of order.
+            for (size_t column = 0; column < offsets_.size(); column += values_per_line) {
+                __builtin_prefetch(rows.values + number * offsets_.size() + column);
+            }
         }
         for (size_t column = 0; column < offsets_.size(); ++column) {
             fill(made, rows.values + column, offsets_[column]);
@@ -59,6 +63,7 @@ private:
     // its place.
     template <typename Key>
     using Known = std::vector<std::pair<Key, py::object>>;
+    static constexpr size_t values_per_line = 64 / sizeof(backlog_value);
     static constexpr size_t known_count = 1021;  // A prime, since addresses are aligned.
 
     // Neighbouring rows often have the same value, and then share its object.

@@ -30,7 +30,7 @@ Exit run_fragmented(const Arguments& arguments) {
     // A table gives the clones that have the same file one row.
     size_t room = limit.of(is_table ? ranking->total : ranking->total_copies);
     for (const backlog_btrfs_fragmented_file& file : std::span(ranking->files, ranking->count)) {
-        const auto write = [&](uint32_t holder, const char* path, Value label) {
+        const auto write = [&](uint32_t holder, const char* path, const Value& label) {
             const backlog_btrfs_subvolume& subvolume = *backlog_btrfs_subvolume_of(volume, holder);
             out.write({subvolume.id, subvolume.path, file.inode, path, file.fragments,
                        file.size != UINT64_MAX ? Value(file.size) : nullptr, file.holders},

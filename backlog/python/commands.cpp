@@ -22,15 +22,19 @@ std::vector<backlog_argument> arguments_of(const Words& words) {
 // itself.
 class RowMaker {
 public:
-    explicit RowMaker(const backlog_schema& schema)
-        : schema_(schema), type_(py::module_::import("backlog.rows").attr(schema.name)) {
-        for (const backlog_field& field : std::span(schema.fields, schema.field_count)) {
+    // A command whose first batch is small has few rows.
+    explicit RowMaker(const backlog_rows& first)
+        : schema_(*first.schema),
+          type_(py::module_::import("backlog.rows").attr(schema_.name)),
+          numbers_(first.count < 256 ? few_known : many_known),
+          texts_(numbers_.size()) {
+        for (const backlog_field& field : std::span(schema_.fields, schema_.field_count)) {
             const py::object slot = type_.attr(field.name);
             if (!Py_IS_TYPE(slot.ptr(), &PyMemberDescr_Type)) {
                 throw py::type_error("the classes of backlog.rows have been changed");
             }
-            offsets_.push_back(
-                reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset);
+            columns_.push_back(
+                {reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset});
         }
     }
 
@@ -39,21 +43,26 @@ public:
     py::list make(const backlog_rows& rows) {
         auto* type = reinterpret_cast<PyTypeObject*>(type_.ptr());
         py::list made(rows.count);
-        for (size_t number = 0; number < rows.count; ++number) {
+        const backlog_value* values = rows.values;
+        for (size_t number = 0; number < rows.count; ++number, values += columns_.size()) {
+            for (size_t at = 0; at < columns_.size(); ++at) {
+                Column& column = columns_[at];
+                if (number == 0 || values[at].kind != column.value.kind ||
+                    values[at].as.number != column.value.as.number) {
+                    column.object = object_of(values[at]);
+                    column.value = values[at];
+                }
+            }
             // The collector does not track it, since numbers and text make no cycle.
             PyObject* row = PyObject_GC_New(PyObject, type);
             if (row == nullptr) {
                 throw py::error_already_set();
             }
-            std::memset(row + 1, 0, type->tp_basicsize - sizeof *row);
-            PyList_SET_ITEM(made.ptr(), number, row);
-            // Another core wrote its values, which fill() reads out of order.
-            for (size_t column = 0; column < offsets_.size(); column += values_per_line) {
-                __builtin_prefetch(rows.values + number * offsets_.size() + column);
+            for (const Column& column : columns_) {
+                *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(row) + column.offset) =
+                    column.object.inc_ref().ptr();
             }
-        }
-        for (size_t column = 0; column < offsets_.size(); ++column) {
-            fill(made, rows.values + column, offsets_[column]);
+            PyList_SET_ITEM(made.ptr(), number, row);
         }
         return made;
     }
@@ -63,29 +72,19 @@ private:
     // its place.
     template <typename Key>
     using Known = std::vector<std::pair<Key, py::object>>;
-    static constexpr size_t values_per_line = 64 / sizeof(backlog_value);
-    static constexpr size_t known_count = 1021;  // A prime, since addresses are aligned.
+    // Primes, since addresses are aligned.
+    static constexpr size_t few_known = 509;
+    static constexpr size_t many_known = 8191;
 
-    // Neighbouring rows often have the same value, and then share its object.
-    void fill(const py::list& rows, const backlog_value* column, Py_ssize_t offset) {
-        const size_t count = rows.size();
-        const size_t step = offsets_.size();
-        for (size_t first = 0, end = 0; first < count; first = end) {
-            const backlog_value value = column[first * step];
-            const py::object object = object_of(value);
-            do {
-                char* row = reinterpret_cast<char*>(PyList_GET_ITEM(rows.ptr(), end));
-                *reinterpret_cast<PyObject**>(row + offset) = object.ptr();
-            } while (++end < count && column[end * step].kind == value.kind &&
-                     column[end * step].as.number == value.as.number);
-            for (size_t owner = first; owner < end; ++owner) {
-                object.inc_ref();
-            }
-        }
-    }
+    // With what the last row had, which the next one often has too.
+    struct Column {
+        Py_ssize_t offset;
+        backlog_value value;
+        py::object object;
+    };
 
     const py::object& int_of(uint64_t number) {
-        auto& [key, object] = numbers_[number % known_count];
+        auto& [key, object] = numbers_[number % numbers_.size()];
         if (!object || key != number) {
             object = py::int_(number);
             key = number;
@@ -94,7 +93,7 @@ private:
     }
 
     const py::object& str_of(std::string_view bytes) {
-        auto& [key, object] = texts_[std::hash<std::string_view>()(bytes) % known_count];
+        auto& [key, object] = texts_[std::hash<std::string_view>()(bytes) % texts_.size()];
         if (!object || key != bytes) {
             object = decoded(bytes);
             key = bytes;
@@ -129,9 +128,9 @@ private:
 
     const backlog_schema& schema_;
     py::object type_;
-    std::vector<Py_ssize_t> offsets_;  // Of each field's slot.
-    Known<uint64_t> numbers_{known_count};
-    Known<std::string> texts_{known_count};
+    std::vector<Column> columns_;
+    Known<uint64_t> numbers_;
+    Known<std::string> texts_;
 };
 
 class Session {
@@ -192,7 +191,7 @@ public:
             return py::none();
         }
         if (!maker_ || !maker_->is_for(rows->schema)) {
-            maker_.emplace(*rows->schema);
+            maker_.emplace(*rows);
         }
         return maker_->make(*rows);
     }

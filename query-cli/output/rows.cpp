@@ -22,7 +22,7 @@ class Projection final : public SchemaWriter {
 public:
     Projection(Format format, std::span<const Column> columns, const Shown& shown);
 
-    void write(std::span<const Value> values, Value label) override;
+    void write(std::span<const Value> values, const Value& label) override;
     void finish() override { writer_->finish(); }
 
 private:
@@ -57,7 +57,7 @@ Projection::Projection(Format format, std::span<const Column> columns, const Sho
                                            : open_format(format, std::move(kept));
 }
 
-void Projection::write(std::span<const Value> values, Value label) {
+void Projection::write(std::span<const Value> values, const Value& label) {
     values_.back() = label;
     std::ranges::transform(kept_, values_.begin(), [&](size_t at) { return values[at]; });
     writer_->write(values_);

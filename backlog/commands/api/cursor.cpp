@@ -31,7 +31,7 @@ public:
         }
     }
 
-    void write(std::span<const Value> values, Value /*label*/) override {
+    void write(std::span<const Value> values, const Value& /*label*/) override {
         std::unique_ptr<Batch>& batch = cursor_.filling_;
         if (batch && (batch->is_full() || batch->schema != &schema_)) {
             cursor_.stop_if_cancelled();

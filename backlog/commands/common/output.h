@@ -63,7 +63,7 @@ class SchemaWriter {
 public:
     virtual ~SchemaWriter() = default;
 
-    virtual void write(std::span<const Value> values, Value label) = 0;
+    virtual void write(std::span<const Value> values, const Value& label) = 0;
     virtual void finish() = 0;
 };
 
@@ -123,7 +123,7 @@ public:
     explicit Rows(Format format, const Shown& shown = {})
         : writer_(output().open_rows(format, Row::schema, shown)) {}
 
-    void write(const Row& row, Value label = {}) { writer_->write(values_of(row), label); }
+    void write(const Row& row, const Value& label = {}) { writer_->write(values_of(row), label); }
     void finish() { writer_->finish(); }
 
 private:

@@ -17,7 +17,9 @@ def history_of(volume: backlog.Volume, name: str) -> list[backlog.rows.Subvolume
     """The family's snapshots from the oldest on, and then its source if that is on the volume."""
     subvolumes = list(volume.usage())
     named = [row for row in subvolumes if name in (row.subvolume_path, str(row.subvolume))]
-    origin = (named or list(volume.usage(name)))[0].origin
+    origin, *others = {row.origin for row in named or volume.usage(name)}
+    if others:
+        sys.exit(f"directory_growth: {name!r} has snapshots of several subvolumes; name one")
     snapshots = [row for row in subvolumes if row.origin == origin and row.role == "snapshot"]
     return snapshots + [r for r in subvolumes if r.subvolume == origin and r.role != "snapshot"]
 

@@ -18,6 +18,17 @@ std::vector<backlog_argument> arguments_of(const Words& words) {
     return arguments;
 }
 
+// The arguments outlive the call, since nothing may be freed in a thread that is being stopped.
+template <typename... Arguments>
+void call_back(const py::object& function, const Arguments&... arguments) {
+    const py::tuple given = py::make_tuple(arguments...);
+    PyObject* result = nullptr;
+    with_the_gil_at_stake([&] { result = PyObject_CallObject(function.ptr(), given.ptr()); });
+    if (!py::reinterpret_steal<py::object>(result)) {
+        throw py::error_already_set();
+    }
+}
+
 // Makes instances of a class of backlog.rows. There may be millions, so it fills their slots
 // itself.
 class RowMaker {
@@ -211,7 +222,7 @@ private:
     template <bool is_remark>
     static void relay(void* context, const char* message) {
         auto& self = *static_cast<Cursor*>(context);
-        if (self.reentry_.run([&] { self.hear_(decoded(message), is_remark); }) != 0) {
+        if (self.reentry_.run([&] { call_back(self.hear_, decoded(message), is_remark); }) != 0) {
             backlog_cursor_cancel(self.handle_);
         }
     }
@@ -220,7 +231,7 @@ private:
         auto& self = *static_cast<Cursor*>(context);
         return self.reentry_.run([&] {
             if (!self.progress_.is_none()) {
-                self.progress_(stage, done, total);
+                call_back(self.progress_, stage, done, total);
             }
         });
     }

@@ -52,6 +52,7 @@ def test_the_growth_of_directories(script, sample_image):
     assert found["./snapshots/wednesday", "./downloads"] == (0, -12 * MIB)
     assert found["./home", "./documents"][0] == 4 * MIB + 3840 * 1024
     assert table(script("directory_growth", sample_image, "snapshots")) == rows
+    assert "several" in script("directory_growth", sample_image, "/", ok=(1,)).stderr
     assert "nowhere" in script("directory_growth", sample_image, "nowhere", ok=(1,)).stderr
 
 

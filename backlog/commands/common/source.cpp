@@ -197,7 +197,10 @@ bool Source::is_beside(const std::vector<std::string>& operands) const {
 
 std::vector<std::string> Source::paths(const Arguments& arguments) const {
     // A session has made it absolute.
-    if (std::filesystem::path(path_).filename() == "." && is_beside(arguments.operands)) {
+    std::error_code absent;
+    const bool is_here = std::filesystem::path(path_).filename() == "." &&
+                         std::filesystem::equivalent(path_, ".", absent);
+    if (is_here && is_beside(arguments.operands)) {
         notice(". only names the volume, and does not count");
     } else if (is_beside(arguments.operands)) {
         refuse(

@@ -6,10 +6,11 @@
  *
  * Read this first. It holds for every call that does not say otherwise.
  *
- *   Effects     Only a command that is given `apply` changes the volume, and only `map` writes a
- *               file of the caller's. Each brings the index up to date first, as the program does,
- *               so no answer is older than its start. Relative paths count from where the process
- *               stood at that start, unless a sandbox forbids unshare(CLONE_FS).
+ *   Effects     Only a command that is given `apply` changes the caller's files or devices. But
+ *               `map` writes its `output`, and `index` gives a patched kernel its base. Each brings
+ *               the index up to date first, as the program does, so no answer is older than its
+ *               start. Relative paths count from where the process stood at that start, unless a
+ *               sandbox forbids unshare(CLONE_FS).
  *   Threads     A command runs on a thread of its own, which takes no signal, and waits whenever
  *               it is a few thousand rows ahead. Any threads may use a session at once, and it
  *               survives fork(). A cursor serves one thread at a time, and in a child process can

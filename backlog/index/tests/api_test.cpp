@@ -177,6 +177,25 @@ TEST_F(Api, ThereIsOneWriter) {
     second.join();
 }
 
+TEST_F(Api, AChildThatClosesAWriterLeavesItsRunsAndItsLock) {
+    IndexHandle writer = open(path, {.flags = BACKLOG_OPEN_CREATE, .write_store_bytes = 4096});
+    for (uint64_t start = 0; start < 1000; start++) {
+        const backlog_reference reference{.start = start, .length = 1};
+        check(backlog_add(writer.get(), &reference, 1));
+    }
+    if (fork() == 0) {
+        writer.reset();
+        _exit(0);
+    }
+    wait(nullptr);
+    EXPECT_EQ(try_open(path, BACKLOG_OPEN_WRITE), BACKLOG_BUSY);
+    check(backlog_commit(writer.get(), nullptr, 0));
+    writer.reset();
+    size_t answers = 0;
+    query(open(path, {}).get(), {&every_address, 1}, 0, [&](const backlog_answer&) { answers++; });
+    EXPECT_EQ(answers, 1000);
+}
+
 TEST_F(Api, OtherPeoplesFilesAreLeftAlone) {
     expect_refusal(try_open(path, 0), BACKLOG_NOT_FOUND, "no index");
     std::ofstream(folder / "thesis") << "years of work";

@@ -3,8 +3,8 @@
     with backlog.open("/mnt") as volume:
         largest = max(volume.usage(), key=lambda row: row.exclusive)
 
-Each command of backref-query is a method of Volume, and gives the same rows. Nothing changes the
-volume without apply=True. Index is the back-reference index itself, for any file system.
+Each command of backref-query is a method of Volume, and gives the same rows. Nothing changes your
+files without apply=True. Index is the back-reference index itself, for any file system.
 """
 
 from . import _native, rows

@@ -223,11 +223,15 @@ def test_a_child_leaves_its_parents_index_and_lock_alone(backlog, tmp_path):
 
 def test_a_daemon_thread_does_not_spoil_the_exit(backlog, sample_image):
     program = """if True:
-        import backlog, sys, threading
+        import backlog, logging, sys, threading, time
+        def linger(_):
+            for _ in range(20):
+                time.sleep(0.0001)
+        logging.getLogger("backlog").addFilter(linger)
         volume, busy = backlog.open(sys.argv[1]), threading.Event()
         def watch():
             while True:
-                list(volume.owners(1))
+                list(volume.owners(1))  # It has no owner, and a notice says so.
                 busy.set()
         for _ in range(4):
             threading.Thread(target=watch, daemon=True).start()
@@ -250,6 +254,16 @@ def test_a_command_stays_where_it_was_started(backlog, sample_image, tmp_path, m
 
         backlog.open(sample_image, db="db", progress=move_on).map(output="page.html")
     assert list(tmp_path.rglob("page.html")) == [tmp_path / "page.html"]
+
+
+def test_a_dot_only_names_the_volume_where_one_stands(backlog, volume, monkeypatch):
+    here, there = volume.create_subvolume("here"), volume.create_subvolume("there")
+    with backlog.open(f"{here}/.", db=volume.db) as opened:
+        with pytest.raises(backlog.InvalidError, match="comes first"):
+            opened.sharing(there)
+        monkeypatch.chdir(here)
+        assert ". only names the volume, and does not count" in opened.sharing(there).notices
+        monkeypatch.chdir("/")
 
 
 def test_a_source_that_is_replaced(backlog, sample_image, tmp_path):

@@ -2,8 +2,8 @@
 #include "query-cli/browse/background.h"
 
 #include <algorithm>
-#include <csignal>
 
+#include "query-cli/browse/terminal.h"
 #include "query-cli/output/streams.h"
 
 namespace backlog::cli {
@@ -59,13 +59,8 @@ void Background::start() {
         }
         percent_ = total == 0 ? 0 : static_cast<unsigned>(100 * std::min(done, total) / total);
     });
+    const HeldScreenSignals held;
     thread_ = std::thread([this] {
-        // ncurses draws in its handlers of these.
-        sigset_t of_screen;
-        sigemptyset(&of_screen);
-        sigaddset(&of_screen, SIGTSTP);
-        sigaddset(&of_screen, SIGWINCH);
-        pthread_sigmask(SIG_BLOCK, &of_screen, nullptr);
         list_deletions_();
         measure_space_();
     });

@@ -158,6 +158,14 @@ std::optional<std::string> Terminal::obstacle() {
     return std::nullopt;
 }
 
+HeldScreenSignals::HeldScreenSignals() {
+    sigset_t of_screen;
+    sigemptyset(&of_screen);
+    sigaddset(&of_screen, SIGTSTP);
+    sigaddset(&of_screen, SIGWINCH);
+    pthread_sigmask(SIG_BLOCK, &of_screen, &before_);
+}
+
 Terminal::Terminal() {
     support::erase_progress();
     adopt_locale();
@@ -208,6 +216,8 @@ void Terminal::draw(std::span<const Line> page) {
         attrset(attributes_of(page[row].style));
         mvaddstr(static_cast<int>(row), 0, fit(page[row].text, width()).c_str());
     }
+    // ncurses ignores Ctrl-Z while it writes, which would lose one that is not held.
+    const HeldScreenSignals held;
     refresh();
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <optional>
 #include <span>
 #include <string>
@@ -63,6 +64,18 @@ private:
 
     screen* screen_;
     int empty_reads_ = 0;
+};
+
+// Makes this thread, and any that it starts meanwhile, leave waiting the signals in whose handlers
+// ncurses draws.
+class HeldScreenSignals {
+public:
+    HeldScreenSignals();
+    HeldScreenSignals(const HeldScreenSignals&) = delete;
+    ~HeldScreenSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
 };
 
 }  // namespace backlog::cli

@@ -165,6 +165,18 @@ std::string printable(std::string_view text) {
     return result;
 }
 
+std::string pasteable(std::string_view command) {
+    std::string result;
+    while (!command.empty()) {
+        const std::string_view bytes =
+            command.substr(0, std::max<size_t>(first_code_point(command).bytes, 1));
+        const std::string shown = printable(bytes);
+        result += shown == bytes ? shown : fmt::format("'$'{}''", shown);
+        command.remove_prefix(bytes.size());
+    }
+    return result;
+}
+
 std::string json_string(std::string_view text) {
     std::string result = "\"";
     while (!text.empty()) {

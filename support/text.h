@@ -42,6 +42,10 @@ bool is_control(char32_t value);
 // The text made safe for a terminal: control characters and invalid bytes become \n, \t or \xNN.
 std::string printable(std::string_view text);
 
+// The same for a shell command that has all such bytes in single quotes. It still means the same,
+// since they become $'\xNN'.
+std::string pasteable(std::string_view command);
+
 // A JSON string with its quotes, safe on a terminal and inside an HTML script element. Each
 // invalid byte becomes U+FFFD.
 std::string json_string(std::string_view text);

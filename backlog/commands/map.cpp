@@ -11,7 +11,6 @@
 #include "commands/common/output.h"
 #include "commands/common/source.h"
 #include "commands/map/page.h"
-#include "support/text.h"
 
 namespace backlog::commands {
 namespace {
@@ -22,16 +21,14 @@ bool is_own_descriptor(const std::string& path) {
     return path == "/dev/stdout" || folder == "/dev/fd" || folder == "/proc/self/fd";
 }
 
-// A page is only ever written over another, so a slip cannot destroy an image or a device.
+// A map is only ever written over another, so a slip cannot destroy a user's file or a device.
 void check_replaceable(const std::string& path, const struct stat& status) {
     if (S_ISLNK(status.st_mode)) {
         refuse(fmt::format("{} is a symbolic link; choose another --output", path));
     }
     const bool is_stream = S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode);
-    const std::string name = support::lower_case(path);
-    const bool is_page = status.st_size == 0 || name.ends_with(".html") || name.ends_with(".htm");
-    if (!is_stream && !(S_ISREG(status.st_mode) && is_page)) {
-        refuse(fmt::format("{} exists, and is not an HTML file; choose another --output", path));
+    if (!is_stream && !(S_ISREG(status.st_mode) && (status.st_size == 0 || is_map(path)))) {
+        refuse(fmt::format("{} exists, and is not an earlier map; choose another --output", path));
     }
 }
 

@@ -9,6 +9,7 @@
 #include "query-cli/browse/browser.h"
 #include "query-cli/browse/terminal.h"
 #include "query-cli/output/streams.h"
+#include "support/text.h"
 
 namespace backlog::cli {
 namespace {
@@ -34,7 +35,7 @@ void require_terminal(const Arguments& arguments) {
             command += fmt::format(" {}{}", path.starts_with('-') ? "-- " : "", shell_word(path));
         }
         refuse(fmt::format("browse needs a terminal, and {}; for a list, run: {}", *obstacle,
-                           command));
+                           support::pasteable(command)));
     }
 }
 

@@ -381,7 +381,7 @@ def test_names_stay_text(volume, show):
 
 
 @pytest.mark.parametrize("name", ["it's  $(echo no) </script> \\n", "two\nlines"])
-def test_a_command_is_right_or_is_not_given(volume, show, tmp_path, name):
+def test_a_command_is_right_whatever_the_mount_point(volume, show, tmp_path, name):
     doomed = volume.snapshot(volume.create_subvolume("live"), "old")
     elsewhere = dataclasses.replace(volume, top=tmp_path / name)
     elsewhere.top.mkdir(parents=True)
@@ -390,9 +390,8 @@ def test_a_command_is_right_or_is_not_given(volume, show, tmp_path, name):
     try:
         page = show(elsewhere.top, "--allow", "newest")
         press(page, "Tick all that may go")
-        shell("sh", "-ec", "\n".join(commands(page)))
-        assert (elsewhere.top / doomed.name).exists() == ("\n" in name)
-        assert ("a page cannot show" in find(page, "#notes").text) == ("\n" in name)
+        shell("bash", "-ec", "\n".join(commands(page)))
+        assert not (elsewhere.top / doomed.name).exists()
     finally:
         elsewhere.unmount()
 
@@ -442,15 +441,16 @@ def test_a_thousand_snapshots(volume, show, rng):
     assert boxes(page) == ids[:-1] and len(commands(page)) == 999
 
 
-def test_the_file_is_private_and_replaces_only_a_page(sample_image, tmp_path):
-    page, other = tmp_path / "map.html", tmp_path / "disk.img"
+def test_the_file_is_private_and_replaces_only_a_map(sample_image, tmp_path):
+    page = tmp_path / "map"
     for _ in range(2):
         run(PROGRAM, "map", sample_image, "--output", page)
     assert stat.S_IMODE(page.stat().st_mode) == 0o600
     assert page.read_text() == run(PROGRAM, "map", sample_image, "--output", "-").stdout
-    other.write_text("precious")
-    assert "not an HTML file" in refusal(PROGRAM, "map", sample_image, "--output", other)
-    assert other.read_text() == "precious"
+    for other in (tmp_path / "disk.img", tmp_path / "index.html"):
+        other.write_text("<!DOCTYPE html>\nprecious")
+        assert "not an earlier map" in refusal(PROGRAM, "map", sample_image, "--output", other)
+        assert other.read_text() == "<!DOCTYPE html>\nprecious"
     assert "cannot write" in refusal(PROGRAM, "map", sample_image, "--output", tmp_path / "a/b")
     assert "--output" in refusal(PROGRAM, "map", sample_image)
 

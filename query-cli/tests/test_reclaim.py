@@ -1,7 +1,9 @@
 """`reclaim`: its figures against real deletions, and what it proposes and spares."""
 
+import os
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -129,6 +131,21 @@ def test_the_oldest_in_turn_and_their_commands_free_that_much(aged):
         shell("sh", "-c", row["command"])
     aged.await_cleanup()
     assert before - aged.data_bytes() == rows[-1]["data"] == three["data"]
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9", b"it's\n", b"a\x1bb \\x41"])
+def test_commands_can_be_pasted_whatever_the_mount_point_is_called(aged, tmp_path, name):
+    odd = replace(aged, top=tmp_path / os.fsdecode(name))
+    odd.top.mkdir()
+    odd.mount()
+    try:
+        asked = [PROGRAM, "reclaim", odd.top, "--need", "1", "--order", "oldest", "--db", odd.db]
+        [row] = query(*asked[1:])
+        assert row["command"] in run(*asked).stdout.splitlines()
+        shell("bash", "-c", row["command"])
+        assert not (aged.top / "s0").exists()
+    finally:
+        odd.unmount()
 
 
 def test_a_need_that_cannot_be_met_exits_1_with_no_command(sample_image):

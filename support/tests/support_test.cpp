@@ -77,6 +77,11 @@ TEST(Text, KeepsControlCodesFromTheTerminal) {
     }
 }
 
+TEST(Text, ACommandEscapesOnlyWhatATerminalCannotShow) {
+    EXPECT_EQ(pasteable("ls 'é \\x'"), "ls 'é \\x'");
+    EXPECT_EQ(pasteable("ls 'caf\xe9\na'"), R"(ls 'caf'$'\xe9'''$'\n''a')");
+}
+
 TEST(Text, SplitsAtEveryKindOfBlank) {
     std::vector<std::string_view> words;
     split_words(without_comment("\u00a0 add\t1\u00a02  # three"), words);

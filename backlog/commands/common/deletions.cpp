@@ -125,7 +125,14 @@ Rules::Rules(const Arguments& arguments)
 Deletions::Deletions(backlog_btrfs* volume, const Rules& rules)
     : volume_(volume),
       list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume,
-                                                         &rules.rules)) {}
+                                                         &rules.rules)),
+      fates_(list_->fates, list_->fates + backlog_btrfs_subvolume_count(volume)) {
+    for (backlog_btrfs_fate& each : fates_) {
+        if (each.command != nullptr) {
+            each.command = commands_.emplace_back(support::pasteable(each.command)).c_str();
+        }
+    }
+}
 
 Deletions::Fields Deletions::as_fields(std::span<const uint32_t> holders) const {
     Fields fields;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
 #include <unordered_map>
 
 #include "commands/rows/folding.h"
@@ -114,14 +115,8 @@ private:
     // An offer has its command, or else the reason why it has none.
     [[nodiscard]] std::string offer_json(const backlog_offer& offer) const {
         const backlog_btrfs_fate& fate = deletions_.fate(offer.holders[0]);
-        std::string_view key = "doubt";
-        std::string_view text = fate.command != nullptr ? fate.command : fate.doubt;
-        if (fate.command != nullptr && support::printable(text) != text) {
-            // With escapes it would be another command.
-            text = "the command has characters that a page cannot show; ask 'reclaim'";
-        } else if (fate.command != nullptr && options_.has_names) {
-            key = "command";
-        }
+        const char* key = fate.command != nullptr && options_.has_names ? "command" : "doubt";
+        const char* text = fate.command != nullptr ? fate.command : fate.doubt;
         return fmt::format(R"({{"holders":{},"{}":{}}})",
                            array_json(std::span(offer.holders, offer.holder_count),
                                       [](uint32_t holder) { return std::to_string(holder); }),
@@ -171,6 +166,15 @@ private:
 };
 
 }  // namespace
+
+bool is_map(const std::string& path) {
+    // Every release's pages open with these words.
+    constexpr std::string_view opening = "<!DOCTYPE html>\n<!-- The map's frame.";
+    static_assert(frame.starts_with(opening));
+    std::string start(opening.size(), '\0');
+    std::ifstream(path).read(start.data(), std::ssize(start));
+    return start == opening;
+}
 
 std::string render_map(backlog_btrfs* volume, const Rules& rules, const MapOptions& options) {
     const std::string data = PageData(volume, rules, options).json();

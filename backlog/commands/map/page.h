@@ -12,6 +12,9 @@ struct MapOptions {
     bool has_names = true;
 };
 
+// Whether the file holds a page that render_map() made.
+bool is_map(const std::string& path);
+
 std::string render_map(backlog_btrfs* volume, const Rules& rules, const MapOptions& options);
 
 }  // namespace backlog::commands

@@ -57,7 +57,8 @@ struct RocksStore {
         options.num_levels = 2;
         options.level0_slowdown_writes_trigger = 1 << 20;
         options.level0_stop_writes_trigger = 1 << 20;
-        options.max_subcompactions = std::thread::hardware_concurrency();
+        // RocksDB 7.8 may make one fewer than this, and runs a compaction of two as one.
+        options.max_subcompactions = 4 * std::thread::hardware_concurrency();
         options.target_file_size_base = 16 << 20;
         options.max_write_buffer_number = 4;
         options.allow_concurrent_memtable_write = false;

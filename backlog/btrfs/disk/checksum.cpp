@@ -20,12 +20,31 @@ void digest(int algorithm, Bytes content, Checksum& result) {
     GCRYPT(gcry_md_hash_buffer)(algorithm, result.data(), content.data(), content.size());
 }
 
+#ifdef __x86_64__
+[[gnu::target("avx")]] void clear_upper_halves() {
+    __builtin_ia32_vzeroupper();
+}
+#endif
+
+// ISA-L 2.30 returns with the upper halves of the vector registers in use. Until they are cleared,
+// an Intel processor pays about 100 ns at each change between SSE and AVX code, all over the
+// program.
+uint32_t crc32c(Bytes content) {
+    auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(content.data()));
+    const uint32_t crc = ~crc32_iscsi(first, static_cast<int>(content.size()), ~0U);
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx") != 0) {
+        clear_upper_halves();
+    }
+#endif
+    return crc;
+}
+
 Checksum checksum_of(uint16_t type, Bytes content) {
     assert(is_known_checksum(type));
     Checksum result{};
     if (type == BTRFS_CSUM_TYPE_CRC32) {
-        auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(content.data()));
-        const uint32_t crc = htole32(~crc32_iscsi(first, static_cast<int>(content.size()), ~0U));
+        const uint32_t crc = htole32(crc32c(content));
         std::memcpy(result.data(), &crc, sizeof crc);
     } else if (type == BTRFS_CSUM_TYPE_XXHASH) {
         const uint64_t hash = htole64(XXH64(content.data(), content.size(), 0));

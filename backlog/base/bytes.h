@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,11 @@ inline std::span<const uint8_t> as_octets(Bytes bytes) {
 }
 inline Bytes as_bytes(std::span<const uint8_t> octets) {
     return {reinterpret_cast<const char*>(octets.data()), octets.size()};
+}
+
+inline Bytes copy_into(std::pmr::memory_resource& memory, Bytes bytes) {
+    auto* kept = static_cast<char*>(memory.allocate(bytes.size(), 1));
+    return {kept, bytes.copy(kept, bytes.size())};
 }
 
 }  // namespace backlog

@@ -4,22 +4,28 @@
 // A search passes over those whose holders lie apart from the ones that it asks about.
 #pragma once
 
+#include "base/core.h"
+#include "base/huge_allocator.h"
 #include "base/spans.h"
 
 #include <bit>
-#include <deque>
+#include <functional>
 #include <numeric>
 
-namespace backlog {
+namespace backlog::btrfs {
 
 template <typename Item>
 class SetTable {
 public:
     // `holders` is not empty.
     void add(uint64_t key, SpanView holders, const Item& item) {
-        entries_.push_back(
-            {key, holders.front().first, holders.back().end, static_cast<uint32_t>(items_.size())});
-        items_.push_back(item);
+        const Entry entry{key, holders.front().first, holders.back().end,
+                          static_cast<uint32_t>(items_.size())};
+        keys_ascend_ = keys_ascend_ && (entries_.empty() || entries_.back().key <= key);
+        low_key_ = std::min(low_key_, key);
+        high_key_ = std::max(high_key_, key);
+        append(entries_, entry);
+        append(items_, item);
     }
 
     [[nodiscard]] size_t size() const { return items_.size(); }
@@ -30,23 +36,24 @@ public:
         if (entries_.empty()) {
             return;
         }
-        const auto [low, high] = std::ranges::minmax(entries_, {}, &Entry::key);
-        low_key_ = low.key;
-        shift_ = std::bit_width((high.key - low.key) / (2 * entries_.size()));
-        starts_.assign(bucket_of(high.key) + 2, 0);
+        shift_ = std::bit_width((high_key_ - low_key_) / (2 * entries_.size()));
+        starts_.assign(bucket_of(high_key_) + 2, 0);
         for (const Entry& entry : entries_) {
-            ++starts_[bucket_of(entry.key)];
+            ++starts_[bucket_of(entry.key) + 1];
         }
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        std::vector<Entry> dealt(entries_.size());
-        for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-            dealt[--starts_[bucket_of(entry->key)]] = *entry;
+        if (!keys_ascend_) {
+            HugeVector<Entry> dealt(entries_.size());
+            HugeVector<uint32_t> next = starts_;
+            for (const Entry& entry : entries_) {
+                dealt[next[bucket_of(entry.key)]++] = entry;
+            }
+            entries_ = std::move(dealt);
         }
-        entries_ = std::move(dealt);
         for (size_t bucket = 0; bucket + 1 < starts_.size(); ++bucket) {
             const auto own =
                 std::span(entries_).first(starts_[bucket + 1]).subspan(starts_[bucket]);
-            if (!std::ranges::is_sorted(own, {}, place)) {
+            if (own.size() > 1 && !std::ranges::is_sorted(own, {}, place)) {
                 std::ranges::stable_sort(own, {}, place);
             }
         }
@@ -60,7 +67,7 @@ public:
     // Visits the key's items that have any of `holders`, and perhaps some of its others.
     template <typename Visit>
     void search(uint64_t key, SpanView holders, Visit&& visit) {
-        if (entries_.empty() || key < low_key_ || bucket_of(key) >= starts_.size() - 1) {
+        if (key < low_key_ || key > high_key_) {
             return;
         }
         const auto first = entries_.begin() + starts_[bucket_of(key)];
@@ -69,6 +76,23 @@ public:
         while (at != first && (--at)->key == key && at->reach > holders.front().first) {
             visit(items_[at->item]);
         }
+    }
+
+    // Starts to fetch what the searches for key_of(each) will read.
+    template <typename Wanted, typename KeyOf>
+    void prefetch(const Wanted& wanted, KeyOf key_of) const {
+        const auto for_each_start = [&](auto fetch) {
+            for (const auto& each : wanted) {
+                if (const uint64_t key = std::invoke(key_of, each);
+                    low_key_ <= key && key <= high_key_) {
+                    bl_prefetch(reinterpret_cast<const uint8_t*>(fetch(starts_[bucket_of(key)])),
+                                1);
+                }
+            }
+        };
+        for_each_start([&](const uint32_t& start) { return &start; });
+        for_each_start([&](uint32_t start) { return &entries_[start]; });
+        for_each_start([&](uint32_t start) { return &items_[entries_[start].item]; });
     }
 
 private:
@@ -85,11 +109,13 @@ private:
 
     [[nodiscard]] uint64_t bucket_of(uint64_t key) const { return (key - low_key_) >> shift_; }
 
-    std::vector<Entry> entries_;
-    std::deque<Item> items_;
-    uint64_t low_key_ = 0;
+    HugeVector<Entry> entries_;
+    HugeVector<Item> items_;
+    uint64_t low_key_ = UINT64_MAX;
+    uint64_t high_key_ = 0;
+    bool keys_ascend_ = true;
     uint64_t shift_ = 0;
-    std::vector<uint32_t> starts_;  // In `entries_`, of each bucket and of the end.
+    HugeVector<uint32_t> starts_;  // In `entries_`, of each bucket and of the end.
 };
 
-}  // namespace backlog
+}  // namespace backlog::btrfs

@@ -76,6 +76,15 @@ Summary Catalog::fetch(const Subtree& block, const Key* first) {
     return std::move(*found);
 }
 
+Summary Catalog::glance(const Child& child, uint8_t level) {
+    if (const std::optional<Bytes> packed = find_stored({child.pointer, level}, &child.key)) {
+        if (Summary lent(SplitSummary::of(*packed), nullptr); lent.level() == level) {
+            return lent;
+        }
+    }
+    return summary(child, level);
+}
+
 Children Catalog::children(const Subtree& node, const Key* first) {
     if (const auto hit = recent_.find(node.pointer); hit != recent_.end()) {
         return hit->second;

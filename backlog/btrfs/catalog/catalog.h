@@ -31,6 +31,8 @@ public:
     [[nodiscard]] Summary summary(const Child& child, uint8_t level) {
         return fetch({child.pointer, level}, &child.key);
     }
+    // The same without a copy, for one pass over many. It is valid until the next call.
+    [[nodiscard]] Summary glance(const Child& child, uint8_t level);
 
     // Whether a segment has the block and all below it. Fastest in address order.
     [[nodiscard]] bool is_whole(const Pointer& pointer);

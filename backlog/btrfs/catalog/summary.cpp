@@ -515,8 +515,8 @@ void Summary::differing_extents(const Summary& other, std::vector<FileExtent>& o
     }
 }
 
-void Summary::names(std::vector<Name>& out) const {
-    for (NameReader reader{decoder(section(Section::names))}; reader.next();) {
+void unpack_names(Bytes packed, std::vector<Name>& out) {
+    for (NameReader reader{decoder(packed)}; reader.next();) {
         out.push_back(reader.name);
     }
 }

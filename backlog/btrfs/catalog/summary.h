@@ -97,6 +97,9 @@ struct SplitSummary {
     static SplitSummary of(Bytes packed);
 };
 
+// Appends those of Summary::packed_names(), or of a copy of it.
+void unpack_names(Bytes packed, std::vector<Name>& out);
+
 // Cheap to copy. What it lends is valid while any copy lives.
 class Summary {
 public:
@@ -115,7 +118,7 @@ public:
 
     // For a leaf. Each appends.
     void extents(std::vector<FileExtent>& out) const;
-    void names(std::vector<Name>& out) const;
+    void names(std::vector<Name>& out) const { unpack_names(packed_names(), out); }
     void entries(std::vector<Entry>& out) const;
     // A summary of format 1 has neither of these.
     void inodes(std::vector<Inode>& out, std::vector<InlineExtent>& inlined) const;

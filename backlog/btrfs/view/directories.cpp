@@ -6,12 +6,14 @@
 namespace backlog::btrfs {
 
 Directories::Directories(const Volume& volume, const Families& families, const Partition& branches,
-                         SpanView holders, SpanSets& sets, std::pmr::memory_resource& text)
+                         SpanView holders, SpanSets& sets, std::pmr::memory_resource& text,
+                         Taker taker)
     : reporter_(volume.reporter()),
       subvolumes_(volume.subvolumes()),
       branches_(branches),
       sets_(sets),
-      text_(text) {
+      text_(text),
+      taker_(std::move(taker)) {
     sweep_inodes(volume, families, sets, {holders}, [&](const InodeItems& items) { add(items); });
     entries_.seal();
 }
@@ -61,15 +63,13 @@ void Directories::add_version(std::span<const Held<Name>> names, SetId holders,
         latest = latest_of(sets_.unite(named));
     }
     for (const auto& [name, named] : names) {
-        auto* text = static_cast<char*>(text_.allocate(name.text.size(), 1));
-        std::ranges::copy(name.text, text);
-        entries_.add(name.parent, sets_.spans(named),
-                     {name.inode,
-                      {text, name.text.size()},
-                      named,
-                      latest ? sets_.intersect(named, *latest) : named,
-                      holders,
-                      may_be_directory});
+        const Entry entry{name.inode, copy_into(text_, name.text),
+                          named,      latest ? sets_.intersect(named, *latest) : named,
+                          holders,    may_be_directory};
+        if (!taker_ ||
+            !taker_(name.parent, entry, holders_of(entry, entry.latest, Naming::latest))) {
+            entries_.add(name.parent, sets_.spans(named), entry);
+        }
     }
 }
 

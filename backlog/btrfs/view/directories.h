@@ -26,14 +26,20 @@ public:
         latest      // All of a branch have a file under the names that it had there last.
     };
 
+    // Is offered each entry, in order of inode, with all that may have it under Naming::latest.
+    // walk() will not meet those that it takes.
+    using Taker = std::function<bool(uint64_t directory, const Entry& entry, SetId holders)>;
+
     // The names go into `text`, and stay there.
     Directories(const Volume& volume, const Families& families, const Partition& branches,
-                SpanView holders, SpanSets& sets, std::pmr::memory_resource& text);
+                SpanView holders, SpanSets& sets, std::pmr::memory_resource& text,
+                Taker taker = nullptr);
 
     [[nodiscard]] const std::vector<Held<SmallFile>>& small_files() const { return small_files_; }
 
-    // Goes down from the top directory of `holders`, whose state is `top`. Calls visit(state,
-    // entry, holders), and enters a directory if that returns a state for it.
+    // Goes down from the top directory of `holders`, whose state is `top`. Calls
+    // visit(state, entry, holders), and enters a directory if that returns a state for
+    // it.
     template <typename State, typename Visit>
     void walk(SetId holders, Naming naming, State top, Visit&& visit) {
         struct Pending {
@@ -62,10 +68,12 @@ public:
         }
     }
 
+    // Those among the holders of its directory that have the entry.
+    SetId holders_of(const Entry& entry, SetId directory, Naming naming);
+
 private:
     void add(const InodeItems& items);
     void add_version(std::span<const Held<Name>> names, SetId holders, bool may_be_directory);
-    SetId holders_of(const Entry& entry, SetId directory, Naming naming);
     SetId latest_of(SetId holders);
 
     const Reporter& reporter_;
@@ -73,6 +81,7 @@ private:
     const Partition& branches_;
     SpanSets& sets_;
     std::pmr::memory_resource& text_;
+    Taker taker_;
     SetTable<Entry> entries_;  // By directory.
     std::vector<Held<SmallFile>> small_files_;
     std::unordered_map<SetId, SetId> latest_;

@@ -12,6 +12,7 @@ namespace backlog::btrfs {
 namespace {
 
 constexpr size_t leaves_per_job = 128;
+constexpr size_t text_bytes_per_job = 64 << 10;
 constexpr size_t parallel_jobs_min = 4;
 
 struct SharedBlock {
@@ -170,7 +171,7 @@ std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& swe
         for (const SharedBlock& node : nodes) {
             volume.reporter().progress("finding files", 0, 0);
             flow.next(volume.indexed()
-                          .catalog->summary(node.child, level)
+                          .catalog->glance(node.child, level)
                           .children(node.child.pointer.generation));
         }
         flow.next({});
@@ -193,92 +194,145 @@ auto identity(const SmallFile& file) {
     return std::tie(file.inode, file.generation, file.length, file.writer);
 }
 
-// The items of one kind that a run of leaves have alike, as the versions of one leaf mostly do.
 template <typename Item>
-struct ItemList {
+uint64_t number_of(const Item& item) {
+    return std::get<0>(identity(item));
+}
+
+// The items of one kind, as lists that a run of leaves have alike, as the versions of one leaf
+// mostly do. They lie end to end, since memory that another thread frees is dear.
+template <typename Item>
+struct ItemLists {
+    // Where a list begins.
+    struct Start {
+        size_t item;
+        size_t span;
+    };
+
+    // Makes a list of what was appended to `items` since the last call, unless the last list is the
+    // same. Returns whether there was anything.
+    bool close(const SharedBlock& leaf) {
+        const auto added = std::span(items).subspan(closed);
+        if (added.empty()) {
+            return false;
+        }
+        const auto is_same = [](const Item& a, const Item& b) {
+            return identity(a) == identity(b);
+        };
+        if (!starts.empty() && std::ranges::equal(items_of(starts.size() - 1), added, is_same)) {
+            items.resize(closed);
+            repeat(leaf);
+        } else {
+            starts.push_back({std::exchange(closed, items.size()), holders.size()});
+            holders.insert(holders.end(), leaf.holders.begin(), leaf.holders.end());
+            for (const Item& item : added) {
+                last_inode = std::max(last_inode, number_of(item));
+            }
+        }
+        return true;
+    }
+
+    // This leaf has the last list too.
+    void repeat(const SharedBlock& leaf) {
+        for (const backlog_holder_span span : leaf.holders) {
+            append_span(holders, span);
+        }
+    }
+
+    [[nodiscard]] std::span<const Item> items_of(size_t list) const {
+        return std::span(items)
+            .first(list + 1 < starts.size() ? starts[list + 1].item : closed)
+            .subspan(starts[list].item);
+    }
+    // In no order.
+    [[nodiscard]] SpanView holders_of(size_t list) const {
+        return std::span(holders)
+            .first(list + 1 < starts.size() ? starts[list + 1].span : holders.size())
+            .subspan(starts[list].span);
+    }
+
     std::vector<Item> items;
     Spans holders;
+    std::vector<Start> starts;
+    size_t closed = 0;  // So many items are in lists.
+    uint64_t last_inode = 0;
 };
 
 // What a stretch of leaves has. Any thread can make it.
 struct LeafItems {
-    std::vector<ItemList<Inode>> versions;
-    std::vector<ItemList<Name>> names;
-    std::vector<ItemList<FileExtent>> extents;
-    std::vector<ItemList<SmallFile>> small_files;
-    std::vector<Summary> lenders;  // Of the names.
+    [[nodiscard]] uint64_t last_inode() const {
+        return std::max(
+            {versions.last_inode, names.last_inode, extents.last_inode, small_files.last_inode});
+    }
+
+    ItemLists<Inode> versions;
+    ItemLists<Name> names;
+    ItemLists<FileExtent> extents;
+    ItemLists<SmallFile> small_files;
+    std::unique_ptr<std::pmr::monotonic_buffer_resource> text =
+        std::make_unique<std::pmr::monotonic_buffer_resource>(text_bytes_per_job);
 };
 
 class LeafUnpacker {
 public:
-    LeafUnpacker(const Families& families, const InodeSweep& sweep)
-        : families_(families), sweep_(sweep) {}
+    LeafUnpacker(Catalog& catalog, const Families& families, const InodeSweep& sweep)
+        : catalog_(catalog), families_(families), sweep_(sweep) {}
 
-    LeafItems unpack(Catalog& catalog, std::span<const SharedBlock> leaves) {
+    LeafItems unpack(std::span<const SharedBlock> leaves) {
         LeafItems found;
-        std::optional<Summary> with_inodes;  // The last that was unpacked, if it has any.
+        // One stretch is much like the next.
+        found.versions.items.reserve(last_counts_[0] * 5 / 4);
+        found.names.items.reserve(last_counts_[1] * 5 / 4);
+        found.extents.items.reserve(last_counts_[2] * 5 / 4);
+        last_inodes_.clear();
+        Bytes last_names;
         for (const SharedBlock& leaf : leaves) {
-            Summary summary = catalog.summary(leaf.child, 0);
-            if (with_inodes && with_inodes->packed_inodes() == summary.packed_inodes()) {
-                add_holders(found.versions.back().holders, leaf);
-            } else {
-                inlined_.clear();
-                summary.inodes(inodes_, inlined_);
-                with_inodes = inodes_.empty() ? std::nullopt : std::optional(summary);
-                add(found.versions, inodes_, leaf);
-            }
-            for (const InlineExtent& extent : inlined_) {
-                small_files_.push_back(
-                    {extent, leaf.child.pointer.address,
-                     families_.writer(leaf.holders.front().first, extent.generation)});
-            }
-            add(found.small_files, small_files_, leaf);
+            const Summary summary = catalog_.glance(leaf.child, 0);
+            unpack_inodes(summary, leaf, found);
             if (sweep_.with_extents) {
-                summary.extents(extents_);
-                add(found.extents, extents_, leaf);
+                summary.extents(found.extents.items);
+                found.extents.close(leaf);
             }
-            if (!found.lenders.empty() &&
-                found.lenders.back().packed_names() == summary.packed_names()) {
-                add_holders(found.names.back().holders, leaf);
-            } else if (summary.names(names_); !names_.empty()) {
-                found.lenders.push_back(std::move(summary));
-                add(found.names, names_, leaf);
+            const Bytes packed = summary.packed_names();
+            if (packed.empty()) {
+                continue;
+            }
+            if (packed == last_names) {
+                found.names.repeat(leaf);
+            } else {
+                last_names = copy_into(*found.text, packed);
+                unpack_names(last_names, found.names.items);
+                found.names.close(leaf);
             }
         }
+        last_counts_ = {found.versions.closed, found.names.closed, found.extents.closed};
         return found;
     }
 
 private:
-    static void add_holders(Spans& holders, const SharedBlock& leaf) {
-        for (const backlog_holder_span span : leaf.holders) {
-            append_span(holders, span);  // ItemQueue mends the order.
+    void unpack_inodes(const Summary& summary, const SharedBlock& leaf, LeafItems& found) {
+        if (const Bytes packed = summary.packed_inodes();
+            !packed.empty() && packed == last_inodes_) {
+            found.versions.repeat(leaf);
+        } else {
+            inlined_.clear();
+            summary.inodes(found.versions.items, inlined_);
+            last_inodes_ = found.versions.close(leaf) ? packed : Bytes();
         }
+        for (const InlineExtent& extent : inlined_) {
+            found.small_files.items.push_back(
+                {extent, leaf.child.pointer.address,
+                 families_.writer(leaf.holders.front().first, extent.generation)});
+        }
+        found.small_files.close(leaf);
     }
 
-    // Empties `items`.
-    template <typename Item>
-    static void add(std::vector<ItemList<Item>>& lists, std::vector<Item>& items,
-                    const SharedBlock& leaf) {
-        const auto is_same = [](const Item& a, const Item& b) {
-            return identity(a) == identity(b);
-        };
-        if (items.empty()) {
-            return;
-        }
-        if (lists.empty() || !std::ranges::equal(lists.back().items, items, is_same)) {
-            lists.push_back({items});
-        }
-        add_holders(lists.back().holders, leaf);
-        items.clear();
-    }
-
+    Catalog& catalog_;
     const Families& families_;
     const InodeSweep& sweep_;
-    std::vector<Inode> inodes_;
+    std::string last_inodes_;  // The last section that was unpacked, if it has any inode.
     std::vector<InlineExtent> inlined_;
-    std::vector<Name> names_;
-    std::vector<FileExtent> extents_;
-    std::vector<SmallFile> small_files_;
+    std::array<size_t, 3> last_counts_{};
 };
 
 // The items of one kind that have been read and not yet visited. Each list is in order of inode,
@@ -286,37 +340,58 @@ private:
 template <typename Item>
 class ItemQueue {
 public:
-    void add(std::vector<ItemList<Item>>& lists, SpanSets& sets) {
-        for (ItemList<Item>& list : lists) {
-            normalise(list.holders);
-            const uint64_t number = number_of(list.items.front());
-            waiting_.emplace(number, Cursor{std::move(list.items), sets.intern(list.holders)});
-            next_number_ = std::min(next_number_, number);
+    // The items must stay until they have been taken.
+    void add(const ItemLists<Item>& lists, SpanSets& sets) {
+        Spans holders;
+        for (size_t list = 0; list < lists.starts.size(); ++list) {
+            holders.assign(lists.holders_of(list).begin(), lists.holders_of(list).end());
+            normalise(holders);
+            wait({lists.items_of(list), sets.intern(holders)});
         }
     }
 
     [[nodiscard]] uint64_t next_number() const { return next_number_; }
 
     std::span<Held<Item>> take(uint64_t number, SpanSets& sets) {
-        taken_.clear();
-        if (number != next_number_) {
-            return {};
-        }
+        return number == next_number_ ? take_next(sets) : std::span<Held<Item>>();
+    }
+
+private:
+    struct Cursor {
+        std::span<const Item> rest;
+        SetId holders = empty_set;
+        uint32_t idle_turns = 0;
+    };
+
+    void wait(const Cursor& cursor) {
+        const uint64_t number = number_of(cursor.rest.front());
+        waiting_.emplace(number, cursor);
+        first_waiting_ = std::min(first_waiting_, number);
+        next_number_ = std::min(next_number_, number);
+    }
+
+    void begin_waiting(uint64_t number) {
         for (; !waiting_.empty() && waiting_.begin()->first == number;
              waiting_.erase(waiting_.begin())) {
-            begun_.push_back(std::move(waiting_.begin()->second));
+            begun_.push_back(waiting_.begin()->second);
         }
-        next_number_ = UINT64_MAX;
+        first_waiting_ = waiting_.empty() ? UINT64_MAX : waiting_.begin()->first;
+    }
+
+    std::span<Held<Item>> take_next(SpanSets& sets) {
+        const uint64_t number = next_number_;
+        if (first_waiting_ == number) {
+            begin_waiting(number);
+        }
+        taken_.clear();
+        next_number_ = first_waiting_;
         for (size_t at = 0; at < begun_.size();) {
             if (advance(begun_[at], number)) {
                 ++at;
             } else {
-                std::swap(begun_[at], begun_.back());
+                begun_[at] = begun_.back();
                 begun_.pop_back();
             }
-        }
-        if (!waiting_.empty()) {
-            next_number_ = std::min(next_number_, waiting_.begin()->first);
         }
         if (taken_.size() > 1) {
             join_equal(sets);
@@ -324,32 +399,22 @@ public:
         return taken_;
     }
 
-private:
-    struct Cursor {
-        std::vector<Item> items;
-        SetId holders = empty_set;
-        size_t at = 0;
-        size_t idle_turns = 0;
-    };
-
-    static uint64_t number_of(const Item& item) { return std::get<0>(identity(item)); }
-
     // Returns whether it stays among those that have begun. One with a long gap waits again.
     bool advance(Cursor& cursor, uint64_t number) {
-        constexpr size_t idle_turns_max = 16;
-        for (++cursor.idle_turns; number_of(cursor.items[cursor.at]) <= number;) {
-            taken_.push_back({cursor.items[cursor.at], cursor.holders});
+        constexpr uint32_t idle_turns_max = 16;
+        for (++cursor.idle_turns; number_of(cursor.rest.front()) <= number;) {
+            taken_.push_back({cursor.rest.front(), cursor.holders});
             cursor.idle_turns = 0;
-            if (++cursor.at == cursor.items.size()) {
+            cursor.rest = cursor.rest.subspan(1);
+            if (cursor.rest.empty()) {
                 return false;
             }
         }
-        const uint64_t next = number_of(cursor.items[cursor.at]);
         if (cursor.idle_turns > idle_turns_max) {
-            waiting_.emplace(next, std::move(cursor));
+            wait(cursor);
             return false;
         }
-        next_number_ = std::min(next_number_, next);
+        next_number_ = std::min(next_number_, number_of(cursor.rest.front()));
         return true;
     }
 
@@ -389,6 +454,7 @@ private:
     }
 
     std::multimap<uint64_t, Cursor> waiting_;  // By the inode of the next item.
+    uint64_t first_waiting_ = UINT64_MAX;
     std::vector<Cursor> begun_;
     uint64_t next_number_ = UINT64_MAX;
     std::vector<Held<Item>> taken_;
@@ -400,12 +466,8 @@ class InodeJoiner {
 public:
     InodeJoiner(SpanSets& sets, const InodeSweep& sweep) : sets_(sets), sweep_(sweep) {}
 
-    void add(LeafItems found) {
-        uint64_t last_named = 0;
-        for (const ItemList<Name>& list : found.names) {
-            last_named = std::max(last_named, list.items.back().inode);
-        }
-        lenders_.emplace_back(last_named, std::move(found.lenders));
+    void add(LeafItems stretch) {
+        const LeafItems& found = stretches_.emplace_back(std::move(stretch));
         versions_.add(found.versions, sets_);
         names_.add(found.names, sets_);
         extents_.add(found.extents, sets_);
@@ -418,20 +480,21 @@ public:
                                  extents_.next_number(), small_files_.next_number()})) < end;) {
             InodeItems items{number, versions_.take(number, sets_), names_.take(number, sets_),
                              extents_.take(number, sets_)};
-            items.small_files =
-                without_symbolic_links(small_files_.take(number, sets_), items.versions);
+            if (const auto files = small_files_.take(number, sets_); !files.empty()) {
+                items.small_files = without_symbolic_links(files, items.versions);
+            }
             if (wants_any(sweep_, number, number)) {
                 visit(items);
             }
         }
-        std::erase_if(lenders_, [&](const auto& lender) { return lender.first < end; });
+        std::erase_if(stretches_, [&](const LeafItems& each) { return each.last_inode() < end; });
     }
 
 private:
     std::span<const Held<SmallFile>> without_symbolic_links(std::span<Held<SmallFile>> files,
                                                             std::span<const Held<Inode>> versions) {
         Spans links;
-        for (const auto& [inode, holders] : files.empty() ? versions.first(0) : versions) {
+        for (const auto& [inode, holders] : versions) {
             if (inode.kind == Inode::Kind::other) {
                 std::ranges::copy(sets_.spans(holders), std::back_inserter(links));
             }
@@ -449,8 +512,7 @@ private:
     ItemQueue<Name> names_;
     ItemQueue<FileExtent> extents_;
     ItemQueue<SmallFile> small_files_;
-    // Of waiting names, with the last's inode.
-    std::vector<std::pair<uint64_t, std::vector<Summary>>> lenders_;
+    std::vector<LeafItems> stretches_;  // Those that have items in the queues.
 };
 
 }  // namespace
@@ -462,13 +524,16 @@ void sweep_inodes(const Volume& volume, const Families& families, SpanSets& sets
     const size_t jobs = (leaves.size() + leaves_per_job - 1) / leaves_per_job;
     std::vector<std::unique_ptr<Catalog>> forks(jobs < parallel_jobs_min ? 0 : count_workers() - 1);
     std::ranges::generate(forks, [&] { return volume.indexed().catalog->fork(); });
+    std::vector<LeafUnpacker> unpackers{{*volume.indexed().catalog, families, sweep}};
+    for (const std::unique_ptr<Catalog>& fork : forks) {
+        unpackers.emplace_back(*fork, families, sweep);
+    }
     InodeJoiner joiner(sets, sweep);
     run_in_order(
-        1 + forks.size(), jobs,
+        unpackers.size(), jobs,
         [&](size_t worker, size_t job) {
-            return LeafUnpacker(families, sweep)
-                .unpack(worker == 0 ? *volume.indexed().catalog : *forks[worker - 1],
-                        {leaves.data() + start_of(job), leaves.data() + start_of(job + 1)});
+            return unpackers[worker].unpack(
+                {leaves.data() + start_of(job), leaves.data() + start_of(job + 1)});
         },
         [&](size_t job, LeafItems found) {
             volume.reporter().progress("finding files", start_of(job), leaves.size());

@@ -14,7 +14,8 @@ namespace {
 
 using NodeId = PathTree::Id;
 
-constexpr size_t extents_per_report = 256;
+// Each step is taken for so many in turn, so that their waits for memory overlap.
+constexpr size_t uses_per_batch = 128;
 
 // Whom each holder's files stand under.
 class Standing {
@@ -85,12 +86,15 @@ public:
           standing_(families_, focus),
           knows_files_(volume.tree(0).inode(top_directory).has_value()),
           holders_(holders),
-          sets_(holders != nullptr ? holders->sets : own_sets_) {}
+          sets_(holders != nullptr ? holders->sets : own_sets_),
+          everyone_{{0, static_cast<uint32_t>(families_.all.size())}},
+          directories_(volume, families_, standing_.branches, everyone_, sets_, tree.text(),
+                       std::bind_front(&PathCounter::take_file, this)) {}
 
     void run() {
-        for (const auto& [file, holders] : place_names()) {
-            name_use(file.inode, holders);
-            count_extent(file.block, file.length);
+        place_folders();
+        for (const auto& [file, holders] : directories_.small_files()) {
+            add_use({file.block, file.length, file.inode, holders, true});
         }
         SpanSets::FromQuery interned(sets_);
         backlog_answer open{.length = 0};
@@ -99,11 +103,9 @@ public:
         // overwritten still stands under the clone's origin.
         const auto close = [&](const backlog_answer& next) {
             if (!windows.empty() && (next.start != open.start || next.inode != open.inode)) {
-                name_use(open.inode, sets_.unite(windows));
+                add_use({open.start, open.length, open.inode, sets_.unite(windows),
+                         next.start != open.start});
                 windows.clear();
-                if (next.start != open.start) {
-                    count_extent(open.start, open.length);
-                }
             }
             open = next;
         };
@@ -115,6 +117,7 @@ public:
                   }
               });
         close({.start = ~open.start});
+        count_uses();
     }
 
 private:
@@ -127,32 +130,55 @@ private:
         NodeId node = PathTree::top;
     };
 
-    struct File {
-        Bytes name;
-        uint32_t folder;
+    // An inode's use of an extent.
+    struct Use {
+        uint64_t address;
+        uint64_t length;
+        uint64_t inode;
         SetId holders;
-        SetId named;                  // Those that have it under this very name.
-        uint32_t leader = no_holder;  // As in Folder.
-        NodeId node = PathTree::top;
+        bool is_last;  // Of that extent.
     };
 
-    std::vector<Held<SmallFile>> place_names() {
-        const Spans all{{0, static_cast<uint32_t>(families_.all.size())}};
-        Directories directories(volume_, families_, standing_.branches, all, sets_, tree_.text());
-        directories.walk(sets_.intern(all), Directories::Naming::latest, uint32_t{0},
-                         [&](uint32_t folder, const Directories::Entry& entry, SetId holders) {
-                             if (!entry.may_be_directory || !knows_files_) {
-                                 files_.add(entry.inode, sets_.spans(holders),
-                                            {entry.name, folder, holders, entry.holders});
-                             }
-                             if (entry.may_be_directory) {
-                                 folders_.push_back({entry.name, folder, entry.holders});
-                             }
-                             return std::optional(static_cast<uint32_t>(folders_.size() - 1));
-                         });
+    // One name of a file.
+    struct File {
+        Directories::Entry entry;
+        uint64_t directory = 0;
+    };
+
+    // One path of a use.
+    struct Path {
+        const Use* use;
+        bool is_live;
+        bool is_present;
+    };
+
+    struct Place {
+        const File* file;
+        uint32_t folder;
+        SetId holders;  // All that have the file there.
+    };
+
+    // Files are most of the entries. They are kept once, by inode, and find their folders later.
+    bool take_file(uint64_t directory, const Directories::Entry& entry, SetId holders) {
+        if ((!entry.may_be_directory || !knows_files_) && holders != empty_set) {
+            files_.add(entry.inode, sets_.spans(holders), {entry, directory});
+        }
+        return !entry.may_be_directory;
+    }
+
+    void place_folders() {
+        const SetId all = sets_.intern(everyone_);
+        by_inode_.add(top_directory, everyone_, {0, all});
+        directories_.walk(all, Directories::Naming::latest, uint32_t{0},
+                          [&](uint32_t parent, const Directories::Entry& entry, SetId holders) {
+                              const auto folder = static_cast<uint32_t>(folders_.size());
+                              folders_.push_back({entry.name, parent, entry.holders});
+                              by_inode_.add(entry.inode, sets_.spans(holders), {folder, holders});
+                              return std::optional(folder);
+                          });
+        by_inode_.seal();
         files_.seal();
         tree_.expect(files_.size() + folders_.size());
-        return directories.small_files();
     }
 
     NodeId node_of(uint32_t folder, uint32_t leader) {
@@ -177,19 +203,59 @@ private:
         return node;
     }
 
-    void name_use(uint64_t inode, SetId holders) {
-        users_.push_back(holders);
+    void add_use(const Use& use) {
+        uses_.push_back(use);
+        if (use.is_last && uses_.size() >= uses_per_batch) {
+            count_uses();
+        }
+    }
+
+    void count_uses() {
+        volume_.reporter().progress("measuring", tree_.size(), 0);
+        files_.prefetch(uses_, &Use::inode);
+        for (const Use& use : uses_) {
+            name_use(use);
+        }
+        tree_.add_files(wanted_);
+        size_t at = 0;
+        for (const Use& use : uses_) {
+            for (; at < paths_.size() && paths_[at].use == &use; ++at) {
+                nodes_.push_back(wanted_[at].node);
+                if (paths_[at].is_live) {
+                    live_nodes_.push_back(nodes_.back());
+                }
+                if (paths_[at].is_present) {
+                    tree_.set_present(nodes_.back());
+                }
+            }
+            users_.push_back(use.holders);
+            if (use.is_last) {
+                count_extent(use.address, use.length);
+            }
+        }
+        uses_.clear();
+        paths_.clear();
+        wanted_.clear();
+    }
+
+    void name_use(const Use& use) {
+        const SetId holders = use.holders;
         SetId nameless = holders;
         found_.clear();
-        files_.search(inode, sets_.spans(holders), [&](File& file) {
-            if (const SetId both = sets_.intersect(holders, file.holders); both != empty_set) {
-                nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
-                found_.push_back({&file, both});
-            }
+        files_.search(use.inode, sets_.spans(holders), [&](const File& file) {
+            const SpanView latest = sets_.spans(file.entry.latest);
+            by_inode_.search(file.directory, latest, [&](Held<uint32_t> folder) {
+                const SetId there = directories_.holders_of(file.entry, folder.holders,
+                                                            Directories::Naming::latest);
+                if (const SetId both = sets_.intersect(holders, there); both != empty_set) {
+                    nameless = both == holders ? empty_set : sets_.subtract(nameless, both);
+                    found_.push_back({{&file, folder.item, there}, both});
+                }
+            });
         });
         // Where only names are known, holders stand together only if they agree on all of them.
         for (size_t at = 0, count = knows_files_ ? 0 : found_.size(); at < count; ++at) {
-            const SetId named = sets_.intersect(holders, found_[at].item->holders);
+            const SetId named = sets_.intersect(holders, found_[at].item.holders);
             for (size_t other = 0; other < found_.size(); ++other) {
                 const SetId rest = sets_.subtract(found_[other].holders, named);
                 if (rest != empty_set && rest != found_[other].holders) {
@@ -198,51 +264,38 @@ private:
                 }
             }
         }
-        for (const auto& [file, both] : found_) {
-            add_path(*file, both);
+        for (const auto& [place, both] : found_) {
+            add_path(use, place.folder, place.file->entry, both);
         }
         if (nameless != empty_set) {
-            File unlinked{tree_.keep(unlinked_name(inode)), 0, nameless, nameless};
-            add_path(unlinked, nameless);
+            add_path(use, 0, {use.inode, tree_.keep(unlinked_name(use.inode)), nameless}, nameless);
         }
     }
 
-    void add_path(File& file, SetId holders) {
+    void add_path(const Use& use, uint32_t folder, const Directories::Entry& entry, SetId holders) {
         const auto [leader, is_live] = standing_.of(holders, sets_);
-        if (std::exchange(file.leader, leader) != leader) {
-            file.node = tree_.child(node_of(file.folder, leader), file.name, false);
-        }
-        const NodeId node = file.node;
-        paths_.push_back(node);
-        if (is_live) {
-            live_paths_.push_back(node);
-        }
+        wanted_.push_back({entry.name, node_of(folder, leader)});
         // A file that was emptied holds no extent in its leader, but is still there.
-        if (is_live || contains(sets_.spans(file.named), leader)) {
-            tree_.set_present(node);
-        }
+        paths_.push_back({&use, is_live, is_live || contains(sets_.spans(entry.holders), leader)});
     }
 
     void count_extent(uint64_t address, uint64_t length) {
-        if (extent_count_++ % extents_per_report == 0) {
-            volume_.reporter().progress("measuring", tree_.size(), 0);
-        }
         const Chunk* chunk = volume_.indexed().chunks->find(address);
-        if (paths_.size() > 1) {
-            std::ranges::sort(paths_);
-            paths_.erase(std::unique(paths_.begin(), paths_.end()), paths_.end());
+        if (nodes_.size() > 1) {
+            std::ranges::sort(nodes_);
+            nodes_.erase(std::unique(nodes_.begin(), nodes_.end()), nodes_.end());
         }
         if (holders_ != nullptr && length > 0) {
-            holders_->add(paths_, sets_.unite(users_), length,
+            holders_->add(nodes_, sets_.unite(users_), length,
                           chunk != nullptr && lies_on_seed(volume_, *chunk));
         }
         // Deleting snapshots frees nothing that lives on under another name.
-        const bool lives_on = knows_files_ && !live_paths_.empty();
+        const bool lives_on = knows_files_ && !live_nodes_.empty();
         tree_.count(
-            paths_, lives_on ? paths_ : live_paths_, length,
+            nodes_, lives_on ? nodes_ : live_nodes_, length,
             chunk == nullptr ? length : length * chunk->stripes.size() / chunk->data_cells());
-        paths_.clear();
-        live_paths_.clear();
+        nodes_.clear();
+        live_nodes_.clear();
         users_.clear();
     }
 
@@ -255,13 +308,18 @@ private:
     SpanSets own_sets_;
     SpanSets& sets_;
     std::vector<Folder> folders_{1};
-    SetTable<File> files_;  // By inode.
+    SetTable<Held<uint32_t>> by_inode_;  // The folders' numbers.
+    SetTable<File> files_;               // By inode.
+    Spans everyone_;
+    Directories directories_;
     std::unordered_map<uint32_t, NodeId> tops_;
-    size_t extent_count_ = 0;
     std::vector<uint32_t> climbed_;
-    std::vector<Held<File*>> found_;
-    std::vector<NodeId> paths_;  // Of the extent at hand.
-    std::vector<NodeId> live_paths_;
+    std::vector<Held<Place>> found_;
+    std::vector<Use> uses_;
+    std::vector<Path> paths_;             // Of those.
+    std::vector<PathTree::File> wanted_;  // One for each path.
+    std::vector<NodeId> nodes_;           // Of the extent at hand.
+    std::vector<NodeId> live_nodes_;
     std::vector<SetId> users_;
 };
 

@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "btrfs/view/path_text.h"
 
+#include <xxhash.h>
+#include <bit>
 #include <numeric>
 
 namespace backlog::btrfs {
@@ -14,40 +16,63 @@ auto name_order(const PathTree::Node& node) {
     return std::pair(node.name, node.is_directory);
 }
 
+uint32_t hash_of(PathTree::Id parent, Bytes name) {
+    return static_cast<uint32_t>(XXH3_64bits_withSeed(name.data(), name.size(), parent));
+}
+
 }  // namespace
-
-size_t PathTree::HashName::operator()(Id node) const {
-    const Node& own = (*nodes)[node];
-    return std::hash<Bytes>()(own.name) + own.parent * size_t{0x9e3779b97f4a7c15};
-}
-
-bool PathTree::SameName::operator()(Id one, Id other) const {
-    const Node& left = (*nodes)[one];
-    const Node& right = (*nodes)[other];
-    return left.parent == right.parent && name_order(left) == name_order(right);
-}
-
-PathTree::PathTree() : by_name_(0, HashName{&nodes_}, SameName{&nodes_}) {}
-
-Bytes PathTree::keep(Bytes name) {
-    auto* kept = static_cast<char*>(text_.allocate(name.size(), 1));
-    return {kept, std::ranges::copy(name, kept).out};
-}
 
 // Room that is not used costs only addresses, and moving the nodes would need twice their memory.
 void PathTree::expect(size_t nodes) {
     nodes_.reserve(nodes + nodes / 2);
-    by_name_.max_load_factor(0.8F);
-    by_name_.reserve(nodes);
+    make_slots(nodes);
+}
+
+void PathTree::make_slots(size_t nodes) {
+    HugeVector<Slot> wider(std::bit_ceil(3 * std::max(nodes, nodes_.size()) / 2 + 1));
+    for (const Slot slot : by_name_) {
+        size_t at = slot.hash & (wider.size() - 1);
+        while (slot.node != top && wider[at].node != top) {
+            at = (at + 1) & (wider.size() - 1);
+        }
+        wider[at] = slot.node != top ? slot : wider[at];
+    }
+    by_name_ = std::move(wider);
+}
+
+void PathTree::add_files(std::span<File> files) {
+    for (const File& file : files) {
+        __builtin_prefetch(file.name.data());
+    }
+    for (File& file : files) {
+        file.node = hash_of(file.parent, file.name);
+        __builtin_prefetch(&by_name_[file.node & (by_name_.size() - 1)]);
+    }
+    for (File& file : files) {
+        file.node = child(file.parent, file.name, false, file.node);
+    }
 }
 
 PathTree::Id PathTree::child(Id parent, Bytes name, bool is_directory) {
-    nodes_.push_back({name, parent, is_directory});
-    const auto [found, is_new] = by_name_.insert(static_cast<Id>(nodes_.size() - 1));
-    if (!is_new) {
-        nodes_.pop_back();
+    return child(parent, name, is_directory, hash_of(parent, name));
+}
+
+PathTree::Id PathTree::child(Id parent, Bytes name, bool is_directory, uint32_t hash) {
+    if (4 * nodes_.size() > 3 * by_name_.size()) {
+        make_slots(nodes_.size());
     }
-    return *found;
+    size_t at = hash & (by_name_.size() - 1);
+    for (; by_name_[at].node != top; at = (at + 1) & (by_name_.size() - 1)) {
+        if (by_name_[at].hash == hash) {
+            const Node& other = nodes_[by_name_[at].node];
+            if (other.parent == parent && name_order(other) == std::pair(name, is_directory)) {
+                return by_name_[at].node;
+            }
+        }
+    }
+    append(nodes_, {name, parent, is_directory});
+    by_name_[at] = {hash, static_cast<Id>(nodes_.size() - 1)};
+    return by_name_[at].node;
 }
 
 PathTree::Id PathTree::directory(Bytes path) {
@@ -102,7 +127,7 @@ void PathTree::count(std::span<const Id> files, std::span<const Id> live, uint64
 }
 
 void PathTree::finish() {
-    by_name_ = decltype(by_name_)(0, HashName{&nodes_}, SameName{&nodes_});
+    by_name_ = HugeVector<Slot>();
     marks_ = {};
     first_children_.assign(nodes_.size() + 1, 0);
     for (size_t node = nodes_.size() - 1; node != top; --node) {

@@ -5,7 +5,6 @@
 #include "base/codec.h"
 #include "base/huge_allocator.h"
 
-#include <tsl/robin_set.h>
 #include <memory_resource>
 #include <span>
 #include <vector>
@@ -35,12 +34,12 @@ public:
         Sizes sizes;
     };
 
-    PathTree();
+    PathTree() = default;
     PathTree(const PathTree&) = delete;
 
     // Where the names that are passed to child() must lie, unless they outlive the tree.
     std::pmr::memory_resource& text() { return text_; }
-    Bytes keep(Bytes name);
+    Bytes keep(Bytes name) { return copy_into(text_, name); }
 
     // Makes room for about so many nodes.
     void expect(size_t nodes);
@@ -48,6 +47,14 @@ public:
     // Both add what is missing.
     Id child(Id parent, Bytes name, bool is_directory);
     Id directory(Bytes path);
+
+    struct File {
+        Bytes name;
+        Id parent = top;
+        Id node = top;
+    };
+    // Sets the node of each, as child() would, but sooner.
+    void add_files(std::span<File> files);
 
     // Counts an extent that lies at each of `files`, and is live at each of `live`. A file that
     // comes twice gets two shares.
@@ -82,22 +89,21 @@ public:
     }
 
 private:
-    using Nodes = std::vector<Node, HugeAllocator<Node>>;
-    struct HashName {
-        const Nodes* nodes;
-        size_t operator()(Id node) const;
+    // Of a hash table with linear probing. No child is `top`.
+    struct Slot {
+        uint32_t hash = 0;
+        Id node = top;
     };
-    struct SameName {
-        const Nodes* nodes;
-        bool operator()(Id one, Id other) const;
-    };
+
+    void make_slots(size_t nodes);
+    Id child(Id parent, Bytes name, bool is_directory, uint32_t hash);
 
     template <typename Add>
     Id add_once(std::span<const Id> files, Add add);
 
     std::pmr::monotonic_buffer_resource text_;
-    Nodes nodes_{1};
-    tsl::robin_set<Id, HashName, SameName, HugeAllocator<Id>, true> by_name_;
+    HugeVector<Node> nodes_{1};
+    HugeVector<Slot> by_name_{2};
     std::vector<uint64_t> marks_;
     uint64_t mark_ = 0;
     std::vector<Id> children_;

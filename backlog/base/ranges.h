@@ -15,7 +15,10 @@ inline uint64_t end_of(backlog_range range) {
 
 // Sorts ranges, merges those that touch and drops empty ones. Returns their total length.
 inline uint64_t coalesce(std::vector<backlog_range>& ranges) {
-    std::ranges::sort(ranges, {}, &backlog_range::start);
+    // Callers often append to what they have coalesced before.
+    const auto fresh = std::ranges::is_sorted_until(ranges, {}, &backlog_range::start);
+    std::ranges::sort(fresh, ranges.end(), {}, &backlog_range::start);
+    std::ranges::inplace_merge(ranges, fresh, {}, &backlog_range::start);
     size_t kept = 0;
     uint64_t total = 0;
     uint64_t end = 0;

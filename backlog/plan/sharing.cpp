@@ -52,15 +52,13 @@ public:
             }
         });
         join_shares();
+        sharing_.rows.reserve(shares_.size());
         for (auto first = shares_.begin(), end = first; first != shares_.end(); first = end) {
             end = std::find_if(first, shares_.end(),
                                [&](const Share& share) { return share.inode != first->inode; });
             list_sharers({first, end});
         }
-        // They are in order of inode already.
-        std::ranges::stable_sort(sharing_.rows, {}, [](const backlog_sharer& row) {
-            return std::pair(~row.size, row.holders.spans->first);
-        });
+        order_rows();
         sharing_.sharers = sharing_.rows.data();
         sharing_.sharer_count = sharing_.rows.size();
         sharing_.by_holder = sharing_.histogram.finish(survey_.holder_count());
@@ -137,6 +135,24 @@ private:
             }
         }
         shares_.resize(joined_);
+    }
+
+    // They are in order of inode already, and millions have a few sizes. So they are dealt out.
+    void order_rows() {
+        std::pmr::map<std::pair<uint64_t, uint32_t>, size_t> next(&memory_);
+        std::vector<size_t*> places;
+        places.reserve(sharing_.rows.size());
+        for (const backlog_sharer& row : sharing_.rows) {
+            ++*places.emplace_back(&next[{~row.size, row.holders.spans->first}]);
+        }
+        for (size_t total = 0; auto& [key, count] : next) {
+            total += std::exchange(count, total);
+        }
+        std::vector<backlog_sharer> dealt(places.size());
+        for (size_t at = 0; at < places.size(); ++at) {
+            dealt[(*places[at])++] = sharing_.rows[at];
+        }
+        sharing_.rows = std::move(dealt);
     }
 
     // Sweeps over the ends of one inode's spans, and groups the holders that come to the same size.

@@ -1,11 +1,9 @@
-// Holders flow down from the roots, a level at a time, to the distinct leaves. Those are read in
-// the order of their first keys, so an inode below the next leaf's first is complete.
+// Leaves are read in the order of their first keys, so an inode below the next leaf's first is
+// complete.
 #include "btrfs/view/inodes.h"
 
 #include "base/parallel.h"
 
-#include <tsl/robin_map.h>
-#include <bit>
 #include <map>
 
 namespace backlog::btrfs {
@@ -13,171 +11,6 @@ namespace {
 
 constexpr size_t leaves_per_job = 128;
 constexpr size_t text_bytes_per_job = 64 << 10;
-constexpr size_t parallel_jobs_min = 4;
-
-struct SharedBlock {
-    Child child;
-    uint64_t last_inode = 0;  // It has none above.
-    Spans holders;
-};
-
-class BlockLevel {
-public:
-    // Returns the block's number.
-    uint32_t find(const Child& child) {
-        const auto [entry, is_new] =
-            numbers_.try_emplace(child.pointer, static_cast<uint32_t>(blocks_.size()));
-        if (is_new) {
-            blocks_.push_back({child});
-        }
-        return entry->second;
-    }
-
-    void hold(uint32_t number, uint64_t last_inode, SpanView holders) {
-        SharedBlock& block = blocks_[number];
-        block.last_inode = std::max(block.last_inode, last_inode);
-        for (const backlog_holder_span span : holders) {
-            append_span(block.holders, span);  // take() mends the order.
-        }
-    }
-
-    // By first inode, and then as they lie in the catalog.
-    std::vector<SharedBlock> take() {
-        numbers_ = {};
-        std::vector<std::pair<std::array<uint64_t, 3>, uint32_t>> order;
-        order.reserve(blocks_.size());
-        for (const auto& [child, last_inode, holders] : blocks_) {
-            order.push_back({{child.key.objectid, place_of(0, child.key), child.pointer.generation},
-                             static_cast<uint32_t>(order.size())});
-        }
-        std::sort(order.begin(), order.end());
-        std::vector<SharedBlock> blocks;
-        blocks.reserve(blocks_.size());
-        for (const auto& [key, number] : order) {
-            blocks.push_back(std::move(blocks_[number]));
-            normalise(blocks.back().holders);
-        }
-        blocks_ = {};
-        return blocks;
-    }
-
-private:
-    tsl::robin_map<Pointer, uint32_t, HashPointer> numbers_;
-    std::vector<SharedBlock> blocks_;
-};
-
-bool wants_any(const InodeSweep& sweep, uint64_t first, uint64_t last) {
-    if (sweep.numbers == nullptr) {
-        return true;
-    }
-    const auto next = std::ranges::lower_bound(*sweep.numbers, first);
-    return next != sweep.numbers->end() && *next <= last;
-}
-
-// The versions of a node come in turn, and share nearly all children with the one before. So a
-// child gets its holders only when a version lacks it: those of the whole run of versions at once.
-class HolderFlow {
-public:
-    HolderFlow(const InodeSweep& sweep, std::span<const SharedBlock> nodes, BlockLevel& below)
-        : sweep_(sweep), nodes_(nodes), below_(below) {}
-
-    // Takes the children of the next node, or none after the last.
-    void next(std::vector<Child> children) {
-        std::vector<Run> runs(children.size());
-        size_t old = 0;
-        for (size_t at = 0; at < children.size(); ++at) {
-            const auto is_kept = [&] {
-                return old < runs_.size() && children_[old].pointer == children[at].pointer;
-            };
-            while (!is_kept() && old < runs_.size() && children_[old].key <= children[at].key) {
-                end_run(old++);
-            }
-            runs[at] = is_kept() ? runs_[old++] : Run{node_};
-            runs[at].last_inode = std::max(runs[at].last_inode, at + 1 < children.size()
-                                                                    ? children[at + 1].key.objectid
-                                                                    : nodes_[node_].last_inode);
-        }
-        while (old < runs_.size()) {
-            end_run(old++);
-        }
-        children_ = std::move(children);
-        runs_ = std::move(runs);
-        ++node_;
-    }
-
-private:
-    struct Run {
-        size_t first_node = 0;
-        uint64_t last_inode = 0;
-    };
-
-    // Of the nodes from `first` to the last that was taken. They are united in aligned ranges whose
-    // sizes are powers of two, so that a run costs the logarithm of its length.
-    SpanView holders_since(size_t first) {
-        holders_.clear();
-        while (first < node_) {
-            const auto height =
-                std::min<size_t>(std::countr_zero(first), std::bit_width(node_ - first) - 1);
-            for (const backlog_holder_span span : united(height, first >> height)) {
-                append_span(holders_, span);
-            }
-            first += size_t{1} << height;
-        }
-        return holders_;
-    }
-
-    SpanView united(size_t height, size_t number) {
-        if (height == 0) {
-            return nodes_[number].holders;
-        }
-        united_[height].resize(nodes_.size() >> height);
-        Spans& known = united_[height][number];
-        if (known.empty()) {
-            known = unite(united(height - 1, 2 * number), united(height - 1, 2 * number + 1));
-        }
-        return known;
-    }
-
-    void end_run(size_t slot) {
-        const auto [first_node, last_inode] = runs_[slot];
-        if (wants_any(sweep_, children_[slot].key.objectid, last_inode)) {
-            below_.hold(below_.find(children_[slot]), last_inode, holders_since(first_node));
-        }
-    }
-
-    const InodeSweep& sweep_;
-    std::span<const SharedBlock> nodes_;
-    BlockLevel& below_;
-    size_t node_ = 0;
-    std::vector<Child> children_;  // Of the node before.
-    std::vector<Run> runs_;
-    std::array<std::vector<Spans>, 64> united_;
-    Spans holders_;
-};
-
-std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& sweep) {
-    std::array<BlockLevel, tree_levels> levels;
-    for (const backlog_holder_span span : sweep.holders) {
-        for (uint32_t holder = span.first; holder < span.end; ++holder) {
-            const Subtree& root = volume.indexed().by_holder[holder]->root.tree;
-            BlockLevel& level = levels.at(root.level);
-            level.hold(level.find({top_key, root.pointer}), UINT64_MAX,
-                       Spans{{holder, holder + 1}});
-        }
-    }
-    for (uint8_t level = tree_levels - 1; level > 0; --level) {
-        const std::vector<SharedBlock> nodes = levels[level].take();
-        HolderFlow flow(sweep, nodes, levels[level - 1]);
-        for (const SharedBlock& node : nodes) {
-            volume.reporter().progress("finding files", 0, 0);
-            flow.next(volume.indexed()
-                          .catalog->glance(node.child, level)
-                          .children(node.child.pointer.generation));
-        }
-        flow.next({});
-    }
-    return levels[0].take();
-}
 
 // Items with one identity are the same. It begins with the inode's number.
 auto identity(const Inode& inode) {
@@ -483,7 +316,7 @@ public:
             if (const auto files = small_files_.take(number, sets_); !files.empty()) {
                 items.small_files = without_symbolic_links(files, items.versions);
             }
-            if (wants_any(sweep_, number, number)) {
+            if (sweep_.wants_any(number, number)) {
                 visit(items);
             }
         }
@@ -519,14 +352,13 @@ private:
 
 void sweep_inodes(const Volume& volume, const Families& families, SpanSets& sets,
                   const InodeSweep& sweep, const std::function<void(const InodeItems&)>& visit) {
-    const std::vector<SharedBlock> leaves = find_leaves(volume, sweep);
+    Catalogs catalogs(volume);
+    const std::vector<SharedBlock> leaves = find_leaves(volume, sweep, catalogs);
     const auto start_of = [&](size_t job) { return std::min(job * leaves_per_job, leaves.size()); };
     const size_t jobs = (leaves.size() + leaves_per_job - 1) / leaves_per_job;
-    std::vector<std::unique_ptr<Catalog>> forks(jobs < parallel_jobs_min ? 0 : count_workers() - 1);
-    std::ranges::generate(forks, [&] { return volume.indexed().catalog->fork(); });
-    std::vector<LeafUnpacker> unpackers{{*volume.indexed().catalog, families, sweep}};
-    for (const std::unique_ptr<Catalog>& fork : forks) {
-        unpackers.emplace_back(*fork, families, sweep);
+    std::vector<LeafUnpacker> unpackers;
+    for (const size_t workers = catalogs.prepare(leaves.size()); unpackers.size() < workers;) {
+        unpackers.emplace_back(catalogs[unpackers.size()], families, sweep);
     }
     InodeJoiner joiner(sets, sweep);
     run_in_order(

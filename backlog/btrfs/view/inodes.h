@@ -3,6 +3,7 @@
 
 #include "base/span_sets.h"
 #include "btrfs/view/families.h"
+#include "btrfs/view/leaves.h"
 
 namespace backlog::btrfs {
 
@@ -26,12 +27,6 @@ struct InodeItems {
     std::span<const Held<Name>> names;
     std::span<const Held<FileExtent>> extents;
     std::span<const Held<SmallFile>> small_files;
-};
-
-struct InodeSweep {
-    SpanView holders;
-    const std::vector<uint64_t>* numbers = nullptr;  // Ascending. Null means all.
-    bool with_extents = false;
 };
 
 // Visits in order of number. The items are valid during the call.

@@ -10,7 +10,6 @@
 
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
-#include <tsl/robin_set.h>
 #include <map>
 
 namespace backlog::btrfs {
@@ -20,6 +19,22 @@ struct Request {
     std::string name;
     Location location;
     bool found = false;  // In any version.
+};
+
+// Small extents lie side by side, so each entry has a bit for each of 64 pages.
+class AddressSet {
+public:
+    // Returns whether it is new.
+    bool insert(uint64_t address) {
+        const uint64_t page = address / page_bytes % 64;
+        uint64_t& bits = pages_[address - page * page_bytes];
+        return (std::exchange(bits, bits | uint64_t{1} << page) >> page & 1) == 0;
+    }
+
+private:
+    static constexpr uint64_t page_bytes = 4096;
+
+    std::unordered_map<uint64_t, uint64_t> pages_;
 };
 
 class Selector {
@@ -215,7 +230,7 @@ private:
                     : row_of(extent.compression);
             const uint64_t names = names_among(holders);
             row.referenced += names * extent.used;
-            if (names > 0 && counted_extents_.insert(extent.start).second) {
+            if (names > 0 && counted_extents_.insert(extent.start)) {
                 row.size += extent.length;
                 row.uncompressed += extent.compression != 0 ? extent.uncompressed : extent.length;
             }
@@ -314,12 +329,7 @@ private:
     std::vector<uint64_t> small_inodes_;
     std::vector<SetId> scratch_;
     size_t coalesced_ = 1024;
-    struct HashAddress {
-        size_t operator()(uint64_t address) const { return address / sector_bytes_min; }
-    };
-    tsl::robin_set<uint64_t, HashAddress, std::equal_to<>, std::allocator<uint64_t>, false,
-                   tsl::rh::prime_growth_policy>
-        counted_extents_;
+    AddressSet counted_extents_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "commands/input/scans.h"
 #include "commands/rows/loss_rows.h"
 #include "support/numbers.h"
+#include "support/text.h"
 
 namespace backlog::commands {
 namespace {
@@ -147,8 +148,8 @@ void name_unowned(const Arguments& arguments, std::span<const backlog_btrfs_rang
     constexpr size_t ranges_max = 10;
     for (const backlog_btrfs_range& range : bad.first(std::min(bad.size(), ranges_max))) {
         notice(fmt::format("bad, but in no file: {} --physical {}:{}+{} --whole-extent",
-                           own_command(arguments, "owners", arguments.source), range.device,
-                           range.start, range.length));
+                           support::pasteable(own_command(arguments, "owners", arguments.source)),
+                           range.device, range.start, range.length));
     }
 }
 

@@ -139,10 +139,9 @@ def test_commands_can_be_pasted_whatever_the_mount_point_is_called(aged, tmp_pat
     odd.top.mkdir()
     odd.mount()
     try:
-        asked = [PROGRAM, "reclaim", odd.top, "--need", "1", "--order", "oldest", "--db", odd.db]
-        [row] = query(*asked[1:])
-        assert row["command"] in run(*asked).stdout.splitlines()
-        shell("bash", "-c", row["command"])
+        shown = run(PROGRAM, "reclaim", odd.top, "--need", 1, "--order", "oldest", "--db", odd.db)
+        [command] = [line for line in shown.stdout.splitlines() if line.startswith("btrfs ")]
+        shell("bash", "-c", command)
         assert not (aged.top / "s0").exists()
     finally:
         odd.unmount()

@@ -196,6 +196,43 @@ def test_shares_add_up_and_a_depth_or_an_order_only_chooses_rows(aged):
         assert [row[field] for row in top] == sorted((r[field] for r in rows), reverse=True)[:9]
 
 
+def test_threads_that_share_many_snapshots_count_each_file_once(volume, rng):
+    live = volume.create_subvolume("live")
+    wanted = defaultdict(int)
+    files = [f"live/{number % 7}/{number}" for number in range(600)]
+
+    def rewrite(path):
+        size = rng.choice([100, 8 * KIB])
+        (volume.top / path).unlink(missing_ok=True)
+        volume.write(path, rng.randbytes(size))
+        wanted[path] += size
+
+    for number in range(7):
+        (live / str(number)).mkdir()
+    for path in files:
+        rewrite(path)
+    for number in range(140):
+        volume.snapshot(live, f"s{number}")
+        for path in rng.sample(files, 3):
+            rewrite(path)
+    rows = volume.query("usage", "--files", "--limit", 0)
+    assert {row["path"]: row["size"] for row in rows if row["kind"] == "file"} == wanted
+
+
+def test_a_small_file_counts_once_in_a_clone_whose_origin_is_gone(volume):
+    first = volume.snapshot(volume.create_subvolume("base"), "first", writable=True)
+    volume.commit()
+    for number in range(300):
+        volume.write(first / str(number), bytes(1000))
+    second = volume.snapshot(volume.snapshot(first, "origin"), "second", writable=True)
+    volume.delete_subvolumes("origin")
+    for clone in (first, second):
+        for number in range(70):
+            volume.snapshot(clone, f"{clone.name}.{number}")
+    rows = volume.query("usage", "--files", "--limit", 0)
+    assert [row["size"] for row in rows if row["kind"] == "file"] == [1000] * 300
+
+
 def test_a_directory_of_snapshots_needs_no_glob(volume):
     for host in ("ant", "bee"):
         volume.create_subvolume(host)

@@ -37,9 +37,8 @@ public:
 
     [[nodiscard]] const std::vector<Held<SmallFile>>& small_files() const { return small_files_; }
 
-    // Goes down from the top directory of `holders`, whose state is `top`. Calls
-    // visit(state, entry, holders), and enters a directory if that returns a state for
-    // it.
+    // Goes down from the top directory of `holders`, whose state is `top`. Calls visit(state,
+    // entry, holders), and enters a directory if that returns a state for it.
     template <typename State, typename Visit>
     void walk(SetId holders, Naming naming, State top, Visit&& visit) {
         struct Pending {

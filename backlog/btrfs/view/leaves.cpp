@@ -9,12 +9,12 @@
 namespace backlog::btrfs {
 namespace {
 
-constexpr size_t parallel_blocks_min = 400;
+constexpr size_t parallel_blocks_min = 128;
 
 // By first inode, and then as they lie in the catalog.
-std::array<uint64_t, 3> order_of(const SharedBlock& block) {
+std::array<uint64_t, 4> order_of(const SharedBlock& block) {
     const auto& [key, pointer] = block.child;
-    return {key.objectid, place_of(0, key), pointer.generation};
+    return {key.objectid, place_of(0, key), pointer.generation, pointer.address};
 }
 
 class BlockLevel {
@@ -40,7 +40,7 @@ public:
     // In order.
     std::vector<SharedBlock> take() {
         numbers_ = {};
-        std::vector<std::pair<std::array<uint64_t, 3>, uint32_t>> order;
+        std::vector<std::pair<std::array<uint64_t, 4>, uint32_t>> order;
         order.reserve(blocks_.size());
         for (const SharedBlock& block : blocks_) {
             order.emplace_back(order_of(block), order.size());
@@ -142,6 +142,24 @@ private:
     Spans holders_;
 };
 
+// Both are in order. A block that is in both comes once.
+std::vector<SharedBlock> join(std::vector<SharedBlock> left, std::vector<SharedBlock> right) {
+    std::vector<SharedBlock> both;
+    both.reserve(left.size() + right.size());
+    auto next = left.begin();
+    for (SharedBlock& block : right) {
+        for (; next != left.end() && order_of(*next) < order_of(block); ++next) {
+            both.push_back(std::move(*next));
+        }
+        if (next != left.end() && next->child.pointer == block.child.pointer) {
+            block.holders = unite(block.holders, next++->holders);
+        }
+        both.push_back(std::move(block));
+    }
+    std::move(next, left.end(), std::back_inserter(both));
+    return both;
+}
+
 }  // namespace
 
 size_t Catalogs::prepare(size_t blocks) {
@@ -194,9 +212,7 @@ std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& swe
     });
     std::vector<SharedBlock> leaves = std::move(shares[0]);
     for (std::vector<SharedBlock>& share : std::span(shares).subspan(1)) {
-        const auto added = leaves.insert(leaves.end(), std::make_move_iterator(share.begin()),
-                                         std::make_move_iterator(share.end()));
-        std::ranges::inplace_merge(leaves, added, {}, order_of);
+        leaves = join(std::move(leaves), std::move(share));
     }
     return leaves;
 }

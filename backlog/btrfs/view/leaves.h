@@ -41,7 +41,7 @@ private:
     std::vector<std::unique_ptr<Catalog>> forks_;
 };
 
-// By first inode. A leaf may come more than once, with some of its holders each time.
+// By first inode.
 std::vector<SharedBlock> find_leaves(const Volume& volume, const InodeSweep& sweep,
                                      Catalogs& catalogs);
 

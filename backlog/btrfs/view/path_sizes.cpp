@@ -42,12 +42,17 @@ public:
                 }
             }
         }
+        hulls_.assign(leaders.size(), {no_holder, 0});
+        for (uint32_t holder = 0; holder < leaders.size(); ++holder) {
+            cover(hulls_[leaders[holder]], {holder, holder + 1});
+        }
         branches = Partition(std::move(leaders));
     }
 
     struct Presence {
         uint32_t leader = no_holder;
         bool is_live = false;  // Whether the set has the true leader of any branch.
+        backlog_holder_span branches{no_holder, 0};  // Covers all the branches that it meets.
     };
 
     Presence of(SetId set, const SpanSets& sets) {
@@ -59,6 +64,7 @@ public:
             };
             presence.leader = branches[sets.spans(set).front().first];
             branches.for_each_run(sets.spans(set), [&](uint32_t leader, backlog_holder_span run) {
+                cover(presence.branches, hulls_[leader]);
                 presence.leader = std::ranges::min(presence.leader, leader, {}, order);
                 presence.is_live = presence.is_live || (run.first <= leader && leader < run.end &&
                                                         families_.branches[leader] == leader);
@@ -71,8 +77,13 @@ public:
     std::vector<std::string> names;  // By holder: its path, should it lead.
 
 private:
+    static void cover(backlog_holder_span& hull, backlog_holder_span span) {
+        hull = {std::min(hull.first, span.first), std::max(hull.end, span.end)};
+    }
+
     const Families& families_;
     std::vector<bool> in_focus_;
+    std::vector<backlog_holder_span> hulls_;  // Of each leader's branch.
     std::vector<Presence> known_;
 };
 
@@ -205,7 +216,7 @@ private:
 
     void add_use(const Use& use) {
         uses_.push_back(use);
-        if (use.is_last && uses_.size() >= uses_per_batch) {
+        if (uses_.size() == uses_per_batch) {
             count_uses();
         }
     }
@@ -213,12 +224,20 @@ private:
     void count_uses() {
         volume_.reporter().progress("measuring", tree_.size(), 0);
         files_.prefetch(uses_, &Use::inode);
+        const Use* uncounted = uses_.data();
         for (const Use& use : uses_) {
             name_use(use);
+            if (paths_.size() >= uses_per_batch || &use == &uses_.back()) {
+                count_named({std::exchange(uncounted, &use + 1), &use + 1});
+            }
         }
+        uses_.clear();
+    }
+
+    void count_named(std::span<const Use> uses) {
         tree_.add_files(wanted_);
         size_t at = 0;
-        for (const Use& use : uses_) {
+        for (const Use& use : uses) {
             for (; at < paths_.size() && paths_[at].use == &use; ++at) {
                 nodes_.push_back(wanted_[at].node);
                 if (paths_[at].is_live) {
@@ -233,7 +252,6 @@ private:
                 count_extent(use.address, use.length);
             }
         }
-        uses_.clear();
         paths_.clear();
         wanted_.clear();
     }
@@ -242,9 +260,13 @@ private:
         const SetId holders = use.holders;
         SetId nameless = holders;
         found_.clear();
+        // Each clone may have a folder of its own for one directory.
+        const backlog_holder_span branches = standing_.of(holders, sets_).branches;
         files_.search(use.inode, sets_.spans(holders), [&](const File& file) {
             const SpanView latest = sets_.spans(file.entry.latest);
-            by_inode_.search(file.directory, latest, [&](Held<uint32_t> folder) {
+            const backlog_holder_span asked{std::max(branches.first, latest.front().first),
+                                            std::min(branches.end, latest.back().end)};
+            by_inode_.search(file.directory, {&asked, 1}, [&](Held<uint32_t> folder) {
                 const SetId there = directories_.holders_of(file.entry, folder.holders,
                                                             Directories::Naming::latest);
                 if (const SetId both = sets_.intersect(holders, there); both != empty_set) {
@@ -273,7 +295,7 @@ private:
     }
 
     void add_path(const Use& use, uint32_t folder, const Directories::Entry& entry, SetId holders) {
-        const auto [leader, is_live] = standing_.of(holders, sets_);
+        const auto [leader, is_live, branches] = standing_.of(holders, sets_);
         wanted_.push_back({entry.name, node_of(folder, leader)});
         // A file that was emptied holds no extent in its leader, but is still there.
         paths_.push_back({&use, is_live, is_live || contains(sets_.spans(entry.holders), leader)});

@@ -89,7 +89,7 @@ std::string own_command(const Arguments& arguments, std::string_view name,
             command += fmt::format(" {} {}", option, shell_word(value));
         }
     }
-    return support::pasteable(command);
+    return command;
 }
 
 void refuse(const std::string& message) {

@@ -125,14 +125,7 @@ Rules::Rules(const Arguments& arguments)
 Deletions::Deletions(backlog_btrfs* volume, const Rules& rules)
     : volume_(volume),
       list_(planned<backlog_btrfs_candidates, FreeBtrfs>(backlog_btrfs_list_candidates, volume,
-                                                         &rules.rules)),
-      fates_(list_->fates, list_->fates + backlog_btrfs_subvolume_count(volume)) {
-    for (backlog_btrfs_fate& each : fates_) {
-        if (each.command != nullptr) {
-            each.command = commands_.emplace_back(support::pasteable(each.command)).c_str();
-        }
-    }
-}
+                                                         &rules.rules)) {}
 
 Deletions::Fields Deletions::as_fields(std::span<const uint32_t> holders) const {
     Fields fields;
@@ -159,7 +152,7 @@ void Deletions::print_commands(Format format, std::span<const uint32_t> holders)
             if (printed.size() == 1) {
                 start_paragraph();
             }
-            print_line(fate(holder).command);
+            print_line(support::pasteable(fate(holder).command));
         }
     }
     for (const std::string_view doubt : doubts) {

@@ -1,8 +1,6 @@
 // Proposes snapshots for deletion, as commands for the user to run.
 #pragma once
 
-#include <deque>
-
 #include "commands/common/space.h"
 
 namespace backlog::commands {
@@ -42,8 +40,9 @@ public:
     [[nodiscard]] std::span<const backlog_offer> offers() const {
         return {list_->offers, list_->offer_count};
     }
-    // Its command can be pasted from wherever it is shown.
-    [[nodiscard]] const backlog_btrfs_fate& fate(uint32_t holder) const { return fates_[holder]; }
+    [[nodiscard]] const backlog_btrfs_fate& fate(uint32_t holder) const {
+        return list_->fates[holder];
+    }
 
     // For one row: their ids, and one command for them all. Each is empty if there is none.
     struct Fields {
@@ -61,8 +60,6 @@ public:
 private:
     backlog_btrfs* volume_;
     std::unique_ptr<backlog_btrfs_candidates, FreeBtrfs> list_;
-    std::vector<backlog_btrfs_fate> fates_;
-    std::deque<std::string> commands_;
 };
 
 }  // namespace backlog::commands

@@ -116,7 +116,8 @@ private:
     [[nodiscard]] std::string offer_json(const backlog_offer& offer) const {
         const backlog_btrfs_fate& fate = deletions_.fate(offer.holders[0]);
         const char* key = fate.command != nullptr && options_.has_names ? "command" : "doubt";
-        const char* text = fate.command != nullptr ? fate.command : fate.doubt;
+        const std::string text =
+            fate.command != nullptr ? support::pasteable(fate.command) : fate.doubt;
         return fmt::format(R"({{"holders":{},"{}":{}}})",
                            array_json(std::span(offer.holders, offer.holder_count),
                                       [](uint32_t holder) { return std::to_string(holder); }),

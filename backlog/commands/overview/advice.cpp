@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "commands/common/deletions.h"
-#include "support/text.h"
 
 namespace backlog::commands {
 namespace {
@@ -52,7 +51,7 @@ Advice advise(const Arguments& arguments, const Source& source, const Overview& 
         // Otherwise a program has a deleted file open.
         advice[BACKLOG_BTRFS_AWAITING_CLEANUP] =
             (source.summary().conditions & BACKLOG_BTRFS_CONDITION_CLEANING) != 0
-                ? "btrfs subvolume sync " + support::pasteable(shell_word(place))
+                ? "btrfs subvolume sync " + shell_word(place)
                 : "lsof +L1";
     }
     if (overview->knows_groups != 0 && overview->metadata_can_grow == 0 &&

@@ -160,7 +160,7 @@ void print_screen(const Source& source, const Overview& overview, const Advice& 
             }
             std::string name = kind_names.at(kind);
             std::ranges::replace(name, '_', ' ');
-            print_line(fmt::format("{}  # For {}.", advice.at(kind), name));
+            print_line(fmt::format("{}  # For {}.", support::pasteable(advice.at(kind)), name));
         }
     }
 }

@@ -17,18 +17,22 @@ namespace backlog::btrfs {
 template <typename Item>
 class SetTable {
 public:
+    SetTable() = default;
+    SetTable(const SetTable&) = delete;
+
     // `holders` is not empty.
     void add(uint64_t key, SpanView holders, const Item& item) {
-        const Entry entry{key, holders.front().first, holders.back().end,
-                          static_cast<uint32_t>(items_.size())};
+        if (items_.empty() || items_.back().size() == items_.back().capacity()) {
+            items_.emplace_back().reserve(std::clamp<size_t>(size(), 16, chunk_items_max));
+        }
+        append(items_.back(), item);
         keys_ascend_ = keys_ascend_ && (entries_.empty() || entries_.back().key <= key);
         low_key_ = std::min(low_key_, key);
         high_key_ = std::max(high_key_, key);
-        append(entries_, entry);
-        append(items_, item);
+        append(entries_, {key, holders.front().first, holders.back().end, &items_.back().back()});
     }
 
-    [[nodiscard]] size_t size() const { return items_.size(); }
+    [[nodiscard]] size_t size() const { return entries_.size(); }
 
     // Call it between the last add() and the first search. Keys are mostly dense, so it deals the
     // entries into about as many buckets, which leaves little to sort or to search.
@@ -74,7 +78,7 @@ public:
         auto at = std::ranges::lower_bound(first, entries_.begin() + starts_[bucket_of(key) + 1],
                                            std::pair(key, holders.back().end), {}, place);
         while (at != first && (--at)->key == key && at->reach > holders.front().first) {
-            visit(items_[at->item]);
+            visit(*at->item);
         }
     }
 
@@ -92,7 +96,7 @@ public:
         };
         for_each_start([&](const uint32_t& start) { return &start; });
         for_each_start([&](uint32_t start) { return &entries_[start]; });
-        for_each_start([&](uint32_t start) { return &items_[entries_[start].item]; });
+        for_each_start([&](uint32_t start) { return entries_[start].item; });
     }
 
 private:
@@ -100,8 +104,10 @@ private:
         uint64_t key;
         uint32_t first;
         uint32_t reach;  // Once sealed, past the holders of this and the key's earlier entries.
-        uint32_t item;
+        const Item* item;
     };
+
+    static constexpr size_t chunk_items_max = 2 * huge_page_bytes / sizeof(Item);
 
     static constexpr auto place = [](const Entry& entry) {
         return std::pair(entry.key, entry.first);
@@ -110,7 +116,7 @@ private:
     [[nodiscard]] uint64_t bucket_of(uint64_t key) const { return (key - low_key_) >> shift_; }
 
     HugeVector<Entry> entries_;
-    HugeVector<Item> items_;
+    std::vector<HugeVector<Item>> items_;  // In chunks, which never move.
     uint64_t low_key_ = UINT64_MAX;
     uint64_t high_key_ = 0;
     bool keys_ascend_ = true;

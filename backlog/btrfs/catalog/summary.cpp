@@ -361,6 +361,7 @@ struct SectionSizes {
 }
 
 constexpr unsigned level_bits = 3;
+constexpr unsigned offset_bits = 22;
 
 }  // namespace
 
@@ -368,12 +369,16 @@ uint8_t level_at(uint64_t place) {
     return static_cast<uint8_t>(place >> (64 - level_bits));
 }
 
+bool are_near(uint64_t place, uint64_t later) {
+    constexpr uint64_t inodes_per_leaf_max = 128;
+    return (later - place) >> offset_bits <= inodes_per_leaf_max;
+}
+
 uint64_t place_of(const TreeBlock& block) {
     return place_of(block.level(), block.count() > 0 ? block.key(0) : Key{});
 }
 
 uint64_t place_of(uint8_t level, const Key& first) {
-    constexpr unsigned offset_bits = 22;
     // The top bits of a float keep the order of offsets of any size.
     const uint32_t offset =
         std::bit_cast<uint32_t>(static_cast<float>(first.offset)) >> (32 - offset_bits);

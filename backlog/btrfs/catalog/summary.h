@@ -13,6 +13,8 @@ inline constexpr const char* the_catalog = "the catalog";
 [[nodiscard]] uint64_t place_of(uint8_t level, const Key& first);
 [[nodiscard]] uint64_t place_of(const TreeBlock& block);
 [[nodiscard]] uint8_t level_at(uint64_t place);
+// Whether leaves at these places may well be neighbours.
+[[nodiscard]] bool are_near(uint64_t place, uint64_t later);
 
 // The first key of a subvolume's tree, and so of its root.
 inline constexpr Key top_key{top_directory, BTRFS_INODE_ITEM_KEY, 0};

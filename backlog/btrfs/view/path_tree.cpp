@@ -131,6 +131,7 @@ void PathTree::finish() {
     marks_ = {};
     first_children_.assign(nodes_.size() + 1, 0);
     for (size_t node = nodes_.size() - 1; node != top; --node) {
+        __builtin_prefetch(&nodes_[node - std::min<size_t>(node, 16)]);
         const Sizes& own = nodes_[node].sizes;
         Sizes& sum = nodes_[nodes_[node].parent].sizes;
         sum = {sum.size + own.size, sum.raw_size + own.raw_size, sum.exclusive + own.exclusive,
@@ -141,6 +142,7 @@ void PathTree::finish() {
     std::partial_sum(first_children_.begin(), first_children_.end(), first_children_.begin());
     children_.resize(nodes_.size() - 1);
     for (auto node = static_cast<Id>(nodes_.size() - 1); node != top; --node) {
+        __builtin_prefetch(&nodes_[node - std::min<Id>(node, 32)]);
         children_[--first_children_[nodes_[node].parent]] = node;
     }
     constexpr size_t nodes_per_job = 16384;
@@ -150,10 +152,13 @@ void PathTree::finish() {
             if (first_children_[node + 1] - first_children_[node] < 2) {
                 continue;
             }
-            std::stable_sort(children_.begin() + first_children_[node],
-                             children_.begin() + first_children_[node + 1], [&](Id one, Id other) {
-                                 return name_order(nodes_[one]) < name_order(nodes_[other]);
-                             });
+            const std::span own(children_.begin() + first_children_[node],
+                                children_.begin() + first_children_[node + 1]);
+            const auto order = [&](Id child) { return name_order(nodes_[child]); };
+            // Files are mostly written in the order of their names, or nearly.
+            if (!std::ranges::is_sorted(own, {}, order)) {
+                std::ranges::stable_sort(own, {}, order);
+            }
         }
     });
 }

@@ -37,17 +37,17 @@ void Directories::add(const InodeItems& items) {
         add_version(items.names, items.versions[0].holders, is_directory(items.versions[0].item));
         return;
     }
-    SetTable<const Held<Name>*> names;
+    SetTable<Held<Name>> names;
     for (const Held<Name>& name : items.names) {
-        names.add(0, sets_.spans(name.holders), &name);
+        names.add(0, sets_.spans(name.holders), name);
     }
     names.seal();
     for (const Held<Inode>& version : items.versions) {
         std::vector<Held<Name>> own;
-        names.search(0, sets_.spans(version.holders), [&](const Held<Name>* name) {
-            if (const SetId both = sets_.intersect(name->holders, version.holders);
+        names.search(0, sets_.spans(version.holders), [&](const Held<Name>& name) {
+            if (const SetId both = sets_.intersect(name.holders, version.holders);
                 both != empty_set) {
-                own.push_back({name->item, both});
+                own.push_back({name.item, both});
             }
         });
         add_version(own, version.holders, is_directory(version.item));
